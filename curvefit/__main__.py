@@ -1,0 +1,3 @@
+from curvefit.cli import main
+
+main(prog_name="curvefit")

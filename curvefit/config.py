@@ -1,0 +1,115 @@
+"""The schema of a config. None means "choose from the training rows" or "the model's default"."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+
+
+def _refuse_truth_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number, not true or false")
+    return value
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int) else value
+
+
+def _split_at_commas(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value
+
+
+Whole = Annotated[int, BeforeValidator(_refuse_truth_value)]
+Number = Annotated[float, BeforeValidator(_refuse_truth_value)]
+Seed = Annotated[Whole, Field(ge=0, lt=2**31)]
+Column = str | int
+"""A column's name, or its number from 1."""
+Columns = Annotated[tuple[Column, ...], BeforeValidator(_as_list)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Reading(Section):
+    """What settles a file that can be read in more than one way. Each key is also a flag."""
+
+    sheet: str | int | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+    decimal: Literal["point", "comma"] | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    missing: Annotated[tuple[str | float, ...], BeforeValidator(_as_list)] = ()
+
+
+class DataConfig(Reading):
+    source: str | None = None
+    x: Column | None = None
+    y: Columns = ()
+    id: Column | None = None
+    feature: Columns = ()
+    known: Columns = ()
+    calendar: bool | None = None
+    resample: Annotated[str | None, Field(coerce_numbers_to_str=True)] = None
+
+    window: Whole | None = Field(None, ge=1, le=100_000)
+    horizon: Whole = Field(1, ge=1, le=100_000)
+    season: Whole | None = Field(None, ge=1, le=1_000_000)
+    split: Annotated[tuple[Number, ...] | None, BeforeValidator(_split_at_commas)] = None
+
+    # These apply where the source is a generator's name.
+    points: Whole = Field(2000, ge=2, le=100_000_000)
+    period: Number = Field(25, ge=2)
+    noise: Number = Field(0, ge=0)
+    series: Whole = Field(1, ge=1, le=1_000_000)
+    seed: Seed = 0
+
+    @field_validator("split")
+    @classmethod
+    def _three_parts(cls, split: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if split is None:
+            return None
+        if len(split) == 3 and split[0] > 0 and min(split) >= 0:
+            if abs(sum(split) - 1) < 1e-6 or all(part.is_integer() for part in split):
+                return split
+        raise ValueError(
+            "should be three parts (train, validation, test): fractions that add up to 1, "
+            "such as 0.7,0.1,0.2, or row counts, such as 800,100,100"
+        )
+
+
+class ModelConfig(Section):
+    name: str = "auto"
+    units: Whole | None = Field(None, ge=1, le=100_000)
+    depth: Whole | None = Field(None, ge=1, le=32)
+    levels: Whole | None = Field(None, ge=1, le=1_000_000)
+    patch: Whole | None = Field(None, ge=1)
+    dropout: Number = Field(0, ge=0, lt=1)
+    log: bool | None = None
+    anchor: Literal["none", "mean", "last", "season"] | None = None
+    layers: tuple[dict[str, dict[str, Any] | None] | str, ...] = ()
+    vectors: str | None = None
+    attributes: str | None = None
+    fine_tune: bool = False
+    unknown: Literal["zeros", "error"] = "zeros"
+
+
+class TrainingConfig(Section):
+    epochs: Whole | None = Field(None, ge=1, le=1_000_000)
+    steps: Whole | None = Field(None, ge=1, le=10_000_000)
+    """Batches an epoch. None is a pass over the training windows, capped for very long data."""
+    batch_size: Whole | None = Field(None, ge=1, le=1_000_000)
+    patience: Whole | None = Field(None, ge=0)
+    learning_rate: Number | None = Field(None, gt=0)
+    schedule: Literal["constant", "cosine"] | None = None
+    loss: Literal["mse", "mae"] | None = None
+    seed: Seed = 0
+    refit: bool | None = None
+    time_budget: Number | None = Field(None, gt=0)
+    level: Number = Field(90, gt=0, lt=100)
+
+
+class Config(Section):
+    data: DataConfig = DataConfig()
+    model: ModelConfig = ModelConfig()
+    training: TrainingConfig = TrainingConfig()

@@ -1,0 +1,1 @@
+"""Generators, tables, series, windows and vector files."""

@@ -1,0 +1,1 @@
+"""Probes, the layer trace and verdicts."""

@@ -1,0 +1,1 @@
+"""Parse a formula, find start values, solve."""

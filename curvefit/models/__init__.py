@@ -1,0 +1,1 @@
+"""Forecasters: baselines, networks and blends, behind one protocol."""

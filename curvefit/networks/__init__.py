@@ -1,0 +1,1 @@
+"""Keras architectures and the compiled training loop."""

@@ -1,0 +1,1 @@
+"""The run folder as plain storage: write, read, migrate."""

@@ -1,0 +1,1 @@
+"""Metrics, intervals and significance: arrays in, numbers out."""
