@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from curvefit.cli import main
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data in ../shared/data is absent")
+    return folder
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run a command in an empty folder, and require its exit status. A traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0, stdin=None):
+        result = CliRunner().invoke(
+            main, [str(one) for one in arguments], input=stdin, catch_exceptions=False
+        )
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
