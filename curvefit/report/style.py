@@ -1,0 +1,123 @@
+"""The look that all figures share, and how a figure reaches a file or a window."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from curvefit.errors import RunError
+from curvefit.report.fonts import add_fallback_fonts
+from curvefit.report.text import printable, shortened
+from curvefit.runs.files import atomic
+
+# Okabe and Ito's colours, which stay apart under each common kind of colour blindness.
+BLUE, VERMILION, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
+PURPLE, SKY = "#cc79a7", "#56b4e9"
+PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)
+INK, MUTED, FAINT = "#1f2328", "#62686f", "#e6e8eb"
+TRUTH, PREDICTION, FAULT = "#8b9199", BLUE, VERMILION
+
+FORMATS = (".png", ".svg", ".pdf")
+DPI = 130
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "text.color": INK,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": MUTED,
+    "axes.linewidth": 0.7,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.formatter.limits": (-4, 7),
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "lines.linewidth": 1.4,
+    "figure.titlesize": 13,
+    "figure.titleweight": "bold",
+    "text.usetex": False,
+    "text.parse_math": True,
+    "timezone": "UTC",
+    "agg.path.chunksize": 10_000,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "curvefit",
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Decorate a function that builds a figure. The caller's own rcParams are left alone."""
+    fonts = logging.getLogger("matplotlib.font_manager")
+    level = fonts.level
+    fonts.setLevel(logging.ERROR)
+    try:
+        with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+            # A character that no installed font holds is drawn as a box, which says enough.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            yield
+    finally:
+        fonts.setLevel(level)
+
+
+def new_figure(width: float, height: float, layout: str = "constrained") -> Figure:
+    """A figure, sized in inches, that pyplot does not know. Call it under `styled`."""
+    return Figure(figsize=(width, height), layout=layout, facecolor="white")  # type: ignore[arg-type]
+
+
+def plain(text: object, limit: int = 60) -> str:
+    """Users' text as a label of at most `limit` characters, in which `$` starts no formula."""
+    label = shortened(printable(text), limit).replace("$", r"\$")
+    # A legend drops a label that starts with an underscore; a zero-width space keeps it.
+    return f"\u200b{label}" if label.startswith("_") else label
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """Write PNG, SVG or PDF, as the suffix of `path` says."""
+    if path.suffix.lower() not in FORMATS:
+        raise RunError(f"Cannot draw into {path}. End its name with .png, .svg or .pdf.")
+    with atomic(path) as draft:
+        write_figure(figure, draft, path.suffix[1:].lower())
+
+
+@styled()
+def write_figure(figure: Figure, target: Any, kind: str) -> None:
+    """Draw into a path or a binary stream."""
+    add_fallback_fonts(figure)
+    figure.savefig(target, format=kind, dpi=DPI)
+
+
+@styled()
+def show_figure(figure: Figure) -> None:
+    """Open a window, and wait until it is closed."""
+    from matplotlib import pyplot
+
+    try:
+        window = pyplot.figure(figsize=tuple(figure.get_size_inches()))
+    except ImportError:
+        window = None
+    if window is None or window.canvas.required_interactive_framework is None:
+        pyplot.close("all")
+        raise RunError(
+            "Cannot open a window: there is no display, or Python has neither Tk nor Qt. "
+            "Write a file instead, with -o plot.png."
+        )
+    add_fallback_fonts(figure)
+    window.canvas.figure = figure
+    figure.set_canvas(window.canvas)
+    pyplot.show()
