@@ -2,16 +2,40 @@
 
 from dataclasses import dataclass, field
 
+from curvefit.data.arrays import Floats
+from curvefit.scoring.metrics import Errors
+
+
+@dataclass(frozen=True)
+class IdUse:
+    """What an Embedding of `rows` rows was handed. The last three are shares of its ids."""
+
+    rows: int
+    used: int
+    fractional: float
+    negative: float
+    out_of_range: float
+
 
 @dataclass(frozen=True)
 class LayerTrace:
+    """`distinct` counts the windows that still differ after the layer.
+
+    `sensitivity` is how far a probe moves the layer's output: 1 at the input, 0 once it is lost.
+    """
+
     layer: str
     shape: tuple[int | None, ...]
     distinct: int
+    kind: str = ""
+    sensitivity: float | None = None
+    ids: IdUse | None = None
 
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """`layer` is the first one that loses the signal, where one does."""
+
     verdict: str
     cause: str
     remedy: str | None = None
@@ -22,3 +46,32 @@ class Diagnosis:
     @property
     def is_fault(self) -> bool:
         return self.verdict not in ("healthy", "no-signal")
+
+
+@dataclass(frozen=True)
+class ScoredDiagnosis(Diagnosis):
+    """A diagnosis with the errors of the model and the baselines on the same windows."""
+
+    test: Errors | None = None
+    baselines: dict[str, Errors] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Probe:
+    """`real` and `changed` show one example: a window and then its forecast, in the data's units.
+
+    `response` is about 1 for a linear model, 0 for a blind one, and None if nothing was changed.
+    """
+
+    response: float | None
+    real: Floats
+    changed: Floats
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """The first forecast after a level window at each of `heights`. `levels` of them differ."""
+
+    levels: int | None
+    heights: Floats
+    forecasts: Floats

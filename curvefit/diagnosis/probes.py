@@ -1,0 +1,130 @@
+"""Windows of changed height and shape, and how far a model's forecasts move with them.
+
+Errors on the data cannot show what a model is blind to: on a sine of fixed height, one that sees
+only the sign scores perfectly. Each probe changes one thing that a collapse throws away.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from curvefit.data.arrays import Floats, Ints
+from curvefit.data.series import Series
+from curvefit.data.windows import Panel, Windows
+from curvefit.diagnosis.sample import Predictor, Sample, rms
+from curvefit.runs.findings import Ladder, Probe
+
+# Probes go to the windows whose forecasts lie farthest out, the peaks and troughs.
+PROBED_SHARE, MOST_PROBED = 1 / 3, 48
+# Values between these quantiles stay put, so that a front which only tells high from low sees
+# the very same window.
+MIDDLE = (0.4, 0.6)
+# Probes only shrink a wave: past its training range, a sound model may well stop following.
+SHRINK = 0.5
+# A probe that moves the values by less than this share of their deviation proves nothing.
+LEAST_CHANGE = 0.05
+RUNGS = 32
+# Forecasts differ if they are this far apart, as a share of both the data's deviation and the
+# largest step on the ladder. Less is rounding.
+LEAST_STEP = 1e-3
+
+
+def _lower_wave(values: Floats) -> Floats:
+    """The same shape at half the height: lost on a model that normalises its window for good."""
+    return SHRINK * values
+
+
+def _lower_crests(values: Floats) -> Floats:
+    """Peaks and troughs drawn in: lost on a model that casts, clips or saturates."""
+    middle = np.clip(values, *np.quantile(values, MIDDLE))
+    return middle + SHRINK * (values - middle)
+
+
+def _swap_crests(values: Floats) -> Floats:
+    """The high values of each window in reverse order of size, and the low ones likewise.
+
+    Its mean, deviation and extremes stay, so rescaling by them cannot pass for seeing the change.
+    """
+    order, outer = np.argsort(values, axis=1), int(MIDDLE[0] * values.shape[1])
+    ranks = np.arange(values.shape[1])
+    for part in (ranks[:outer], ranks[len(ranks) - outer :]):
+        part[:] = part[::-1]
+    swapped = np.empty_like(values)
+    np.put_along_axis(swapped, order, np.take_along_axis(values, order[:, ranks], axis=1), axis=1)
+    return swapped
+
+
+PROBES: dict[str, Callable[[Floats], Floats]] = {
+    "height": _lower_wave,
+    "crests": _lower_crests,
+    "shape": _swap_crests,
+}
+
+
+def run_probes(model: Predictor, sample: Sample) -> tuple[dict[str, Probe], Ladder]:
+    """Every probe and the ladder, in one call of the model."""
+    rows = probed_rows(sample)
+    real = sample.values[rows]
+    changed = {name: change(sample.values)[rows] for name, change in PROBES.items()}
+    same_series = sample.windows.which == sample.windows.which[rows[0]]
+    rungs = np.linspace(*np.quantile(sample.values[same_series], (0.01, 0.99)), RUNGS)
+    level = np.repeat(rungs[:, None], model.window, axis=1)
+
+    every = np.concatenate([np.tile(rows, 1 + len(changed)), np.full(RUNGS, rows[0])])
+    windows = with_values(sample, every, np.concatenate([real, *changed.values(), level]))
+    forecasts = (model.forecast(windows) - sample.centre[every]) / sample.spread[every]
+    before, *after = np.split(forecasts[:-RUNGS], 1 + len(changed))
+
+    def raw(scaled: Floats) -> Floats:
+        return sample.centre[rows[0], 0] + sample.spread[rows[0], 0] * scaled
+
+    probes = {
+        name: Probe(
+            _response(real, values, before, moved),
+            real=raw(np.concatenate([real[0], before[0]])),
+            changed=raw(np.concatenate([values[0], moved[0]])),
+        )
+        for (name, values), moved in zip(changed.items(), after, strict=True)
+    }
+    answers = forecasts[-RUNGS:]
+    return probes, Ladder(_levels(answers), raw(rungs), raw(answers[:, 0]))
+
+
+def probed_rows(sample: Sample) -> Ints:
+    """Rows of the sample with its most outlying forecasts, the highest forecast first."""
+    outlying = np.abs(sample.predicted - sample.predicted.mean()).max(axis=1)
+    rows = np.argsort(-outlying)[: int(np.ceil(PROBED_SHARE * len(outlying)))]
+    rows = rows[np.argsort(-sample.predicted[rows].max(axis=1))]
+    return rows[:: int(np.ceil(len(rows) / MOST_PROBED))]
+
+
+def with_values(sample: Sample, rows: Ints, values: Floats) -> Windows:
+    """The sample's windows at `rows`, holding the scaled `values`, with their ids and features."""
+    windows, window = sample.windows[rows], values.shape[1]
+    panel, places = windows.panel, windows.positions(-window, sample.actual.shape[1])
+    y, observed, features = panel.y[places], panel.observed[places], panel.features[places]
+    y[:, :window] = sample.centre[rows] + sample.spread[rows] * values
+    series = []
+    for index, which in enumerate(windows.which):
+        source = panel.series[which]
+        x = source.x[places[index] - panel.starts[which]]
+        series.append(Series(source.id, x, y[index], observed[index], features[index]))
+    return Panel(series).at(np.full(len(series), window))
+
+
+def _response(real: Floats, changed: Floats, before: Floats, after: Floats) -> float | None:
+    """The forecasts' relative change over the windows': about 1 if linear, 0 if blind."""
+    change, moved = rms(changed - real), rms(after - before)
+    if change <= LEAST_CHANGE * rms(real) or not np.isfinite(moved):
+        return None
+    # Forecasts that hug the level have less to move by. Those that miss it have no more.
+    size = np.clip(rms(before), LEAST_CHANGE, max(rms(real), LEAST_CHANGE))
+    return float(moved / size / (change / rms(real)))
+
+
+def _levels(answers: Floats) -> int | None:
+    """How many rungs get an answer of their own."""
+    steps = np.abs(np.diff(answers, axis=0)).max(axis=1)
+    if not np.isfinite(steps).all():
+        return None
+    return 1 + int(np.sum(steps > LEAST_STEP * steps.max())) if steps.max() > LEAST_STEP else 1

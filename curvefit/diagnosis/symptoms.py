@@ -1,0 +1,147 @@
+"""One test for each verdict. Each gives what it found, or None, from forecasts alone."""
+
+import numpy as np
+
+from curvefit.diagnosis.sample import Sample
+from curvefit.runs.findings import Diagnosis, Ladder, Probe
+
+# No sound forecast is this many times the size, or the range, of everything in the data.
+EXPLODED = 10
+# Flat forecasts vary by less than this share of what the best baseline's do.
+FLAT = 0.3
+# A response under BLIND is rounding: the change cannot reach the output. One under DULL may have
+# been learnt, rightly so where heights cannot be foretold, and counts only at a cost: an error
+# above COSTLY that a baseline halves.
+BLIND, DULL, COSTLY = 0.01, 0.25, 0.02
+# A copy lies nearer to past values than to the truth: at most this share of its squared error.
+COPY = 0.25
+# Lags tried beyond the horizon, and steps of the horizon looked at.
+SPARE_LAGS, MOST_STEPS = 4, 48
+
+CHANGES = {
+    "crests": "Lowering the peaks of its windows",
+    "height": "Halving the height of its windows",
+    "shape": "Changing the shape of its windows' peaks",
+}
+
+
+def diverged(sample: Sample) -> Diagnosis | None:
+    remedy = (
+        "Train again with a lower learning rate (training.learning_rate), on values that are "
+        "scaled to about 1 and hold no NaN."
+    )
+    forecasts, data = sample.raw(sample.predicted), sample.raw(sample.values)
+    if broken := np.mean(~np.isfinite(forecasts)):
+        cause = f"{broken:.1%} of the forecasts are NaN or infinite."
+        return Diagnosis("diverged", cause, remedy, evidence={"not_finite": float(broken)})
+    reach, size = np.abs(forecasts).max(), np.abs(data).max()
+    # A network's biases alone are of order 1, however small the data.
+    huge = reach > EXPLODED * max(size, 1)
+    wild = sample.variation(sample.predicted) > EXPLODED * np.ptp(sample.values) > 0
+    if not huge and not wild:
+        return None
+    cause = (
+        f"The forecasts explode: they run from {forecasts.min():.4g} to {forecasts.max():.4g}, "
+        f"where the data runs from {data.min():.4g} to {data.max():.4g}."
+    )
+    return Diagnosis("diverged", cause, remedy, evidence={"largest_forecast": float(reach)})
+
+
+def no_signal(sample: Sample) -> Diagnosis | None:
+    """Neither the model nor a baseline beats the better of the level and the last value."""
+    level = np.zeros_like(sample.predicted)
+    naive = min(level, sample.last, key=sample.error)
+    if sample.error(naive) < 1e-20:
+        cause = "The data is constant, so there is nothing to learn."
+    elif any(sample.beats(one, naive) for one in (sample.predicted, *sample.baselines.values())):
+        return None
+    elif naive is level:
+        cause = "The data looks like noise: neither the model nor a baseline beats its mean."
+    else:
+        cause = (
+            "The data looks like a random walk: neither the model nor a baseline beats repeating "
+            "the last value."
+        )
+    remedy = "Only other inputs can help: add columns that drive the curve (--feature, --known)."
+    return Diagnosis("no-signal", cause, remedy)
+
+
+def flat(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> Diagnosis | None:
+    best = sample.baselines[sample.best]
+    if not sample.beats(best, sample.predicted):
+        return None
+    # A model that adds each window's mean back follows the level, however dead its network.
+    mean = sample.values.mean(axis=1, keepdims=True)
+    shares = {
+        "": _share(sample.variation(sample.predicted), sample.variation(best)),
+        " about their window's mean": _share(
+            sample.variation(sample.predicted - mean), sample.variation(best - mean)
+        ),
+    }
+    deaf = ladder.levels == 1 and all((probe.response or 0) < BLIND for probe in probes.values())
+    if deaf and not sample.variation(best):
+        cause = "The forecasts stay the same whatever the window holds."
+    elif shares[about := min(shares, key=shares.__getitem__)] < FLAT:
+        cause = (
+            f"The forecasts hardly vary{about}: {shares[about]:.0%} as much as those of the "
+            f"'{sample.best}' baseline, which does better."
+        )
+    else:
+        return None
+    return Diagnosis("flat", cause, "Train for longer, or with a higher learning rate.")
+
+
+def frozen_peaks(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> Diagnosis | None:
+    if name := blind_probe(sample, probes):
+        seen = f"{CHANGES[name]} moves the forecasts {probes[name].response:.0%} as much."
+    elif ladder.levels == 2 and len(np.unique(sample.values.round(6))) > 3:
+        seen = f"Of {len(ladder.heights)} heights across the data's range it tells only 2 apart."
+    else:
+        return None
+    return Diagnosis(
+        "frozen-peaks",
+        f"The model follows the wave but is blind to its height. {seen}",
+        "Let the values reach the model as numbers, neither rounded, clipped nor normalised away.",
+    )
+
+
+def blind_probe(sample: Sample, probes: dict[str, Probe]) -> str | None:
+    """The first probe that the model does not see."""
+    error = sample.error(sample.predicted)
+    costly = error > max(COSTLY, 2 * sample.error(sample.baselines[sample.best]))
+    for name in CHANGES:
+        # A sound model may average a window's shape away, but never its height.
+        limit = DULL if costly and name != "shape" else BLIND
+        if (response := probes[name].response) is not None and response < limit:
+            return name
+    return None
+
+
+def lagging(sample: Sample, season: int) -> Diagnosis | None:
+    best, horizon = sample.baselines[sample.best], sample.predicted.shape[1]
+    if not sample.beats(best, sample.predicted):
+        return None
+    steps = np.arange(0, horizon, -(-horizon // MOST_STEPS))
+    recent = sample.values[:, ::-1][:, : horizon + SPARE_LAGS]
+    # (steps, lags): the mean squared distance of each step's forecast from each recent value.
+    gaps = np.array([np.mean((recent - sample.predicted[:, [s]]) ** 2, axis=0) for s in steps])
+    lags = gaps.argmin(axis=1) + 1 + steps
+    if season > 1 and np.mean(lags % season == 0) > 0.5:
+        return None
+    error = sample.error(sample.predicted)
+    departure, gain = gaps.min(axis=1).mean() / error, 1 - sample.error(best) / error
+    # Where little can be gained, a sound model is itself close to a copy.
+    if departure > COPY * gain:
+        return None
+    return Diagnosis(
+        "lagging",
+        f"The forecasts only repeat recent values, at a lag of {lags[0]}, while the "
+        f"'{sample.best}' baseline has {1 - gain:.0%} of their squared error.",
+        "Check that the targets start after the window's end. Then give the model a window of a "
+        "season or more (--window), and train for longer.",
+        evidence={"lag": int(lags[0]), "distance_from_copy": float(departure)},
+    )
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if whole > 1e-9 else np.inf
