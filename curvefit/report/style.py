@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -92,12 +93,17 @@ def save_figure(figure: Figure, path: Path) -> None:
     if path.suffix.lower() not in FORMATS:
         raise RunError(f"Cannot draw into {path}. End its name with .png, .svg or .pdf.")
     with atomic(path) as draft:
-        write_figure(figure, draft, path.suffix[1:].lower())
+        _write(figure, draft, path.suffix[1:].lower())
+
+
+def png_bytes(figure: Figure) -> bytes:
+    stream = BytesIO()
+    _write(figure, stream, "png")
+    return stream.getvalue()
 
 
 @styled()
-def write_figure(figure: Figure, target: Any, kind: str) -> None:
-    """Draw into a path or a binary stream."""
+def _write(figure: Figure, target: Path | BytesIO, kind: str) -> None:
     add_fallback_fonts(figure)
     figure.savefig(target, format=kind, dpi=DPI)
 

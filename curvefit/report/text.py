@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
+from rich.cells import cell_len
 from rich.text import Text
 
 # C0 and C1 controls, line separators, bidirectional overrides, and what UTF-8 or XML cannot hold.
@@ -50,7 +51,8 @@ def printable(text: object) -> str:
 
 
 def shortened(text: str, limit: int) -> str:
-    """At most `limit` characters. The middle goes, since similar names differ at their ends."""
+    """About `limit` cells wide at most. The middle goes: similar names differ at their ends."""
+    limit = max(limit * len(text) // max(cell_len(text), len(text), 1), 3)
     tail = limit // 3
     return text if len(text) <= limit else f"{text[: limit - tail - 1]}…{text[len(text) - tail :]}"
 

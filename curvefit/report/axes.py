@@ -1,0 +1,122 @@
+"""Lines, bands and axes that stay legible at any length and at any scale."""
+
+import re
+from datetime import tzinfo
+from typing import Any
+
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.axes import Axes
+
+from curvefit.data.arrays import Axis, Floats
+
+# About one for each pixel across the widest panel.
+BUCKETS = 1200
+# How far a panel stretches to hold forecasts, in spans of the truth. Further off, they would
+# squash the truth into a line.
+FURTHEST = 1.5
+SUPERSCRIPT = str.maketrans("−0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def decimated(x: Axis, y: Floats) -> tuple[Axis, Floats]:
+    """A long curve as the least and greatest value of each bucket, so that no spike is lost."""
+    if len(x) <= 2 * BUCKETS:
+        return x, y
+    x, low, high = _envelope(x, y, y)
+    return x.repeat(2), np.column_stack([low, high]).ravel()
+
+
+def draw_line(ax: Axes, x: Axis, y: Floats, **style: Any) -> None:
+    """A curve with gaps at NaN. A point with a gap on each side gets a dot, having no line."""
+    if len(x) > 2 * BUCKETS:
+        style["linewidth"] = 1.0
+    x, y = decimated(x, finite(y))
+    present = np.pad(~np.isnan(y), 1)
+    alone = present[1:-1] & ~present[:-2] & ~present[2:]
+    if alone.any() and "marker" not in style:
+        style |= {"marker": "o", "markersize": 2.5, "markevery": alone.tolist()}
+    ax.plot(x, y, **style)
+
+
+def draw_band(ax: Axes, x: Axis, lower: Floats, upper: Floats, color: str) -> None:
+    lower, upper = finite(lower), finite(upper)
+    if len(x) == 1:
+        ax.vlines(x, lower, upper, color=color, alpha=0.22, linewidth=7)
+        return
+    if len(x) > 2 * BUCKETS:
+        x, lower, upper = _envelope(x, lower, upper)
+    ax.fill_between(x, lower, upper, color=color, alpha=0.2, linewidth=0)
+
+
+def finite(values: Floats) -> Floats:
+    """With NaN for the infinities, which matplotlib cannot place."""
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values
+
+
+def value_limits(truth: Floats, *forecasts: Floats) -> tuple[float, float]:
+    """Limits that hold all of the truth, and the forecasts unless they are wild."""
+    low, high = _extent(truth) or (0.0, 0.0)
+    if high - low <= 1e-12 * abs(high):
+        margin = abs(high) / 20 or 1.0
+        low, high = low - margin, high + margin
+    floor, ceiling = low - FURTHEST * (high - low), high + FURTHEST * (high - low)
+    for least, greatest in filter(None, map(_extent, forecasts)):
+        low, high = min(low, max(least, floor)), max(high, min(greatest, ceiling))
+    return low - (high - low) / 16, high + (high - low) / 16
+
+
+def format_x(ax: Axes, x: Axis, zone: tzinfo | None = None) -> None:
+    """As many ticks as the panel has room for: dates in `zone` where `x` holds dates."""
+    room = max(3, int(inches_wide(ax) / 0.7))
+    if x.dtype.kind == "M":
+        locator = dates.AutoDateLocator(zone, minticks=min(3, room - 2), maxticks=room + 1)
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))
+    else:
+        whole = bool(np.all(x[:100] % 1 == 0))
+        ax.xaxis.set_major_locator(ticker.MaxNLocator(room, steps=[1, 2, 5, 10], integer=whole))
+        ax.xaxis.set_major_formatter(_Numbers())
+
+
+def format_y(ax: Axes) -> None:
+    """Few ticks, with any common factor above them and clear of the title."""
+    ax.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    ax.yaxis.set_major_formatter(_Numbers())
+    ax.yaxis.get_offset_text().set(horizontalalignment="right", x=-0.01)
+
+
+def format_log_y(ax: Axes) -> None:
+    """A logarithmic axis with plain labels. Matplotlib's own load its slow formula parser."""
+    ax.set_yscale("log")
+    low, high = ax.get_ylim()
+    steps = (1.0,) if high > 100 * low else (1.0, 2.0, 5.0)
+    ax.yaxis.set_major_locator(ticker.LogLocator(subs=steps, numticks=6))
+    ax.yaxis.set_major_formatter(lambda value, _: re.sub(r"e\+?(-?)0?", r"e\1", f"{value:g}"))
+    ax.yaxis.set_minor_locator(ticker.NullLocator())
+
+
+def inches_wide(ax: Axes) -> float:
+    return ax.bbox.width / ax.figure.dpi
+
+
+class _Numbers(ticker.ScalarFormatter):
+    def get_offset(self) -> str:
+        """'×10⁻⁹' in place of '1e−9'."""
+        return re.sub(
+            r"^1e(−?\d+)",
+            lambda found: "×10" + found[1].translate(SUPERSCRIPT),
+            super().get_offset(),
+        )
+
+
+def _envelope(x: Axis, lower: Floats, upper: Floats) -> tuple[Axis, Floats, Floats]:
+    starts = np.linspace(0, len(x), BUCKETS, endpoint=False).astype(int)
+    places = x[np.append(starts[:-1], len(x) - 1)]
+    return places, np.fmin.reduceat(lower, starts), np.fmax.reduceat(upper, starts)
+
+
+def _extent(values: Floats) -> tuple[float, float] | None:
+    values = finite(values)
+    low = np.fmin.reduce(values, initial=np.nan)
+    return None if np.isnan(low) else (float(low), float(np.fmax.reduce(values)))

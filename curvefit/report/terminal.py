@@ -1,0 +1,77 @@
+"""Terminal layouts that lose nothing, however narrow the terminal."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rich.box import Box
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.table import Table
+from rich.text import Text
+
+from curvefit.report.text import literal
+
+HEAD_RULE = Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
+GAP = 2
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A table of numbers with a name in its first column. A string cell is shown literally.
+
+    A long name folds, and columns that do not fit go on in a second table. Those whose header is
+    in `words` are aligned left. A header may hold a line break.
+    """
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Text]]
+    words: Collection[str] = ()
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        rows = [[_text(cell) for cell in row] for row in self.rows]
+        widths = [
+            max(*map(cell_len, title.split("\n")), 1, *(row[column].cell_len for row in rows))
+            for column, title in enumerate(self.header)
+        ]
+        spare = options.max_width - sum(width + GAP for width in widths[1:])
+        widths[0] = min(widths[0], max(spare, options.max_width // 3))
+        for part, columns in enumerate(_parts(widths, options.max_width)):
+            table = Table(box=HEAD_RULE, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+            table.border_style = "dim"
+            for column in columns:
+                title = self.header[column]
+                table.add_column(
+                    Text("\n").join(map(literal, title.split("\n"))),
+                    justify="left" if column == 0 or title in self.words else "right",
+                    width=widths[column],
+                    overflow="fold",
+                )
+            for row in rows:
+                table.add_row(*(row[column] for column in columns))
+            yield from ("", table) if part else (table,)
+
+
+def labelled(pairs: Iterable[tuple[str, str | Text | None]]) -> Table:
+    """Paragraphs with a label hanging beside each. An empty one is left out."""
+    table = Table.grid(padding=(0, GAP))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for label, text in pairs:
+        if text:
+            table.add_row(literal(label), _text(text))
+    return table
+
+
+def _text(cell: str | Text) -> Text:
+    return literal(cell) if isinstance(cell, str) else cell
+
+
+def _parts(widths: Sequence[int], room: int) -> Iterator[list[int]]:
+    """Column numbers, in groups that fit and that each start with the names."""
+    columns = [0]
+    for column in range(1, len(widths)):
+        if len(columns) > 1 and sum(widths[one] + GAP for one in columns) + widths[column] > room:
+            yield columns
+            columns = [0]
+        columns.append(column)
+    yield columns
