@@ -1,0 +1,12 @@
+"""Every network by name."""
+
+from curvefit.networks.architectures import dense, embedding, recurrent
+from curvefit.networks.blueprint import Architecture
+
+ARCHITECTURES: dict[str, Architecture] = {
+    "dense": dense.ARCHITECTURE,
+    "lstm": recurrent.LSTM,
+    "gru": recurrent.GRU,
+    "embedding": embedding.EMBEDDING,
+    "binned": embedding.BINNED,
+}

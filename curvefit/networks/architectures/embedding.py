@@ -1,0 +1,28 @@
+"""A stock Embedding in front of the LSTM. With two levels it collapses; with many it does not."""
+
+from functools import partial
+from typing import Any
+
+from keras import layers
+
+from curvefit.layers.scaling import ToLevels
+from curvefit.networks.architectures import recurrent
+from curvefit.networks.blueprint import Architecture, Blueprint, Traits
+
+VECTOR_WIDTH = 8
+
+
+def body(window: Any, blueprint: Blueprint) -> Any:
+    levels = blueprint.settings.levels or 1
+    ids = ToLevels(levels, name="levels")(window)
+    vectors = layers.Embedding(levels, VECTOR_WIDTH, name="embedding")(ids)
+    return recurrent.body(vectors, blueprint)
+
+
+def defaults(traits: Traits, levels: int) -> dict[str, Any]:
+    """The LSTM's own size and budget, so that the front is all that differs."""
+    return recurrent.defaults(traits) | {"levels": levels, "log": False}
+
+
+EMBEDDING = Architecture(body, partial(defaults, levels=2), by_range=True)
+BINNED = Architecture(body, partial(defaults, levels=64), by_range=True)

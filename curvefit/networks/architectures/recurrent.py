@@ -1,0 +1,47 @@
+"""An LSTM or a GRU that reads the window in order, `patch` points at a step."""
+
+import math
+from functools import partial
+from typing import Any
+
+from keras import layers
+
+from curvefit.networks.blueprint import Architecture, Blueprint, Traits
+
+# Each step costs the same and memory fades over them, so longer windows are read in patches.
+MOST_STEPS = 32
+
+
+def body(window: Any, blueprint: Blueprint, kind: type = layers.LSTM) -> Any:
+    """Takes `(batch, window, channels)`."""
+    settings, name = blueprint.settings, kind.__name__.lower()
+    x = _in_patches(window, min(settings.patch or 1, blueprint.window))
+    depth = settings.depth or 1
+    for number in range(1, depth + 1):
+        suffix = f"_{number}" if depth > 1 else ""
+        x = kind(settings.units, return_sequences=number < depth, name=name + suffix)(x)
+        if settings.dropout:
+            x = layers.Dropout(settings.dropout, name="dropout" + suffix)(x)
+    return x
+
+
+def _in_patches(x: Any, patch: int) -> Any:
+    if patch == 1:
+        return x
+    _, length, channels = x.shape
+    if missing := -length % patch:
+        x = layers.ZeroPadding1D((missing, 0), name="padding")(x)
+    return layers.Reshape(((length + missing) // patch, patch * channels), name="patches")(x)
+
+
+def defaults(traits: Traits) -> dict[str, Any]:
+    return {
+        "units": 32,
+        "depth": 1,
+        "patch": math.ceil(traits.window / MOST_STEPS),
+        "learning_rate": 0.01,
+    }
+
+
+LSTM = Architecture(body, defaults)
+GRU = Architecture(partial(body, kind=layers.GRU), defaults)

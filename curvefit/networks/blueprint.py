@@ -1,0 +1,54 @@
+"""What decides a network's shape, and what an architecture must supply."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from curvefit.config import ModelConfig
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All that a network's layers depend on. It holds no data, so one network serves many tasks.
+
+    `features` and `known` count the columns known up to now and ahead. `vector` is the width of a
+    series' vector. Where vectors are fine-tuned, `tuned` is (table rows, rows for one series).
+    """
+
+    settings: ModelConfig
+    window: int
+    horizon: int
+    season: int = 1
+    features: int = 0
+    known: int = 0
+    vector: int = 0
+    tuned: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What defaults are chosen from: the task's sizes, and facts about its training rows.
+
+    `windows` counts the training windows. `drifts` says that the level or the swing moves, so that
+    later windows will lie where training has not been.
+    """
+
+    window: int
+    horizon: int
+    season: int = 1
+    windows: int = 1
+    series: int = 1
+    drifts: bool = False
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """`body` takes a scaled window `(batch, window, 1)` to any shape; the head is added to that.
+
+    `defaults` gives keys of `model` and `training`. `by_range` asks for the training range on -1
+    to 1, the same for every window, and so rules out an anchor.
+    """
+
+    body: Callable[[Any, Blueprint], Any]
+    defaults: Callable[[Traits], Mapping[str, Any]] = lambda traits: {}
+    by_range: bool = False

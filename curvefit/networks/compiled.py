@@ -1,0 +1,167 @@
+"""A network as two pure XLA functions: a run of Adam steps, and a forecast.
+
+Weights, data and the schedule are all arguments. So one compilation serves every seed, fold and
+dataset of like size, and no training leaves anything behind for the next to meet.
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from curvefit.data.arrays import Floats
+from curvefit.networks.blueprint import Blueprint
+from curvefit.networks.examples import Arrays
+from curvefit.networks.memory import outline
+
+# Keras's defaults for Adam.
+BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
+# Forecasts run in batches of one size: about this many values, which stay in the cache.
+FORECAST_VALUES = 2**14
+# A blend or a comparison goes back and forth between a few networks.
+NETWORKS_KEPT = 8
+
+
+class Weights(NamedTuple):
+    """Every trainable value in one vector, and the other variables (such as Dropout's seed)."""
+
+    trainable: Any
+    others: tuple[Any, ...]
+
+
+class Adam(NamedTuple):
+    weights: Weights
+    mean: Any
+    variance: Any
+    step: Any
+
+
+class Schedule(NamedTuple):
+    """The rate falls along a cosine to zero over `steps`. It is constant where that is infinite."""
+
+    rate: Any
+    steps: Any
+
+
+class Compiled:
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.blueprint = blueprint
+        self.model = outline(blueprint)
+        self.batch = min(max(FORECAST_VALUES // blueprint.window, 16), 256)
+        self.train = tf.function(self._train, jit_compile=True, autograph=False)
+        self._forecast = tf.function(self._outputs, jit_compile=True, autograph=False)
+
+    def forecast(self, weights: Weights, inputs: Arrays) -> Floats:
+        """Scaled forecasts `(windows, horizon)`."""
+        weights = tf.nest.map_structure(tf.convert_to_tensor, weights)
+        count = len(inputs["window"])
+        parts = []
+        for start in range(0, count, self.batch):
+            rows = np.arange(start, start + self.batch)
+            batch = {name: array.take(rows, axis=0, mode="clip") for name, array in inputs.items()}
+            parts.append(self._forecast(weights, batch).numpy())
+        return np.concatenate(parts)[:count]
+
+    def _outputs(self, weights: Weights, inputs: Arrays) -> Any:
+        return self._call(self._split(weights.trainable), weights.others, inputs, False)[0]
+
+    def _train(
+        self,
+        adam: Adam,
+        rows: Arrays,
+        series: Arrays,
+        batches: Any,
+        count: Any,
+        schedule: Schedule,
+        loss_name: str,
+    ) -> tuple[Adam, Any]:
+        """Learn from the first `count` windows of `batches`: `(steps, batch, [series, origin])`.
+
+        Returns the new state, and the sum of the windows' losses.
+        """
+        size = batches.shape[1]
+
+        def step(index: Any, adam: Adam, total: Any) -> tuple[Any, Adam, Any]:
+            inputs, targets, emphasis = self._gather(rows, series, batches[index])
+            real = tf.cast(index * size + tf.range(size) < count, tf.float32)
+            emphasis *= real[:, None]
+            parts = self._split(adam.weights.trainable)
+            with tf.GradientTape() as tape:
+                tape.watch(parts)
+                outputs, others, penalties = self._call(parts, adam.weights.others, inputs, True)
+                loss = weighted_loss(outputs - targets, emphasis, loss_name) + sum(penalties)
+            gradient = _joined(tape.gradient(loss, parts, unconnected_gradients="zero"))
+            adam = self._update(adam, gradient, tuple(others), schedule)
+            return index + 1, adam, total + loss * tf.reduce_sum(real)
+
+        return tf.while_loop(lambda index, *_: index * size < count, step, (0, adam, 0.0))[1:]
+
+    def _gather(self, rows: Arrays, series: Arrays, batch: Any) -> tuple[Arrays, Any, Any]:
+        """The inputs, targets and targets' weights of one batch."""
+        window, past = self.blueprint.window, self.blueprint.features
+        inputs = {name: tf.gather(array, batch[:, 0]) for name, array in series.items()}
+        offsets = batch[:, 1:] + tf.range(-window, self.blueprint.horizon)
+        places = inputs.pop("start")[:, None] + tf.maximum(offsets, 0)
+        inputs["window"] = tf.gather(rows["values"], places[:, :window])[:, :, None]
+        if past:
+            inputs["features"] = tf.gather(rows["features"], places[:, :window])[:, :, :past]
+        if self.blueprint.known:
+            inputs["known"] = tf.gather(rows["features"], places)[:, :, past:]
+        ahead = places[:, window:]
+        return inputs, tf.gather(rows["values"], ahead), tf.gather(rows["weights"], ahead)
+
+    def _update(self, adam: Adam, gradient: Any, others: Any, schedule: Schedule) -> Adam:
+        rate = schedule.rate * (1 + tf.cos(math.pi * adam.step / schedule.steps)) / 2
+        step = adam.step + 1
+        rate *= tf.sqrt(1 - BETA_2**step) / (1 - BETA_1**step)
+        mean = adam.mean + (gradient - adam.mean) * (1 - BETA_1)
+        variance = adam.variance + (tf.square(gradient) - adam.variance) * (1 - BETA_2)
+        change = tf.cast(rate, tf.float32) * mean / (tf.sqrt(variance) + EPSILON)
+        trainable = adam.weights.trainable - change
+        rules = [variable.constraint for variable in self.model.trainable_variables]
+        if any(rules):
+            pairs = zip(rules, self._split(trainable), strict=True)
+            trainable = _joined([rule(part) if rule else part for rule, part in pairs])
+        return Adam(Weights(trainable, others), mean, variance, step)
+
+    def _call(self, parts: list[Any], others: Any, inputs: Arrays, training: bool) -> Any:
+        return self.model.stateless_call(
+            parts, list(others), dict(inputs), training=training, return_losses=True
+        )
+
+    def _split(self, trainable: Any) -> list[Any]:
+        shapes = [variable.shape for variable in self.model.trainable_variables]
+        parts = tf.split(trainable, [math.prod(shape) for shape in shapes])
+        return [tf.reshape(part, shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def weighted_loss(errors: Any, weights: Any, name: str) -> Any:
+    """The mean squared or absolute weighted error, over the targets whose weight is not zero."""
+    errors = errors * weights
+    total = tf.reduce_sum(tf.square(errors) if name == "mse" else tf.abs(errors))
+    return total / tf.maximum(tf.reduce_sum(tf.sign(weights)), 1)
+
+
+def _joined(parts: list[Any]) -> Any:
+    # An Embedding's gradient is sparse until it is converted.
+    return tf.concat([tf.reshape(tf.convert_to_tensor(part), [-1]) for part in parts], axis=0)
+
+
+@dataclass(frozen=True)
+class _Keyed:
+    """A blueprint's settings may hold dicts, so it is known by its text."""
+
+    text: str
+    blueprint: Blueprint = field(compare=False)
+
+
+def compiled(blueprint: Blueprint) -> Compiled:
+    return _cached(_Keyed(repr(blueprint), blueprint))
+
+
+@lru_cache(maxsize=NETWORKS_KEPT)
+def _cached(keyed: _Keyed) -> Compiled:
+    return Compiled(keyed.blueprint)
