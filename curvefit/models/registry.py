@@ -1,0 +1,60 @@
+"""Every model by name: how it is fitted, and how it is opened again."""
+
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+from curvefit.config import ModelConfig, TrainingConfig
+from curvefit.data.task import Task
+from curvefit.errors import ConfigError, ModelError, suggestion
+from curvefit.models.linear import Linear, fit_linear
+from curvefit.models.naive import Naive, fit_last, fit_seasonal
+from curvefit.models.protocol import Fitted, Forecaster
+from curvefit.models.storage import load_parts
+from curvefit.progress import Monitor
+
+Fit = Callable[[Task, ModelConfig, TrainingConfig, Monitor], Fitted]
+
+
+def _fit_network(
+    task: Task, settings: ModelConfig, training: TrainingConfig, monitor: Monitor
+) -> Fitted:
+    from curvefit.models.network import fit_network
+
+    return fit_network(task, settings, training, monitor)
+
+
+BASELINES = ("last", "seasonal", "linear")
+NETWORKS = ("dense", "lstm", "gru", "embedding", "binned", "nested", "custom")
+MODELS: dict[str, Fit] = {
+    "auto": fit_linear,
+    "last": fit_last,
+    "seasonal": fit_seasonal,
+    "linear": fit_linear,
+    **dict.fromkeys(NETWORKS, _fit_network),
+}
+_STORED: dict[str, Callable[..., Forecaster]] = {"naive": Naive, "linear": Linear.from_parts}
+
+
+def fit_model(
+    task: Task, settings: ModelConfig, training: TrainingConfig, monitor: Monitor
+) -> Fitted:
+    if settings.name not in MODELS:
+        hint = suggestion(settings.name, MODELS)
+        raise ConfigError(f"There is no model called '{settings.name}'. {hint}")
+    return MODELS[settings.name](task, settings, training, monitor)
+
+
+def load_model(folder: Path) -> Forecaster:
+    """The model that saved itself into `folder`."""
+    if (folder / "model.keras").exists():
+        from curvefit.models.network import NetworkModel
+
+        return NetworkModel.load(folder)
+    try:
+        kind, parts = load_parts(folder)
+        return _STORED[kind](**parts)
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+        raise ModelError(
+            f"The model in {folder} is missing or damaged ({error}). Train it again."
+        ) from error
