@@ -1,0 +1,74 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import keras
+from keras import ops
+
+from curvefit.data.arrays import Ints
+from curvefit.layers.input_idx import InputIdxLayer, as_tensor, read_index
+from curvefit.layers.load_embedding import LoadEmbeddingLayer
+from curvefit.layers.pooling import Pooling
+from curvefit.layers.sequences import Tensor, batch_of
+
+
+@keras.saving.register_keras_serializable(package="curvefit")
+class PretrainedEmbedding(keras.layers.Layer):
+    """Maps text keys `(...)` to vectors `(..., dimensions)`: a key's own, or its attributes' mean.
+
+    An unknown key gives zeros. The keys and the table are saved with the model. Under XLA, which
+    takes no strings, look up `rows(keys)` first and call the layer on them with `from_rows=True`.
+    """
+
+    def __init__(self, lookup: InputIdxLayer, vectors: LoadEmbeddingLayer, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.lookup, self.vectors, self.average = lookup, vectors, Pooling("avg")
+        self.trainable = kwargs.get("trainable", vectors.trainable)
+        self.built = True
+
+    @classmethod
+    def from_files(
+        cls,
+        vectors: str | Path,
+        attributes: str | Path | None = None,
+        unknown: str = "zeros",
+        **kwargs: Any,
+    ) -> "PretrainedEmbedding":
+        """`trainable=True` fine-tunes the vectors, and `unknown="error"` refuses unknown keys."""
+        keys, table = read_index(vectors, attributes)
+        return cls(InputIdxLayer(keys, unknown), LoadEmbeddingLayer(table), **kwargs)
+
+    @property
+    def dimensions(self) -> int:
+        return self.vectors.table.shape[1]
+
+    def rows(self, keys: Sequence[str]) -> Ints:
+        """The rows of the table that each key averages: `(keys, most rows)`, padded with -1."""
+        # Not through Keras's `__call__`, which would add its own lines to an error's message.
+        return self._rows(as_tensor(keys)).numpy()
+
+    def unknown_keys(self, keys: Sequence[str]) -> list[str]:
+        return self.lookup.unknown_keys(keys)
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Tensor:
+        return super().__call__(as_tensor(inputs), **kwargs)
+
+    def call(self, inputs: Tensor, from_rows: bool = False) -> Tensor:
+        rows = inputs if from_rows else self._rows(inputs)
+        *leading, width = ops.shape(rows)
+        rows = ops.reshape(rows, (-1, width))
+        counts = ops.sum(ops.cast(rows >= 0, "int32"), axis=1)
+        means = self.average(batch_of(self.vectors(rows), counts))
+        return ops.reshape(means, (*leading, self.dimensions))
+
+    def _rows(self, keys: Tensor) -> Tensor:
+        rows = self.lookup.call(keys)
+        return rows if self.lookup.indirect else rows[..., None]
+
+    def get_config(self) -> dict[str, Any]:
+        parts = {"lookup": self.lookup, "vectors": self.vectors}
+        return {**super().get_config(), **keras.saving.serialize_keras_object(parts)}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "PretrainedEmbedding":
+        return cls(**keras.saving.deserialize_keras_object(config))

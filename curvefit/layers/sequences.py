@@ -1,0 +1,96 @@
+"""How a batch of nested sequences is held: padded values, and the lengths that say what counts.
+
+    level 0   a tensor (batch, *element)
+    level 1   {"values": (batch, elements, *element), "lengths": (batch,)}
+    level 2   {"values": (batch, subsequences, elements, *element), "lengths": (batch,),
+               "sub_lengths": (batch, subsequences)}
+
+A plain dict, unlike a class or a Keras mask, passes whole through `fit`, `predict`, `tf.data`,
+`tf.function` and a saved model.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import keras
+from keras import ops
+
+from curvefit.errors import ShapeError
+
+Tensor = Any
+Batch = Tensor | dict[str, Tensor]
+
+LEVELS = (0, 1, 2)
+LENGTH_KEYS = ("lengths", "sub_lengths")
+
+
+def nested_input(level: int, element_shape: Sequence[int] = (), name: str | None = None) -> Batch:
+    """The input of a functional model that takes batches of this level.
+
+    `element_shape` is `()` where elements are numbers, and `(3,)` where they are vectors of 3.
+    In a model with several nested inputs, each needs a `name`.
+    """
+    require_choice("level", level, LEVELS)
+
+    def declare(key: str, shape: Sequence[int | None], dtype: str | None = None) -> Tensor:
+        return keras.Input(tuple(shape), dtype=dtype, name=f"{name}_{key}" if name else key)
+
+    lengths = [declare(key, [None] * axes, "int32") for axes, key in enumerate(LENGTH_KEYS[:level])]
+    return batch_of(declare("values", [*[None] * level, *element_shape]), *lengths)
+
+
+def batch_of(values: Tensor, *lengths: Tensor) -> Batch:
+    """A batch whose level is the number of `lengths`."""
+    return (
+        {"values": values, **dict(zip(LENGTH_KEYS, lengths, strict=False))} if lengths else values
+    )
+
+
+def parts_of(batch: Batch) -> tuple[Tensor, list[Tensor]]:
+    """The values, and one tensor of lengths for each level."""
+    if not isinstance(batch, Mapping):
+        return batch, []
+    keys = LENGTH_KEYS[: len(batch) - 1]
+    if set(batch) != {"values", *keys}:
+        raise ShapeError(
+            f"A nested batch has the keys 'values', 'lengths' and, at level 2, 'sub_lengths'. "
+            f"Received: {list(batch)}. Build one with curvefit.layers.nested(lists)."
+        )
+    return batch["values"], [batch[key] for key in keys]
+
+
+def mask_of(batch: Batch) -> Tensor:
+    """True at the real elements: `(batch, elements)` or `(batch, subsequences, elements)`."""
+    values, lengths = parts_of(batch)
+    mask = ops.arange(ops.shape(values)[1]) < lengths[0][:, None]
+    if len(lengths) == 1:
+        return mask
+    inner = ops.arange(ops.shape(values)[2]) < lengths[1][:, :, None]
+    return ops.logical_and(mask[:, :, None], inner)
+
+
+def aligned(leading: Tensor, values: Tensor) -> Tensor:
+    """`leading` with axes of size 1 added at its end, to broadcast against `values`."""
+    for _ in range(len(values.shape) - len(leading.shape)):
+        leading = ops.expand_dims(leading, -1)
+    return leading
+
+
+def keep(mask: Tensor, values: Tensor, elsewhere: float = 0) -> Tensor:
+    """`values` where the mask over their leading axes holds."""
+    return ops.where(aligned(mask, values), values, ops.cast(elsewhere, values.dtype))
+
+
+def require_level(who: str, batch: Batch, allowed: Sequence[int]) -> None:
+    if (level := len(parts_of(batch)[1])) not in allowed:
+        raise ShapeError(
+            f"{who} needs level {' or '.join(map(str, allowed))}, but received level {level}. "
+            "A plain tensor is level 0; curvefit.layers.nested(lists) builds the others."
+        )
+
+
+def require_choice(argument: str, value: object, choices: Sequence[object]) -> None:
+    if value not in choices:
+        raise ShapeError(
+            f"`{argument}` must be {' or '.join(map(repr, choices))}. Received: {value!r}."
+        )
