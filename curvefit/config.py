@@ -56,6 +56,8 @@ class DataConfig(Reading):
     horizon: Whole = Field(1, ge=1, le=100_000)
     season: Whole | None = Field(None, ge=1, le=1_000_000)
     split: Annotated[tuple[Number, ...] | None, BeforeValidator(_split_at_commas)] = None
+    fold: tuple[Whole, Whole] | None = None
+    """Rolling origin k of K, as `compare --folds` sets it."""
 
     # These apply where the source is a generator's name.
     points: Whole = Field(2000, ge=2, le=100_000_000)
@@ -69,13 +71,20 @@ class DataConfig(Reading):
     def _three_parts(cls, split: tuple[float, ...] | None) -> tuple[float, ...] | None:
         if split is None:
             return None
-        if len(split) == 3 and split[0] > 0 and min(split) >= 0:
-            if abs(sum(split) - 1) < 1e-6 or all(part.is_integer() for part in split):
-                return split
+        adds_up = abs(sum(split) - 1) < 1e-6 or all(part.is_integer() for part in split)
+        if len(split) == 3 and split[0] > 0 and min(split) >= 0 and adds_up:
+            return split
         raise ValueError(
             "should be three parts (train, validation, test): fractions that add up to 1, "
             "such as 0.7,0.1,0.2, or row counts, such as 800,100,100"
         )
+
+    @field_validator("fold")
+    @classmethod
+    def _one_of_the_folds(cls, fold: tuple[int, int] | None) -> tuple[int, int] | None:
+        if fold and not 1 <= fold[0] <= fold[1]:
+            raise ValueError("should be a fold's number and the count of folds, such as [2, 3]")
+        return fold
 
 
 class ModelConfig(Section):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 Decorator = Callable[[Any], Any]
 
@@ -71,3 +72,49 @@ resample_option = click.option(
     flag_value="auto",
     help="Average onto even steps: a number, a time such as 1h or 1D, or auto.",
 )
+training_options = together(
+    config_option,
+    column_options,
+    click.option("--feature", metavar="COL", multiple=True, help="An input known only up to now."),
+    click.option("--known", metavar="COL", multiple=True, help="An input known ahead."),
+    click.option("--calendar/--no-calendar", default=None, help="Inputs made from the dates."),
+    click.option("--window", type=int, help="Rows that a model sees.  [default: chosen]"),
+    click.option("--horizon", type=int, help="Rows that it forecasts.  [default: 1]"),
+    click.option("--season", type=int, help="Rows in a cycle; 1 is none.  [default: chosen]"),
+    click.option(
+        "--split",
+        metavar="A,B,C",
+        help="Train, validation, test: fractions or rows.  [default: 0.7,0.1,0.2]",
+    ),
+    click.option("--units", type=int, help="The width of a network's layers."),
+    click.option("--levels", type=int, help="Embedding ids that the training range spans."),
+    click.option("--epochs", type=int, help="The most epochs to train."),
+    click.option("--batch-size", type=int, help="Windows in a batch."),
+    click.option(
+        "--patience", type=int, help="Epochs without gain before stopping; 0 never stops."
+    ),
+    click.option("--seed", type=int, help="The training's seed.  [default: 0]"),
+    click.option("--refit/--no-refit", default=None, help="Train once more on all rows."),
+    click.option("--time-budget", type=float, metavar="SECONDS", help="Bound auto's search."),
+    click.option("--level", type=float, help="The intervals' level, in percent.  [default: 90]"),
+    set_option,
+    reading_options,
+    resample_option,
+    out_options,
+    click.option(
+        "--resume", type=click.Path(path_type=Path), metavar="RUN", help="Finish a stopped run."
+    ),
+    json_option,
+)
+
+
+def require_only_resume(*allowed: str) -> None:
+    """A run goes on with its own settings, so any other one would be ignored in silence."""
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        typed = context.get_parameter_source(str(parameter.name)) == ParameterSource.COMMANDLINE
+        if typed and parameter.name not in ("resume", "as_json", *allowed):
+            raise click.UsageError(
+                "--resume keeps the run's own settings. "
+                f"Leave {parameter.get_error_hint(context)} out."
+            )

@@ -12,8 +12,7 @@ class Task:
 
     A series may be shorter than the window, and may have no validation rows. `seasons` lists the
     seasons found, the main one first. `many` says that the series have ids, and `known` how many
-    of the last feature columns are known ahead. `window_given` binds every member of a blend to
-    at most `window` rows.
+    of the last feature columns are known ahead.
     """
 
     panel: Panel
@@ -23,7 +22,6 @@ class Task:
     seasons: tuple[int, ...] = ()
     known: int = 0
     many: bool = False
-    window_given: bool = False
 
     @property
     def season(self) -> int:

@@ -86,10 +86,14 @@ class Windows:
         return np.where(self.panel.observed[places] & inside, self.panel.y[places], np.nan)
 
     def sample(self, count: int) -> "Windows":
-        """At most `count` windows, in order. Drawn at random, as a stride could alias a season."""
+        """At most `count` windows, in order."""
+        return self[self.sample_places(count)]
+
+    def sample_places(self, count: int) -> slice | Ints:
+        """Drawn at random, as a stride could alias a season."""
         if len(self) <= count:
-            return self
-        return self[np.sort(np.random.default_rng(0).choice(len(self), count, replace=False))]
+            return slice(None)
+        return np.sort(np.random.default_rng(0).choice(len(self), count, replace=False))
 
     def chunks(self, width: int) -> Iterator["Windows"]:
         """Consecutive parts, each small enough to gather `width` values for every window."""

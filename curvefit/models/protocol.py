@@ -11,8 +11,8 @@ from curvefit.data.windows import Windows
 from curvefit.progress import Epoch, Monitor
 
 
-class Forecaster(Protocol):
-    """A trained model."""
+class Predictor(Protocol):
+    """All that scoring and diagnosis need of a model, ours or anyone's."""
 
     @property
     def window(self) -> int: ...
@@ -27,6 +27,10 @@ class Forecaster(Protocol):
         training data by id, and one with a new id is scaled by its rows before its first origin.
         """
         ...
+
+
+class Forecaster(Predictor, Protocol):
+    """A model that curvefit trained."""
 
     def refit(self, task: Task, monitor: Monitor) -> "Forecaster":
         """A new model with the same choices, trained on a task that has no validation rows."""

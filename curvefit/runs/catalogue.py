@@ -3,15 +3,16 @@
 import platform
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 
 from curvefit.errors import RunError
-from curvefit.runs.files import strict_json
+from curvefit.runs.files import atomic_folder, strict_json
 from curvefit.runs.folder import FORMAT, MANIFEST, Kind, Manifest, Run
 
 RUNS = Path("runs")
@@ -31,10 +32,12 @@ def new_run(
     out: Path | None = None,
     force: bool = False,
     fingerprint: str | None = None,
+    inputs: Callable[[Run], None] | None = None,
 ) -> Iterator[Run]:
     """Claim a folder, mark it running, and hold it as `Run.working` does.
 
-    A run that replaces another is made beside it and swapped in when whole, so read `run.path`
+    `inputs` writes what a resume needs, before the run says that it is running. A run that
+    replaces another is made beside it and swapped in when whole, so read `run.path`
     after the block.
     """
     replacing = out is not None and force and (out / MANIFEST).exists()
@@ -52,6 +55,9 @@ def new_run(
             versions = {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES}
             created = datetime.now(UTC).isoformat(timespec="microseconds")
             manifest = Manifest(FORMAT, kind, "running", created, title, versions, fingerprint)
+            if inputs:
+                with atomic_folder(run.path) as draft:
+                    inputs(Run(draft))
             run.write_text(MANIFEST, strict_json(manifest))
             with run.working():
                 yield run
@@ -65,6 +71,27 @@ def new_run(
         ) from error
 
 
+@contextmanager
+def resumed_run(path: Path, kind: Kind) -> Iterator[Run]:
+    """Hold an earlier run to go on with it."""
+    run = open_run(path, finished=False)
+    if (found := run.manifest.kind) != kind:
+        cure = "Run the fit again" if found == "fit" else f"Use: curvefit {found} --resume {path}"
+        raise RunError(f"{path} was made by '{found}', not by '{kind}'. {cure}")
+    try:
+        with run.working():
+            if run.manifest.status == "failed":
+                run.update(status="running", error=None)
+            for draft in list(run.path.rglob(".draft-*")):
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.unlink(missing_ok=True)
+            yield run
+    except OSError as error:
+        raise RunError(
+            f"Cannot write to {path}: {error.strerror or error}. Copy the run, and resume the copy."
+        ) from error
+
+
 def slug(title: str) -> str:
     """Users' text as a part of a file name."""
     return re.sub(r"[^\w]+", "-", title.lower()).strip("-")[:48] or "run"
@@ -73,9 +100,8 @@ def slug(title: str) -> str:
 def open_run(path: Path | None = None, finished: bool = True) -> Run:
     """The run at `path`, a folder or a name under `runs/`, or else the latest finished one."""
     if path is None:
-        for run, manifest in reversed(list_runs()):
-            if isinstance(manifest, Manifest) and manifest.status == "done":
-                return run
+        if done := [one for one in describe_runs(RUNS) if one.status == "done"]:
+            return Run(done[-1].run)
         raise RunError(
             f"There is no finished run in {RUNS}/. Name a run's folder, or make one: "
             "curvefit train sine"
@@ -95,16 +121,31 @@ def open_run(path: Path | None = None, finished: bool = True) -> Run:
     return run
 
 
-def list_runs(folder: Path = RUNS) -> list[tuple[Run, Manifest | RunError]]:
-    """Each run with its manifest, oldest first, after those that cannot be opened."""
-    found: list[tuple[Run, Manifest | RunError]] = []
-    for path in sorted(folder.glob(f"*/{MANIFEST}")):
-        run = Run(path.parent)
-        try:
-            found.append((run, run.manifest))
-        except RunError as error:
-            found.append((run, error))
-    return sorted(found, key=lambda pair: pair[1].created if isinstance(pair[1], Manifest) else "")
+@dataclass(frozen=True)
+class Listing:
+    """`status` is the manifest's, or `stopped` where no process is at work, or `unreadable`."""
+
+    run: Path
+    kind: Kind | None
+    status: str
+    created: str
+    summary: str
+
+
+def describe_runs(folder: Path) -> list[Listing]:
+    """Oldest first."""
+    found = [_listing(Run(path.parent)) for path in sorted(folder.glob(f"*/{MANIFEST}"))]
+    return sorted(found, key=lambda one: one.created)
+
+
+def _listing(run: Run) -> Listing:
+    try:
+        manifest = run.manifest
+    except RunError as error:
+        return Listing(run.path, None, "unreadable", "", str(error))
+    status = "stopped" if manifest.status == "running" and not run.in_use() else manifest.status
+    summary = ": ".join(filter(None, (manifest.title, manifest.headline or manifest.error)))
+    return Listing(run.path, manifest.kind, status, manifest.created, " ".join(summary.split()))
 
 
 def _unused(parent: Path, name: str) -> Path:

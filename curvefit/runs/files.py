@@ -1,10 +1,13 @@
 """Writing files so that a reader sees the old content or the new, never a part."""
 
+import errno
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic_core import to_json
@@ -15,20 +18,56 @@ from curvefit.errors import RunError
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a draft's path, with the same suffix. It becomes `path` if the block succeeds."""
+    if path.is_char_device() or path.is_fifo():
+        # A pipe or /dev/stdout is written through, never replaced.
+        with _explained(path):
+            yield path
+        return
     draft = path.with_name(f".draft-{os.getpid()}{path.suffix}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise RunError(
-            f"Cannot write {path}: {error.strerror or error}. Free some space, or write elsewhere."
-        ) from error
+        with _explained(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield draft
+            _flush(draft)
+            draft.replace(path)
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+@contextmanager
+def atomic_folder(folder: Path) -> Iterator[Path]:
+    """Yield a draft folder. What it holds moves into `folder` if the block succeeds."""
+    with _explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".draft-", dir=folder) as draft:
+            yield Path(draft)
+            for file in filter(Path.is_file, Path(draft).rglob("*")):
+                _flush(file)
+            for entry in Path(draft).iterdir():
+                shutil.rmtree(folder / entry.name, ignore_errors=True)
+                entry.replace(folder / entry.name)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = "Free some space" if error.errno == errno.ENOSPC else "Check the folder"
+        raise RunError(
+            f"Cannot write {path}: {error.strerror or error}. {remedy}, or write elsewhere."
+        ) from error
 
 
 def strict_json(value: Any) -> str:

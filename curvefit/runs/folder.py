@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from curvefit.errors import RunError
-from curvefit.runs.files import atomic, strict_json
+from curvefit.runs.files import atomic, strict_json, write_text
 
 FORMAT = 1
 MANIFEST = "run.json"
@@ -66,19 +66,18 @@ class Run:
             return dict(stored)
 
     @contextmanager
-    def reading(self, name: str) -> Iterator[Path]:
+    def reading(self, name: str, *also: type[Exception]) -> Iterator[Path]:
         """Yield a file's path, and report whatever goes wrong in reading it as damage."""
         try:
             yield self.path / name
-        except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile) as error:
+        except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile, *also) as error:
             state = "cannot be read" if (self.path / name).exists() else "is missing"
             raise RunError(
                 f"{self.path} is damaged: {name} {state}. Restore it from a copy, or run it again."
             ) from error
 
     def write_text(self, name: str, text: str) -> None:
-        with atomic(self.path / name) as draft:
-            draft.write_text(text, encoding="utf-8")
+        write_text(self.path / name, text)
 
     def write_arrays(self, name: str, arrays: Mapping[str, Any]) -> None:
         with atomic(self.path / name) as draft:
@@ -101,7 +100,8 @@ class Run:
                 yield self
             except Exception as error:
                 with suppress(OSError, RunError):
-                    self.update(status="failed", error=str(error))
+                    if self.manifest.status == "running":
+                        self.update(status="failed", error=str(error))
                 raise
 
     @contextmanager

@@ -1,0 +1,66 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from curvefit.cli.options import given, parallel_options, require_only_resume, training_options
+
+
+@click.command(epilog="Example: curvefit compare embedding lstm")
+@click.argument("models", nargs=-1, metavar="MODEL...")
+@click.option(
+    "--data",
+    type=click.Path(allow_dash=True, readable=False),
+    metavar="DATA",
+    help="A file or a generator.  [default: sine and varying-peak]",
+)
+@click.option("--seeds", type=click.IntRange(1), default=1, help="Trainings of each model.")
+@click.option("--folds", type=click.IntRange(1), default=1, help="Rolling origins, each retrained.")
+@click.option("--sweep", metavar="KEY=A,B,...", help="Try each value of a config key.")
+@parallel_options
+@training_options
+def compare(
+    models: tuple[str, ...],
+    data: str | None,
+    seeds: int,
+    folds: int,
+    sweep: str | None,
+    jobs: int,
+    scheduler: str | None,
+    config: Path | None,
+    assignments: tuple[str, ...],
+    out: Path | None,
+    force: bool,
+    resume: Path | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Train several models on the same windows, side by side."""
+    if resume:
+        require_only_resume("jobs", "scheduler")
+    elif not models:
+        raise click.UsageError("Name the models to compare, as in: curvefit compare embedding lstm")
+
+    from curvefit.cli import console
+    from curvefit.jobs.compare import resume_comparison, start_comparison
+    from curvefit.jobs.plan import Choices, parse_sweep
+    from curvefit.parallel import open_executor
+    from curvefit.report.tables import comparison_report
+
+    with console.terminal_monitor() as monitor, open_executor(jobs, scheduler) as executor:
+        if resume:
+            result = resume_comparison(resume, executor, monitor)
+        else:
+            swept = parse_sweep(sweep) if sweep else None
+            choices = Choices(models, data, config, given(flags), assignments, seeds, folds, swept)
+            result = start_comparison(choices, out, force, executor, monitor)
+    if as_json:
+        console.print_json(result)
+    else:
+        console.show(comparison_report(result))
+        console.say(f"\nFigure: {result.run / 'plot.png'}\nPage:   {result.run / 'report.html'}")
+    if result.failures:
+        raise click.ClickException(
+            f"{len(result.failures)} of the trainings failed, and the others are kept. "
+            f"Try those again with: curvefit compare --resume {result.run}"
+        )

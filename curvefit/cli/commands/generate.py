@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from curvefit.cli.options import given, output_option
+
+
+@click.command(epilog="Example: curvefit generate varying-peak --noise 0.02 -o wave.csv")
+@click.argument("kind")
+@output_option
+@click.option("--points", type=int, help="Rows in each series.  [default: 2000]")
+@click.option("--period", type=float, help="Rows in a cycle.  [default: 25]")
+@click.option("--noise", type=float, help="The deviation of added noise.  [default: 0]")
+@click.option("--series", type=int, help="How many series.  [default: 1]")
+@click.option("--seed", type=int, help="The same seed gives the same curve.  [default: 0]")
+def generate(kind: str, output: Path | None, **flags: Any) -> None:
+    """Write an example curve as CSV.
+
+    \b
+    KIND is sine, varying-peak, random-peak, drifting-period, damped,
+    growing, chirp, beats, square, sawtooth, trend-season, mackey-glass,
+    random-walk or noise.
+    """
+    from curvefit.cli.console import write_csv
+    from curvefit.jobs import generate as job
+
+    write_csv(job.generate(kind, **given(flags)), output)

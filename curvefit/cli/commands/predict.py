@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from curvefit.cli import options
+
+
+@click.command(epilog="Example: curvefit predict --steps 24 --level 80 -o forecast.csv")
+@options.run_argument
+@click.option(
+    "--data",
+    type=click.Path(allow_dash=True, readable=False),
+    metavar="FILE",
+    help="Continue this in place of the run's data. For a formula, its new x.",
+)
+@click.option("--steps", type=int, help="Rows to forecast.  [default: the run's horizon]")
+@click.option("--level", type=float, help="The interval's level, in percent.  [default: 90]")
+@click.option(
+    "--future", type=click.Path(readable=False), metavar="FILE", help="Future --known inputs."
+)
+@click.option("--at", multiple=True, metavar="X", help="For a formula, an x to evaluate it at.")
+@options.output_option
+@options.column_options
+@options.reading_options
+@options.resample_option
+def predict(
+    run: Path | None,
+    data: str | None,
+    steps: int | None,
+    level: float | None,
+    future: str | None,
+    at: tuple[str, ...],
+    output: Path | None,
+    **flags: Any,
+) -> None:
+    """Forecast past the end of the data, as CSV.
+
+    RUN defaults to the latest.
+    """
+    from curvefit.cli import console
+    from curvefit.jobs.predict import Request, predict_run
+
+    request = Request(data, steps, level, future, at, options.given(flags))
+    with console.terminal_monitor() as monitor:
+        frame = predict_run(console.chosen_run(run), request, monitor)
+    console.write_csv(frame, output)

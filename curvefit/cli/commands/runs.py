@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import click
+
+from curvefit.cli.options import json_option
+
+
+@click.command(epilog="Example: curvefit runs")
+@click.argument("folder", default="runs", type=click.Path(file_okay=False, path_type=Path))
+@json_option
+def runs(folder: Path, as_json: bool) -> None:
+    """List past runs, a line each, oldest first."""
+    from curvefit.cli import console
+    from curvefit.runs.catalogue import describe_runs
+
+    found = describe_runs(folder)
+    if as_json:
+        console.print_json({"runs": found})
+        return
+    if not found:
+        console.note(f"There are no runs in {folder}/ yet. Make one: curvefit train sine")
+    width = max((len(str(one.run)) for one in found), default=0)
+    for one in found:
+        console.say(f"{one.run!s:{width}}  {one.kind or '':7}  {one.status:10}  {one.summary}")

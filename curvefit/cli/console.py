@@ -1,0 +1,109 @@
+"""Results go to standard output; progress and notes go to standard error."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from rich.console import Console, RenderableType
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from curvefit.progress import Monitor
+from curvefit.report.text import printable
+from curvefit.runs.catalogue import open_run
+from curvefit.runs.files import strict_json, write_text
+from curvefit.runs.folder import Run
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# A log file gets a line of progress this often, in seconds.
+LOG_INTERVAL = 5.0
+
+
+def show(renderable: RenderableType) -> None:
+    width = None if sys.stdout.isatty() else 120
+    Console(markup=False, emoji=False, highlight=False, width=width).print(renderable)
+
+
+def say(text: str) -> None:
+    """A line of the result, never wrapped, so that a path in it can be copied."""
+    click.echo(printable(text))
+
+
+def note(text: str) -> None:
+    # Looked up now: a live progress bar stands in for sys.stderr to print above itself.
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def print_json(result: Any) -> None:
+    click.echo(strict_json(result))
+
+
+def write_csv(frame: "DataFrame", output: Path | None) -> None:
+    from curvefit.data.csv_output import csv_text
+
+    if output is None:
+        click.echo(csv_text(frame), nl=False)
+    else:
+        write_text(output, csv_text(frame))
+        note(f"Wrote {len(frame):,} rows to {output}")
+
+
+def chosen_run(path: Path | None) -> Run:
+    """The run that was named or, with a note that says which, the latest."""
+    run = open_run(path)
+    if path is None:
+        note(f"Using the latest run, {run.path}")
+    return run
+
+
+class _Log(Monitor):
+    def __init__(self) -> None:
+        self._due = 0.0
+        self._said: set[str] = set()
+
+    def note(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            note(text)
+
+    def advance(self, label: str, done: int, total: int, detail: str = "") -> None:
+        if time.monotonic() >= self._due or done == total:
+            note(f"{label}: {done}/{total} {detail}".rstrip())
+            self._due = time.monotonic() + LOG_INTERVAL
+
+
+class _Bar(_Log):
+    def __init__(self, progress: Progress) -> None:
+        super().__init__()
+        self._progress = progress
+        self._task = progress.add_task("working", total=None, detail="")
+
+    def advance(self, label: str, done: int, total: int, detail: str = "") -> None:
+        self._progress.update(
+            self._task, description=printable(label), completed=done, total=total, detail=detail
+        )
+        # The next training reuses the bar, so its clock must run on.
+        self._progress.tasks[0].finished_time = None
+
+
+@contextmanager
+def terminal_monitor() -> Iterator[Monitor]:
+    """A progress bar on a terminal, and an occasional line anywhere else."""
+    if not sys.stderr.isatty():
+        yield _Log()
+        return
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=20),
+        MofNCompleteColumn(),
+        TextColumn("{task.fields[detail]}", markup=False),
+        TimeElapsedColumn(),
+    )
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+    with Progress(*columns, console=console, transient=True, refresh_per_second=4) as progress:
+        yield _Bar(progress)

@@ -1,0 +1,37 @@
+"""A generated curve as a table."""
+
+import numpy as np
+import pandas as pd
+
+from curvefit.config import DataConfig
+from curvefit.data import generators
+from curvefit.jobs.settings import resolve_config
+
+DEFAULT = DataConfig()
+
+
+def generate(
+    kind: str,
+    points: int = DEFAULT.points,
+    *,
+    period: float = DEFAULT.period,
+    noise: float = DEFAULT.noise,
+    series: int = DEFAULT.series,
+    seed: int = DEFAULT.seed,
+) -> pd.DataFrame:
+    """The columns `x, y`, with `id` first for more than one series."""
+    flags = {
+        "points": points,
+        "period": period,
+        "noise": noise,
+        "series": series,
+        "data.seed": seed,
+    }
+    resolve_config(flags=flags)
+    curves = generators.generate(kind, points, period, noise, series, seed).series
+    frame = pd.DataFrame(
+        {"x": np.tile(np.arange(points), series), "y": np.concatenate([one.y for one in curves])}
+    )
+    if series > 1:
+        frame.insert(0, "id", pd.Index([one.id for one in curves]).repeat(points))
+    return frame

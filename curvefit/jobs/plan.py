@@ -1,0 +1,125 @@
+"""The trainings that a comparison is made of: datasets × models × swept values × folds × seeds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from curvefit.config import Config
+from curvefit.data.series import Dataset
+from curvefit.errors import ConfigError
+from curvefit.jobs.config_file import parse_yaml
+from curvefit.jobs.preparation import prepare
+from curvefit.jobs.settings import changed, config_key, open_data, resolve_config, with_source
+from curvefit.progress import Monitor
+from curvefit.runs.catalogue import slug
+
+# Together they show the collapse: a model can be perfect on the first and blind on the second.
+DEFAULT_CURVES = ("sine", "varying-peak")
+MAX_TRAININGS = 10_000
+# Data keys that cut or describe the same rows, so that one reading serves all their values.
+SAME_ROWS = {"window", "horizon", "season", "split", "fold", "calendar"}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user asked to compare. `sweep` is a config key and the values to try."""
+
+    models: Sequence[str]
+    data: object | None = None
+    config: Path | None = None
+    flags: Mapping[str, Any] | None = None
+    assignments: Sequence[str] = ()
+    seeds: int = 1
+    folds: int = 1
+    sweep: tuple[str, Sequence[Any]] | None = None
+
+
+@dataclass(frozen=True)
+class Training:
+    """`folder` lies inside the comparison's, and `dataset` is an index into the plan's."""
+
+    folder: str
+    dataset: int
+    label: str
+    value: bool | int | float | str | None
+    config: Config
+
+
+@dataclass(frozen=True)
+class Plan:
+    datasets: int
+    seeds: int
+    folds: int
+    sweep: str | None
+    trainings: tuple[Training, ...]
+
+    @property
+    def same_targets(self) -> bool:
+        """Whether all models on a dataset forecast the same values, so that errors compare."""
+        section, _, key = (self.sweep or "").partition(".")
+        return section != "data" or key in ("window", "calendar", "feature", "known")
+
+
+def parse_sweep(text: str) -> tuple[str, list[Any]]:
+    """`model.levels=1,2,4` as the key and its values."""
+    key, _, values = text.partition("=")
+    if not values:
+        raise ConfigError(f"--sweep {text} has no values. Write it as model.levels=1,2,4.")
+    return key.strip(), [parse_yaml(value, "--sweep")[0] for value in values.split(",")]
+
+
+def make_plan(choices: Choices, monitor: Monitor) -> tuple[Plan, list[Dataset]]:
+    """Every config is checked against its data here, before any training starts."""
+    base = resolve_config(choices.config, choices.flags, choices.assignments)
+    sources = [choices.data]
+    if choices.data is None and base.data.source is None:
+        sources = list(DEFAULT_CURVES)
+    key, values = choices.sweep or (None, [None])
+    sweep = key and ".".join(config_key(key))
+    if not all(isinstance(value, str | int | float | None) for value in values):
+        raise ConfigError(f"A sweep of {sweep} takes plain values, as in model.levels=1,2,4.")
+    models, values = list(dict.fromkeys(choices.models)), list(dict.fromkeys(values))
+    _check_size(len(sources) * len(models) * len(values), choices)
+
+    datasets: dict[tuple[int, str], Dataset] = {}
+    trainings: list[Training] = []
+    for (number, source), model, value in product(enumerate(sources), models, values):
+        swept = {sweep: value} if sweep else {}
+        config = resolve_config(
+            choices.config, choices.flags, choices.assignments, {"model.name": model} | swept
+        )
+        reading = (number, config.data.model_dump_json(exclude=SAME_ROWS))
+        if reading not in datasets:
+            datasets[reading] = open_data(source, config.data)
+        dataset, index = datasets[reading], list(datasets).index(reading)
+        # No forecast past the end is reported, so a refit is made only when asked for.
+        config = changed(
+            with_source(config, source), training={"refit": bool(config.training.refit)}
+        )
+        label = f"{model} {sweep.partition('.')[2]}={value}" if sweep else model
+        for fold in range(1, choices.folds + 1):
+            folded = changed(config, data={"fold": (fold, choices.folds)})
+            prepared = prepare(dataset, folded if choices.folds > 1 else config)
+            for note in prepared.notes:
+                monitor.note(f"{dataset.name}: {note}")
+            for seed in range(config.training.seed, config.training.seed + choices.seeds):
+                name = f"{len(trainings) + 1:03}-{slug(dataset.name)}-{slug(label)}"
+                seeded = changed(prepared.config, training={"seed": seed % 2**31})
+                trainings.append(Training(f"trainings/{name}", index, label, value, seeded))
+    plan = Plan(len(datasets), choices.seeds, choices.folds, sweep, tuple(trainings))
+    return plan, list(datasets.values())
+
+
+def _check_size(variants: int, choices: Choices) -> None:
+    if min(variants, choices.seeds, choices.folds) < 1:
+        raise ConfigError(
+            "There is nothing to compare. Name models, as in 'curvefit compare embedding lstm', "
+            "with at least one seed, fold and swept value."
+        )
+    if (count := variants * choices.seeds * choices.folds) > MAX_TRAININGS:
+        raise ConfigError(
+            f"That is {count:,} trainings, past the limit of {MAX_TRAININGS:,}. "
+            "Lower --seeds or --folds."
+        )

@@ -1,0 +1,179 @@
+"""Continue a run's series, or new ones, past their end."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from curvefit.config import Config
+from curvefit.data.arrays import Floats
+from curvefit.data.datasets import future_inputs
+from curvefit.data.series import Dataset
+from curvefit.data.splits import split_rows
+from curvefit.data.windows import Panel
+from curvefit.errors import ConfigError, DataError, ModelError, RunError
+from curvefit.jobs.continuation import backtest, extended, roll
+from curvefit.jobs.new_data import data_like, reading_like
+from curvefit.jobs.preparation import named, require_room, with_inputs
+from curvefit.jobs.settings import open_table
+from curvefit.models.registry import load_model
+from curvefit.progress import Monitor
+from curvefit.report.text import listed
+from curvefit.runs.catalogue import open_run
+from curvefit.runs.datasets import load_dataset
+from curvefit.runs.folder import Run
+from curvefit.runs.records import CompareRecord, TrainRecord
+from curvefit.runs.training import REFIT, load_calibration, load_config
+from curvefit.scoring.intervals import Calibration, Movement
+
+# A backtest costs a pass of the model for each horizon, so it stops after this many.
+BACKTEST_HORIZONS = 100
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to predict. `flags` say how to read `data` and `future`."""
+
+    data: object | None = None
+    steps: int | None = None
+    level: float | None = None
+    future: object | None = None
+    at: Sequence[Any] = ()
+    flags: Mapping[str, Any] = field(default_factory=dict)
+
+
+def predict(
+    run: str | PathLike[str] | None = None,
+    data: object | None = None,
+    *,
+    steps: int | None = None,
+    level: float | None = None,
+    future: object | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """The columns `x, prediction, lower, upper`, with `id` first where there are many series.
+
+    `data` is continued in place of the run's own; for a formula, it holds the new x. `future`
+    holds the inputs that are known ahead. `settings` say how to read both, such as `y="sales"`.
+    """
+    request = Request(data, steps, level, future, flags=settings)
+    return predict_run(open_run(Path(run) if run else None), request, Monitor())
+
+
+def predict_run(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
+    if request.steps is not None and request.steps < 1:
+        raise ConfigError(f"--steps must be at least 1, but it is {request.steps}.")
+    if request.level is not None and not 0 < request.level < 100:
+        raise ConfigError(f"--level is a percentage below 100, such as 90, not {request.level}.")
+    kind = run.manifest.kind
+    if kind == "compare":
+        example = run.path / run.record(CompareRecord).results[0].runs[0]
+        raise RunError(f"{run.path} is a comparison. Name one of its trainings, such as {example}")
+    if kind == "fit":
+        from curvefit.jobs.fit import predict_fit
+
+        return predict_fit(
+            run, request.data, request.at, request.steps, request.level, request.flags
+        )
+    if request.at:
+        raise ConfigError("--at evaluates a formula. A trained model goes on by --steps instead.")
+    return _forecast(run, request, monitor)
+
+
+def _forecast(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
+    record, config = run.record(TrainRecord), load_config(run)
+    steps, level = request.steps or record.horizon, request.level or record.level
+    if request.data is None:
+        dataset = load_dataset(run)
+    else:
+        dataset = data_like(run, request.data, request.flags)
+        _check_history(dataset, record.window, monitor)
+    require_room(len(dataset.series), steps, "--steps")
+    longer = extended(dataset, steps, _known(run, dataset, request, steps))
+
+    model = load_model(run.path / REFIT if record.refit else run.path)
+    if unknown := getattr(model, "unknown_ids", lambda ids: [])([one.id for one in dataset.series]):
+        monitor.note(
+            f"{len(unknown)} of the ids have no vector and get zeros, such as {unknown[0]}."
+        )
+    forecast = roll(model, with_inputs(longer, config).series, steps)
+    if not np.isfinite(forecast).all():
+        step = int(np.argmin(np.isfinite(forecast).all(axis=0))) + 1
+        raise ModelError(
+            f"The forecast is not finite at step {step}. Ask for fewer --steps, or train with a "
+            "longer --horizon; 'curvefit diagnose' checks the model."
+        )
+
+    calibration = load_calibration(run)
+    widths = calibration.widths(level, steps)
+    if warning := calibration.warning(level):
+        monitor.note(warning)
+    if steps > record.horizon:
+        held = f", and {listed(dataset.feature_names)} held" if dataset.feature_names else ""
+        monitor.note(f"Past the horizon of {record.horizon}, forecasts are fed back in{held}.")
+        widths = _rolled_widths(run, record, config, widths, level)
+    panel = Panel(dataset.series)
+    width = Movement(panel, record.season, record.horizon).before(panel.at(panel.lengths)) * widths
+
+    frame = pd.DataFrame(
+        {
+            "x": dataset.step.shown(np.concatenate([one.x[-steps:] for one in longer.series])),
+            "prediction": forecast.ravel(),
+            "lower": (forecast - width).ravel(),
+            "upper": (forecast + width).ravel(),
+        }
+    )
+    if dataset.id_name is not None:
+        frame.insert(0, "id", np.repeat([one.id for one in dataset.series], steps))
+    return frame
+
+
+def _check_history(dataset: Dataset, window: int, monitor: Monitor) -> None:
+    for note in dataset.notes:
+        monitor.note(note)
+    short = np.array([len(one) < window for one in dataset.series])
+    if short.any() and dataset.id_name is None:
+        raise DataError(
+            f"{dataset.name} has {len(dataset.series[0])} rows, but the run's window needs "
+            f"{window}. Give a longer history, or train with a shorter --window."
+        )
+    if short.any():
+        monitor.note(f"Shorter than the window of {window}, so padded: {named(dataset, short)}.")
+
+
+def _known(run: Run, dataset: Dataset, request: Request, steps: int) -> list[Floats]:
+    """The inputs that are known ahead, from `future` or else from rows of `data` that lack a y."""
+    if not dataset.known_names:
+        if request.future is not None:
+            raise ConfigError("This run has no --known inputs, so leave --future out.")
+        return []
+    source = request.data if request.future is None else request.future
+    if source is None:
+        raise DataError(
+            f"The run needs the next {steps} values of {listed(dataset.known_names)}. "
+            f"Give them with --future FILE, beside their {dataset.x_name}."
+        )
+    table = open_table(source, reading_like(run, request.flags))
+    return future_inputs(table, dataset, dataset.known_names, steps)
+
+
+def _rolled_widths(
+    run: Run, record: TrainRecord, config: Config, widths: Floats, level: float
+) -> Floats:
+    """Past the horizon, widths come from rolling the scored model over the held-out rows."""
+    dataset = with_inputs(load_dataset(run), config)
+    panel, split = Panel(dataset.series), split_rows(dataset, config.data)
+    held_out = int((panel.lengths - split.validation_end).max())
+    steps = min(len(widths), held_out // 2, BACKTEST_HORIZONS * record.horizon)
+    if steps <= record.horizon:
+        return widths
+    windows = panel.windows(split.validation_end, panel.lengths, steps)
+    starts, misses = backtest(load_model(run.path), windows, steps, len(dataset.known_names))
+    movement = Movement(panel, record.season, record.horizon).before(starts)
+    rolled = Calibration.of(starts, misses, movement).widths(level, len(widths))
+    direct = widths[: record.horizon]
+    return np.concatenate([direct, np.maximum(rolled[record.horizon :], direct[-1])])

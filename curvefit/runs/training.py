@@ -1,0 +1,86 @@
+"""The files of a training's run, and of a comparison's."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import astuple, fields
+
+import yaml
+
+from curvefit.config import Config
+from curvefit.progress import Epoch
+from curvefit.runs.datasets import load_dataset
+from curvefit.runs.drawing import Drawing, Track
+from curvefit.runs.folder import Run
+from curvefit.runs.records import CompareRecord, TrainRecord
+from curvefit.runs.stored import StoredComparison, StoredTraining
+from curvefit.scoring.intervals import Calibration
+
+CONFIG = "config.yaml"
+DRAWING = "drawing.npz"
+HISTORY = "history.csv"
+INTERVALS = "intervals.npz"
+PAGE = "report.html"
+PLOT = "plot.png"
+REFIT = "refit"
+
+
+def save_config(run: Run, config: Config) -> None:
+    settings = config.model_dump(mode="json")
+    run.write_text(CONFIG, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
+
+
+def load_config(run: Run) -> Config:
+    with run.reading(CONFIG, yaml.YAMLError) as file:
+        return Config.model_validate(yaml.safe_load(file.read_bytes()))
+
+
+def save_history(run: Run, history: Sequence[Epoch]) -> None:
+    rows = [[field.name for field in fields(Epoch)], *map(astuple, history)]
+    lines = (",".join("" if cell is None else str(cell) for cell in row) for row in rows)
+    run.write_text(HISTORY, "\n".join(lines) + "\n")
+
+
+def load_history(run: Run) -> tuple[Epoch, ...]:
+    with run.reading(HISTORY, csv.Error) as file:
+        _, *rows = csv.reader(file.read_text(encoding="utf-8").splitlines())
+        return tuple(
+            Epoch(int(epoch), float(loss), float(val_loss) if val_loss else None, float(seconds))
+            for epoch, loss, val_loss, seconds in rows
+        )
+
+
+def save_drawing(run: Run, drawing: Drawing) -> None:
+    arrays = dict(vars(drawing))
+    for track in ("test", "future"):
+        arrays |= {f"{track}.{name}": array for name, array in vars(arrays.pop(track)).items()}
+    run.write_arrays(DRAWING, arrays)
+
+
+def load_drawing(run: Run) -> Drawing:
+    arrays = run.arrays(DRAWING)
+    with run.reading(DRAWING):
+        for track in ("test", "future"):
+            arrays[track] = Track(*(arrays.pop(f"{track}.{field.name}") for field in fields(Track)))
+        return Drawing(**arrays)
+
+
+def save_calibration(run: Run, calibration: Calibration) -> None:
+    run.write_arrays(INTERVALS, vars(calibration))
+
+
+def load_calibration(run: Run) -> Calibration:
+    arrays = run.arrays(INTERVALS)
+    with run.reading(INTERVALS):
+        return Calibration(arrays["errors"], float(arrays["independent"]))
+
+
+def load_training(run: Run) -> StoredTraining:
+    return StoredTraining(
+        run.record(TrainRecord), load_dataset(run), load_drawing(run), load_history(run)
+    )
+
+
+def load_comparison(run: Run) -> StoredComparison:
+    return StoredComparison(
+        run.record(CompareRecord), lambda folder: load_training(Run(run.path / folder))
+    )
