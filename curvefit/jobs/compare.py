@@ -109,13 +109,12 @@ def _complete(
     record = standings(run, plan, failures)
 
     from curvefit.report.comparison import comparison_figure
-    from curvefit.report.page import comparison_page
+    from curvefit.report.page import report_page
     from curvefit.report.style import save_figure
 
     stored = StoredComparison(record, lambda folder: load_training(Run(run.path / folder)))
-    figure = comparison_figure(stored)
-    save_figure(figure, run.path / PLOT)
-    run.write_text(PAGE, comparison_page(stored, figure))
+    save_figure(comparison_figure(stored), run.path / PLOT)
+    run.write_text(PAGE, report_page(record, (run.path / PLOT).read_bytes()))
     verdicts = dict.fromkeys(result.verdict for result in record.results)
     run.finish(record, headline=f"{len(plan.trainings)} trainings: {', '.join(verdicts)}")
     return record

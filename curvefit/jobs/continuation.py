@@ -12,7 +12,7 @@ from curvefit.models.protocol import Forecaster
 
 # Enough starting points for a 90% quantile of each step, and few enough to take about a second.
 BACKTEST_ORIGINS = 120
-BACKTEST_HISTORY = 1000
+BACKTEST_HISTORY = 1024
 
 
 def extended(dataset: Dataset, steps: int, known: Sequence[Floats] = ()) -> Dataset:

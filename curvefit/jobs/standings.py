@@ -11,10 +11,9 @@ from curvefit.jobs.plan import Plan, Training
 from curvefit.runs.folder import Run
 from curvefit.runs.records import CompareRecord, Failure, Lead, Result, TrainRecord
 from curvefit.scoring.metrics import Errors
-from curvefit.scoring.significance import lead_p_values
+from curvefit.scoring.significance import SIGNIFICANCE, lead_p_values
 
 LOSSES = "errors.npz"
-SIGNIFICANCE = 0.05
 
 Group = list[tuple[Training, TrainRecord]]
 """The seeds and folds of one model on one dataset."""

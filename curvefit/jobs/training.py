@@ -12,7 +12,7 @@ from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
 from curvefit.diagnosis.verdicts import diagnose
 from curvefit.jobs.continuation import extended, roll
-from curvefit.jobs.evaluation import KEPT_VALUES, Evaluation, Scorer
+from curvefit.jobs.evaluation import Evaluation, Scorer
 from curvefit.jobs.preparation import Prepared, with_inputs
 from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.registry import BASELINES, fit_model
@@ -70,8 +70,8 @@ def train_into(
         monitor.note(warning)
     if len(evaluation.kept) < len(test):
         monitor.note(
-            f"predictions.csv holds a sample of {len(evaluation.kept):,} test windows, to stay "
-            f"within {KEPT_VALUES:,} rows. The scores cover all {len(test):,}."
+            f"predictions.csv holds a sample of {len(evaluation.kept):,} test windows, as it "
+            f"would be huge. The scores cover all {len(test):,}."
         )
 
     each = {one.id: evaluation.tally.of(np.array([i])) for i, one in enumerate(dataset.series)}
@@ -169,7 +169,7 @@ def _peaks(prepared: Prepared, track: Track) -> tuple[Floats, Floats]:
         if not prepared.task.many:
             pairs.append(pair)
         elif pair.size and (spread := np.nanstd(actual)):
-            pairs.append(1 + (pair - pair[0].mean()) / spread)
+            pairs.append((pair - pair[0].mean()) / spread)
     true, predicted = np.concatenate(pairs, axis=1)
     return true, predicted
 

@@ -19,7 +19,7 @@ RUNS = Path("runs")
 LIBRARIES = ("curvefit", "numpy", "pandas", "scipy", "keras")
 # What --force replaces. Any other file in the folder is the user's own, and stays.
 RUN_FILES = re.compile(
-    r"run\.json|config\.yaml|model(\.keras)?|(series|drawing|intervals|points|errors)\.npz"
+    r"(run|network)\.json|config\.yaml|model(\.keras)?|(series|drawing|intervals|points|errors)\.npz"
     r"|(predictions|history)\.csv|plot\.png|report\.html|refit|checkpoints|data|trainings"
     r"|\.lock|\.draft-.*"
 )
