@@ -24,7 +24,7 @@ from curvefit.networks.compiled import Weights, compiled
 from curvefit.networks.defaults import architecture, resolve, traits_of
 from curvefit.networks.examples import examples_of, raw_inputs, scaled_inputs, training_windows
 from curvefit.networks.graph import VECTORS, copy_weights, whole_model
-from curvefit.networks.memory import outline, require_memory
+from curvefit.networks.memory import require_memory
 from curvefit.networks.training import Training, batch_size
 from curvefit.networks.vectors import SeriesVectors, read_layer, refuse_unknown
 from curvefit.networks.weights import assign, seeded_copy, weights_of
@@ -187,7 +187,7 @@ def build_model(settings: ModelConfig, window: int, horizon: int, season: int) -
     blueprint = Blueprint(
         settings, window, horizon, season, vector=layer.dimensions if layer else 0
     )
-    require_memory(outline(blueprint), batch_size=1)
+    require_memory(compiled(blueprint).model, batch_size=1)
     return whole_model(blueprint, Scaling(False, False, False, {"": (1.0, 0.0, 1.0)}), layer)
 
 

@@ -12,10 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from curvefit.data.arrays import Floats
+from curvefit.data.arrays import Floats, Ints
 from curvefit.networks.blueprint import Blueprint
 from curvefit.networks.examples import Arrays
-from curvefit.networks.memory import outline
+from curvefit.networks.fast_lstm import with_fast_lstms
+from curvefit.networks.graph import core_model
+from curvefit.networks.memory import weightless
 
 # Keras's defaults for Adam.
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
@@ -36,20 +38,16 @@ class Adam(NamedTuple):
     weights: Weights
     mean: Any
     variance: Any
-    step: Any
-
-
-class Schedule(NamedTuple):
-    """The rate falls along a cosine to zero over `steps`. It is constant where that is infinite."""
-
-    rate: Any
-    steps: Any
 
 
 class Compiled:
+    """`model` is the core network, of stock layers and without weights."""
+
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
-        self.model = outline(blueprint)
+        with weightless():
+            self.model = core_model(blueprint)
+            self._fast = with_fast_lstms(self.model)
         self.batch = min(max(FORECAST_VALUES // blueprint.window, 16), 256)
         self.train = tf.function(self._train, jit_compile=True, autograph=False)
         self._forecast = tf.function(self._outputs, jit_compile=True, autograph=False)
@@ -75,12 +73,12 @@ class Compiled:
         series: Arrays,
         batches: Any,
         count: Any,
-        schedule: Schedule,
+        rates: Any,
         loss_name: str,
     ) -> tuple[Adam, Any]:
         """Learn from the first `count` windows of `batches`: `(steps, batch, [series, origin])`.
 
-        Returns the new state, and the sum of the windows' losses.
+        `rates` are from `adam_rates`. Returns the new state, and the sum of the windows' losses.
         """
         size = batches.shape[1]
 
@@ -94,7 +92,7 @@ class Compiled:
                 outputs, others, penalties = self._call(parts, adam.weights.others, inputs, True)
                 loss = weighted_loss(outputs - targets, emphasis, loss_name) + sum(penalties)
             gradient = _joined(tape.gradient(loss, parts, unconnected_gradients="zero"))
-            adam = self._update(adam, gradient, tuple(others), schedule)
+            adam = self._update(adam, gradient, tuple(others), rates[index])
             return index + 1, adam, total + loss * tf.reduce_sum(real)
 
         return tf.while_loop(lambda index, *_: index * size < count, step, (0, adam, 0.0))[1:]
@@ -113,22 +111,18 @@ class Compiled:
         ahead = places[:, window:]
         return inputs, tf.gather(rows["values"], ahead), tf.gather(rows["weights"], ahead)
 
-    def _update(self, adam: Adam, gradient: Any, others: Any, schedule: Schedule) -> Adam:
-        rate = schedule.rate * (1 + tf.cos(math.pi * adam.step / schedule.steps)) / 2
-        step = adam.step + 1
-        rate *= tf.sqrt(1 - BETA_2**step) / (1 - BETA_1**step)
+    def _update(self, adam: Adam, gradient: Any, others: Any, rate: Any) -> Adam:
         mean = adam.mean + (gradient - adam.mean) * (1 - BETA_1)
         variance = adam.variance + (tf.square(gradient) - adam.variance) * (1 - BETA_2)
-        change = tf.cast(rate, tf.float32) * mean / (tf.sqrt(variance) + EPSILON)
-        trainable = adam.weights.trainable - change
+        trainable = adam.weights.trainable - rate * mean / (tf.sqrt(variance) + EPSILON)
         rules = [variable.constraint for variable in self.model.trainable_variables]
         if any(rules):
             pairs = zip(rules, self._split(trainable), strict=True)
             trainable = _joined([rule(part) if rule else part for rule, part in pairs])
-        return Adam(Weights(trainable, others), mean, variance, step)
+        return Adam(Weights(trainable, others), mean, variance)
 
     def _call(self, parts: list[Any], others: Any, inputs: Arrays, training: bool) -> Any:
-        return self.model.stateless_call(
+        return self._fast.stateless_call(
             parts, list(others), dict(inputs), training=training, return_losses=True
         )
 
@@ -136,6 +130,12 @@ class Compiled:
         shapes = [variable.shape for variable in self.model.trainable_variables]
         parts = tf.split(trainable, [math.prod(shape) for shape in shapes])
         return [tf.reshape(part, shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def adam_rates(rates: Floats, steps: Ints) -> Floats:
+    """The learning rates at `steps` (from 0), corrected for the bias of Adam's young moments."""
+    corrections = np.sqrt(1 - BETA_2 ** (steps + 1)) / (1 - BETA_1 ** (steps + 1))
+    return (rates * corrections).astype(np.float32)
 
 
 def weighted_loss(errors: Any, weights: Any, name: str) -> Any:

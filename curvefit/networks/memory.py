@@ -1,14 +1,14 @@
 """Sizing a network before any of its weights exist."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import keras
 import psutil
 from keras.src.backend.common import global_state
 
 from curvefit.errors import ModelError
-from curvefit.networks.blueprint import Blueprint
-from curvefit.networks.graph import core_model
 
 # A weight has a gradient, Adam's two moments, a best value, and copies on the way in and out.
 COPIES_OF_A_WEIGHT = 16
@@ -18,11 +18,12 @@ COPIES_OF_AN_OUTPUT = 3
 VALUES_A_RECURRENT_UNIT = 16
 
 
-def outline(blueprint: Blueprint) -> keras.Model:
-    """The core network with shapes but no weights. It runs through `stateless_call` alone."""
+@contextmanager
+def weightless() -> Iterator[None]:
+    """Models built here have shapes but no weights. They run through `stateless_call` alone."""
     try:
         with keras.StatelessScope(initialize_variables=False):
-            return core_model(blueprint)
+            yield
     finally:
         # Keras would otherwise allocate them all at the end of the next stateless call.
         global_state.set_global_attribute("uninitialized_variables", [])

@@ -10,9 +10,9 @@ import numpy as np
 import tensorflow as tf
 
 from curvefit.config import TrainingConfig
-from curvefit.data.arrays import Ints
+from curvefit.data.arrays import Floats, Ints
 from curvefit.errors import ModelError
-from curvefit.networks.compiled import Adam, Compiled, Schedule, Weights, weighted_loss
+from curvefit.networks.compiled import Adam, Compiled, Weights, adam_rates, weighted_loss
 from curvefit.networks.defaults import EPOCH_WINDOWS
 from curvefit.networks.examples import Examples
 from curvefit.progress import Epoch, Monitor, State
@@ -56,16 +56,14 @@ class Training:
         self.batch = batch_size(config, len(examples.windows))
         most = min(len(examples.windows), max(EPOCH_WINDOWS, self.batch))
         self.epoch_windows = config.steps * self.batch if config.steps else most
-        steps = self.epochs * math.ceil(self.epoch_windows / self.batch)
-        self.schedule = Schedule(
-            tf.constant(config.learning_rate, tf.float64),
-            tf.constant(steps if config.schedule == "cosine" else math.inf, tf.float64),
-        )
+        self.epoch_steps = math.ceil(self.epoch_windows / self.batch)
+        self.call_steps = math.ceil(EPOCH_WINDOWS / self.batch)
+        self.rate = config.learning_rate or 0.0
         self.data = tf.nest.map_structure(tf.constant, (examples.rows, examples.series))
 
     def run(self, start: Weights, monitor: Monitor) -> Progress:
         zeros = np.zeros_like(start.trainable)
-        progress = Progress(Adam(start, zeros, zeros, np.array(0.0)), start, 0, [])
+        progress = Progress(Adam(start, zeros, zeros), start, 0, [])
         key = self._key()
         if (state := monitor.recall(key)) is not None:
             progress.restore(state)
@@ -79,17 +77,18 @@ class Training:
     def epoch(self, progress: Progress) -> Epoch:
         began, number, total = time.perf_counter(), len(progress.history) + 1, 0.0
         adam = tf.nest.map_structure(tf.convert_to_tensor, progress.adam)
-        for order in self.orders(number):
+        for call, order in enumerate(self.orders(number)):
+            rates = self._rates((number - 1) * self.epoch_steps + call * self.call_steps)
             batches, count = self._batches(order), tf.constant(len(order))
             adam, loss = self.network.train(
-                adam, *self.data, batches, count, self.schedule, self.config.loss
+                adam, *self.data, batches, count, rates, self.config.loss
             )
             total += float(loss)
         val_loss = self._validation_loss(adam.weights)
         if not (math.isfinite(total) and np.isfinite(adam.weights.trainable).all()):
             raise ModelError(
                 f"The loss of {self.name} became NaN or infinite in epoch {number}. Lower the "
-                f"learning rate: --set training.learning_rate={self.schedule.rate / 100:.1g}"
+                f"learning rate: --set training.learning_rate={self.rate / 100:.1g}"
             )
         epoch = Epoch(number, total / self.epoch_windows, val_loss, time.perf_counter() - began)
         progress.adam = adam
@@ -103,7 +102,7 @@ class Training:
         """The epoch's windows by number, in parts that each fit one call. They depend on the seed
         and the epoch alone, so a resumed run meets the same batches."""
         rng = np.random.default_rng([self.config.seed, epoch])
-        available, room = len(self.examples.windows), self._call_steps * self.batch
+        available, room = len(self.examples.windows), self.call_steps * self.batch
         pool = np.empty(0, dtype=int)
         for done in range(0, self.epoch_windows, room):
             count = min(room, self.epoch_windows - done)
@@ -114,13 +113,14 @@ class Training:
             order, pool = np.split(np.concatenate(draws), [count])
             yield order
 
-    @property
-    def _call_steps(self) -> int:
-        return math.ceil(EPOCH_WINDOWS / self.batch)
+    def _rates(self, first: int) -> Floats:
+        steps = first + np.arange(self.call_steps)
+        fall = (1 + np.cos(np.pi * steps / (self.epochs * self.epoch_steps))) / 2
+        return adam_rates(self.rate * (fall if self.config.schedule == "cosine" else 1), steps)
 
     def _batches(self, order: Ints) -> Ints:
         """The last batch is filled with repeats, which the loop gives no weight."""
-        batches = np.zeros((self._call_steps * self.batch, 2), dtype=np.int32)
+        batches = np.zeros((self.call_steps * self.batch, 2), dtype=np.int32)
         chosen = self.examples.windows[np.resize(order, len(order) + -len(order) % self.batch)]
         batches[: len(chosen)] = np.column_stack([chosen.which, chosen.origin])
         return batches.reshape(-1, self.batch, 2)

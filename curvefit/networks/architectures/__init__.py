@@ -1,6 +1,6 @@
 """Every network by name."""
 
-from curvefit.networks.architectures import dense, embedding, recurrent
+from curvefit.networks.architectures import custom, dense, embedding, nested, recurrent
 from curvefit.networks.blueprint import Architecture
 
 ARCHITECTURES: dict[str, Architecture] = {
@@ -9,4 +9,6 @@ ARCHITECTURES: dict[str, Architecture] = {
     "gru": recurrent.GRU,
     "embedding": embedding.EMBEDDING,
     "binned": embedding.BINNED,
+    "nested": nested.ARCHITECTURE,
+    "custom": custom.ARCHITECTURE,
 }
