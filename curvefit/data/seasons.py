@@ -24,8 +24,8 @@ USUAL_SEASONS = (4, 7, 12, 24, 52)
 # With enough rows, correlations too weak to help a forecast would pass those tests.
 # A searched lag must be clear; any other may be weak.
 CLEAR, WEAK = 0.25, 0.1
-# Fewer cycles than this can hardly confirm a calendar season, so any sign of it will do.
-FEW_CYCLES = 8
+# Fewer cycles than this can hardly confirm a calendar season.
+FEW_CYCLES = 10
 # A season's multiples repeat as well as it does, so twice the lag must correlate this much more.
 DOUBLING = 0.08
 # Long cycles, such as heartbeats, jitter by many rows, so a multiple may fit better by chance.
@@ -60,6 +60,7 @@ def find_seasons(series: Sequence[Series], step: Step) -> tuple[int, ...]:
     calendar = step.calendar_seasons()
     usual = () if calendar else USUAL_SEASONS
     main = _calendar_season(curves, calendar) or _searched_season(curves, usual)
+    main = main or _presumed_season(curves, calendar)
     if main is None:
         return ()
     cycles = [y[len(y) % main :].reshape(-1, main).mean(axis=1) for y in curves]
@@ -85,14 +86,17 @@ def choose_window(train_rows: Ints, horizon: int, seasons: tuple[int, ...]) -> i
 
 
 def _calendar_season(curves: list[Floats], calendar: tuple[float, ...]) -> int | None:
-    rows = np.median([len(y) for y in curves])
-    for season in map(round, calendar):
-        repeat = _repeat(curves, season)
-        if repeat.reaches(WEAK, CALENDAR_SCORE):
-            return season
-        if season <= 24 and rows < FEW_CYCLES * season and repeat.reaches(0, 0):
-            return season
-    return None
+    repeats = (_repeat(curves, round(season)) for season in calendar)
+    return next((one.lag for one in repeats if one.reaches(WEAK, CALENDAR_SCORE)), None)
+
+
+def _presumed_season(curves: list[Floats], calendar: tuple[float, ...]) -> int | None:
+    """The calendar's shortest, where the rows are too few to confirm it and do not deny it."""
+    if not calendar or (season := round(calendar[0])) > max(USUAL_SEASONS):
+        return None
+    cycles = np.median([len(y) for y in curves]) / season
+    repeat = _repeat(curves, season)
+    return season if 1 < cycles < FEW_CYCLES and repeat.correlation > -repeat.error else None
 
 
 def _searched_season(curves: list[Floats], usual: tuple[int, ...]) -> int | None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from curvefit.config import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats, Ints
+from curvefit.data.drift import drifts
 from curvefit.data.scaling import Scaling, fit_scaling, scaled, unscaled, wants_log
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
@@ -25,6 +26,9 @@ MOST_LAGS, MOST_PAST, MOST_AHEAD = 512, 192, 384
 TRAINING_VALUES, VALIDATION_VALUES = 5_000_000, 1_500_000
 # The mean of the best few solutions depends less on the luck of the validation rows than the best.
 AVERAGED = 3
+# Times the inputs per window and the squared error. Any less, and a solution that was lucky on a
+# few validation rows can forecast wildly.
+LEAST_PENALTY = 0.1
 
 Choice = tuple[str, bool, float]
 """The anchor, whether the features are used, and the penalty."""
@@ -68,7 +72,8 @@ class Linear:
 
     def refit(self, task: Task, monitor: Monitor) -> "Linear":
         blank = _blank(task, self.window, self.scaling.log)
-        chosen = [weights for choice, weights in _solutions(blank, task) if choice in self.choices]
+        solutions = _solutions(blank, task, any(anchor == "none" for anchor, *_ in self.choices))
+        chosen = [weights for choice, weights in solutions if choice in self.choices]
         return replace(blank, weights=np.mean(chosen, axis=0), choices=self.choices)
 
     def save(self, folder: Path) -> None:
@@ -99,10 +104,15 @@ def fit_linear(
 def _validated(blank: Linear, task: Task) -> Linear:
     inputs, targets = _examples(blank, task.validation(), task.season, VALIDATION_VALUES)
 
-    def error(solution: tuple[Choice, Floats]) -> float:
-        return np.nansum(np.abs(inputs @ solution[1] - targets))
+    crowding = len(blank.weights) / max(len(task.training()), 1)
 
-    choices, weights = zip(*heapq.nsmallest(AVERAGED, _solutions(blank, task), error), strict=True)
+    def error(solution: tuple[Choice, Floats]) -> tuple[bool, float]:
+        (_, _, penalty), weights = solution
+        miss = np.nansum(np.abs(inputs @ weights - targets)) / max(len(inputs), 1)
+        return penalty < LEAST_PENALTY * crowding * miss**2, miss
+
+    solutions = _solutions(blank, task, reverting=not drifts(task))
+    choices, weights = zip(*heapq.nsmallest(AVERAGED, solutions, error), strict=True)
     return replace(blank, weights=np.mean(weights, axis=0), choices=choices)
 
 
@@ -137,11 +147,11 @@ def _last_season(season: int, horizon: int) -> Ints:
     return np.arange(horizon) % season - season
 
 
-def _solutions(blank: Linear, task: Task) -> Iterator[tuple[Choice, Floats]]:
+def _solutions(blank: Linear, task: Task, reverting: bool) -> Iterator[tuple[Choice, Floats]]:
     """Weights for every choice.
 
     An anchor is a level that is taken from the window and added back, and a forecast that the
-    penalty pulls toward: the last value, the last season, or the series' mean.
+    penalty pulls toward: the last value, the last season, or, if `reverting`, the series' mean.
     """
     inputs, targets = _examples(blank, task.training(), task.season, TRAINING_VALUES)
     count = len(blank.lags)
@@ -151,8 +161,9 @@ def _solutions(blank: Linear, task: Task) -> Iterator[tuple[Choice, Floats]]:
     anchors = {
         "last": (last, np.outer(last, np.ones(task.horizon))),
         "season": (zeros + 1 / count, np.eye(count)[:, np.searchsorted(blank.lags, season)]),
-        "none": (zeros, np.outer(zeros, season)),
     }
+    if reverting:
+        anchors["none"] = (zeros, np.outer(zeros, season))
     for (anchor, (level, pull)), featured in product(anchors.items(), (True, False)):
         if not featured and not len(blank.taps):
             continue
@@ -177,7 +188,7 @@ def _size(values: Floats) -> float:
 
 
 def _examples(blank: Linear, windows: Windows, season: int, budget: int) -> tuple[Floats, Floats]:
-    """Inputs and targets of a sample, weighted so that every series' errors count alike."""
+    """Inputs and targets of a sample, in units of each series' seasonal naive error."""
     windows = windows.sample(max(budget // (len(blank.weights) + blank.horizon), 100))
     scales, log = blank.scaling.scales(windows), blank.scaling.log
     inputs = blank.inputs(windows, scales)

@@ -10,6 +10,7 @@ from curvefit.errors import ConfigError, ModelError, suggestion
 from curvefit.models.linear import Linear, fit_linear
 from curvefit.models.naive import Naive, fit_last, fit_seasonal
 from curvefit.models.protocol import Fitted, Forecaster
+from curvefit.models.smoother import Smoother, fit_smoother
 from curvefit.models.storage import load_parts
 from curvefit.progress import Monitor
 
@@ -31,9 +32,14 @@ MODELS: dict[str, Fit] = {
     "last": fit_last,
     "seasonal": fit_seasonal,
     "linear": fit_linear,
+    "smoother": fit_smoother,
     **dict.fromkeys(NETWORKS, _fit_network),
 }
-_STORED: dict[str, Callable[..., Forecaster]] = {"naive": Naive, "linear": Linear.from_parts}
+_STORED: dict[str, Callable[..., Forecaster]] = {
+    "naive": Naive,
+    "linear": Linear.from_parts,
+    "smoother": Smoother,
+}
 
 
 def fit_model(

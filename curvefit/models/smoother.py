@@ -1,0 +1,154 @@
+"""The model `smoother`: a seasonal exponential smoother with gains for each series.
+
+A forecast averages three trends (a damped one, half the past's slope, and all of it), each on the
+values and on their logs. It is worked out afresh from the rows before the origin, and only the
+gains are stored, so any origin and any new data can be forecast.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from curvefit.config import ModelConfig, TrainingConfig
+from curvefit.data.arrays import Floats
+from curvefit.data.task import Task
+from curvefit.data.windows import Windows
+from curvefit.models.protocol import Fitted
+from curvefit.models.smoothing import Gains, season_shape, smooth
+from curvefit.models.storage import save_parts
+from curvefit.progress import Monitor
+
+_ALPHAS = (0.02, 0.1, 0.25, 0.5, 0.75, 1.0)
+# For each trend, the (alpha, beta, phi, drift) to choose from.
+GRIDS = (
+    np.array([*product(_ALPHAS, (0.03, 0.1, 0.3), (0.8, 0.95), [0])]),
+    np.array([*product(_ALPHAS, [0], [0], [0.5])]),
+    np.array([*product(_ALPHAS, [0], [0], [1])]),
+)
+# The trends are weighted by their likelihoods to this power. Even weights forecast short series
+# best, and the tempering lets only a long series choose.
+TEMPERING = 0.1
+# The past that is read shrinks as the data grows, so that rows x past stays below this.
+MOST_WORK = 150_000_000
+SHORTEST_PAST, LONGEST_PAST = 32, 1024
+# Pasts that are smoothed at once, times their smoothers: few enough to stay in the cache.
+CHUNK_STATES = 12_000
+# In logs: growth is not carried past about twenty times the highest value seen.
+MOST_GROWTH = 3.0
+
+
+@dataclass(frozen=True)
+class Smoother:
+    """`gains` is `(series, logs, trends, 5)`: the four `Gains`, and the trend's weight.
+
+    `logs` says, for each of one or two passes, whether it takes logs of a positive past.
+    The smoother reads up to `memory` rows, however short the `window`.
+    """
+
+    window: int
+    horizon: int
+    seasons: list[int]
+    memory: int
+    logs: list[bool]
+    ids: list[str]
+    gains: Floats
+
+    def forecast(self, windows: Windows) -> Floats:
+        gains = self._gains_of(windows)
+        forecasts, done = np.zeros((len(windows), self.horizon)), 0
+        for chunk in self._chunks(windows, len(GRIDS)):
+            part, past = slice(done, done := done + len(chunk)), self._past(chunk)
+            for index, log in enumerate(self.logs):
+                adjusted = _Adjusted(past, log, self.seasons, self.horizon)
+                *own, weights = gains[chunk.which, index].T
+                trends, _ = smooth(adjusted.past, Gains(*own), self.horizon)
+                forecasts[part] += adjusted.restored(np.sum(trends * weights, axis=1)).T
+        return forecasts / len(self.logs)
+
+    def refit(self, task: Task, monitor: Monitor) -> "Smoother":
+        gains = self._fitted_gains(task.panel.at(task.train_rows))
+        return replace(self, ids=[one.id for one in task.panel.series], gains=gains)
+
+    def save(self, folder: Path) -> None:
+        save_parts(folder, "smoother", **vars(self))
+
+    def _gains_of(self, windows: Windows) -> Floats:
+        """For each series of the panel. A new id is fitted to its rows before its first origin."""
+        places = {name: place for place, name in enumerate(self.ids)}
+        known = np.array([places.get(one.id, -1) for one in windows.panel.series])
+        gains = self.gains[known]
+        if (new := windows[known[windows.which] < 0]).origin.size:
+            new = new[np.argsort(new.origin)]
+            first = new[np.unique(new.which, return_index=True)[1]]
+            gains[first.which] = self._fitted_gains(first)
+        return gains
+
+    def _fitted_gains(self, windows: Windows) -> Floats:
+        parts = []
+        for chunk in self._chunks(windows, len(GRIDS[0])):
+            past = self._past(chunk)
+            passes = (_Adjusted(past, log, self.seasons, self.horizon) for log in self.logs)
+            parts.append(np.stack([_best_gains(one.past) for one in passes], axis=1))
+        return np.concatenate(parts)
+
+    def _chunks(self, windows: Windows, smoothers: int) -> Iterator[Windows]:
+        for chunk in windows.chunks(self.memory + smoothers * self.horizon):
+            size = CHUNK_STATES // smoothers
+            yield from (chunk[start : start + size] for start in range(0, len(chunk), size))
+
+    def _past(self, windows: Windows) -> Floats:
+        """`(rows, windows)`. A past with nothing observed keeps its last filled value."""
+        rows = int(np.clip(windows.origin.max(), 1, self.memory))
+        places = windows.positions(-rows, 0)
+        seen = windows.panel.observed[places] & (np.arange(rows, 0, -1) <= windows.origin[:, None])
+        seen[:, -1] |= ~seen.any(axis=1)
+        return np.ascontiguousarray(np.where(seen, windows.panel.y[places], np.nan).T)
+
+
+class _Adjusted:
+    """Pasts on a scale near 1 and without their seasons, and the way back for their forecasts."""
+
+    def __init__(self, past: Floats, log: bool, seasons: list[int], horizon: int) -> None:
+        low, high = np.nanmin(past, axis=0), np.nanmax(past, axis=0)
+        self._logged = log & (low > 0) & (high > low)
+        self._floor = np.where(low >= 0, 0, -np.inf)
+        self._offset = np.where(self._logged, 0, low)
+        self._size = np.where(high > low, high - self._offset, 1)
+        self.past = (past - self._offset) / self._size
+        np.log(self.past, out=self.past, where=self._logged)
+        self._ahead = np.zeros((horizon, past.shape[1]))
+        for season in seasons:
+            if 1 < season <= len(past) / 2:
+                shape = season_shape(self.past, season)
+                self.past -= shape[np.arange(-len(past), 0) % season]
+                self._ahead += shape[np.arange(horizon) % season]
+
+    def restored(self, forecasts: Floats) -> Floats:
+        forecasts = forecasts + self._ahead
+        forecasts = np.where(self._logged, np.exp(np.minimum(forecasts, MOST_GROWTH)), forecasts)
+        return np.maximum(forecasts * self._size + self._offset, self._floor)
+
+
+def _best_gains(past: Floats) -> Floats:
+    """`(pasts, trends, 5)`: of each grid, the gains with the least one-step error."""
+    squares = [smooth(past, Gains(*grid.T[:, :, None]), 1)[1] for grid in GRIDS]
+    best = [grid[np.argmin(own, axis=0)] for grid, own in zip(GRIDS, squares, strict=True)]
+    least = np.min([own.min(axis=0) for own in squares], axis=0) + np.finfo(float).eps
+    rows = np.count_nonzero(~np.isnan(past), axis=0)
+    ratios = np.array([least / np.maximum(own.min(axis=0), least) for own in squares])
+    weights = ratios ** (TEMPERING * rows / 2)
+    return np.dstack([np.stack(best, axis=1), (weights / weights.sum(axis=0)).T])
+
+
+def fit_smoother(
+    task: Task, settings: ModelConfig, training: TrainingConfig, monitor: Monitor
+) -> Fitted:
+    affordable = MOST_WORK // int(task.panel.lengths.sum())
+    wanted = max(LONGEST_PAST, 4 * task.season)
+    memory = min(max(affordable, SHORTEST_PAST, 2 * task.season + 1), wanted)
+    logs = [False, True] if settings.log is None else [settings.log]
+    blank = Smoother(task.window, task.horizon, list(task.seasons), memory, logs, [], np.empty(0))
+    return Fitted(blank.refit(task, monitor), settings, training)
