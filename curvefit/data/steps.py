@@ -1,16 +1,30 @@
 """The step of x, and how x goes on past its end."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.frequencies import to_offset
 
-from curvefit.data.arrays import Axis
+from curvefit.data.arrays import Axis, Ints
+from curvefit.data.notes import counted
+
+DAY = 86_400.0
+YEAR = 365.25 * DAY
+MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
+SECONDS_IN = {"week": 7 * DAY, "day": DAY, "hour": 3600.0, "minute": 60.0}
+# Two files of one step may be rounded differently, as 0.083 and 0.0833 are for a month.
+SAME_STEP = 0.005
 
 
 @dataclass(frozen=True)
 class Step:
-    """`size` for numbers, or a pandas `frequency` for dates. Runs store these fields as JSON."""
+    """`size` for numbers, or a pandas `frequency` for dates. Runs store these fields as JSON.
+
+    "MS" keeps the day of the month, whichever it is. Steps of days and months follow the clocks of
+    `timezone`, and shorter ones follow UTC.
+    """
 
     size: float | None = None
     frequency: str | None = None
@@ -18,20 +32,115 @@ class Step:
 
     def after(self, x: Axis, count: int) -> Axis:
         """The `count` values that follow `x`."""
-        if self.frequency is None:
-            return x[-1] + self.size * np.arange(1, count + 1)
-        return pd.date_range(x[-1], periods=count + 1, freq=self.frequency)[1:].to_numpy()
+        ahead = np.arange(1, count + 1)
+        back = 0
+        if self.months:
+            # February cuts a 30th short, so go on from the latest row that kept its day.
+            days = pd.DatetimeIndex(self.local(x[-3:]))
+            back = int(np.argmax(days.day[::-1])) if days[-1].is_month_end else 0
+        return self.advance(np.repeat(x[-1 - back], count), ahead + back)
+
+    def advance(self, x: Axis, counts: Ints) -> Axis:
+        """Each value of `x`, moved on by its number of steps."""
+        if self.size is not None:
+            return self._rounded(x + self.size * counts)
+        x = x.astype("datetime64[us]")
+        if self._code not in ("B", "D", "W") and not self.months:
+            return x + counts * np.timedelta64(round(self.span * 1e6), "us")
+        local = self.local(x)
+        days = local.astype("datetime64[D]")
+        if self.months:
+            moved = _months_on(days, counts * self.months, self._code)
+        elif self._code == "B":
+            moved = np.busday_offset(days, counts, roll="backward")
+        else:
+            moved = days + counts * round(self.span / DAY)
+        return self.utc(moved + (local - days))
+
+    def local(self, x: Axis) -> Axis:
+        """What the clocks of the time zone showed."""
+        return self.shown(x).tz_localize(None).to_numpy() if self.timezone else x
+
+    def utc(self, local: Axis) -> Axis:
+        if not self.timezone:
+            return local
+        zoned = pd.DatetimeIndex(local).tz_localize(
+            self.timezone, ambiguous=np.ones(len(local), dtype=bool), nonexistent="shift_forward"
+        )
+        return zoned.tz_convert(None).to_numpy()
 
     def shown(self, x: Axis) -> pd.Index:
         """`x` as users wrote it: whole numbers as integers, dates in their own time zone."""
-        return pd.Index(x)
+        if self.size is None:
+            dates = pd.DatetimeIndex(x)
+            return dates.tz_localize("UTC").tz_convert(self.timezone) if self.timezone else dates
+        whole = self.size % 1 == 0 and (np.abs(x) < 2**63).all() and (x % 1 == 0).all()
+        return pd.Index(x.astype(np.int64) if whole else x, copy=False)
 
     def calendar_seasons(self) -> tuple[float, ...]:
         """Steps in a day, a week and a year, where x is dates and that is at least 2."""
-        return ()
+        if self.size is not None:
+            return ()
+        if self._code == "B":
+            return (5.0, YEAR / DAY * 5 / 7)
+        return tuple(span / self.span for span in (DAY, 7 * DAY, YEAR) if span >= 2 * self.span)
 
     def matches(self, other: "Step") -> bool:
-        return self == other
+        kinds = {(one.size is None, one._code == "B", one.months) for one in (self, other)}
+        return len(kinds) == 1 and math.isclose(self.span, other.span, rel_tol=SAME_STEP)
+
+    @property
+    def months(self) -> int:
+        """The calendar months in a step, or 0."""
+        code = self._code.removeprefix("B")
+        return MONTHS_IN.get(code[:1], 0) * to_offset(self.frequency).n if code else 0
+
+    @property
+    def span(self) -> float:
+        """`size`, or the usual seconds in a step."""
+        if self.size is not None:
+            return self.size
+        offset = to_offset(self.frequency)
+        days = {"B": 1, "D": 1, "W": 7}.get(self._code, 0) * offset.n
+        return self.months * YEAR / 12 or days * DAY or offset.nanos / 1e9
+
+    @property
+    def _code(self) -> str:
+        return to_offset(self.frequency).name.partition("-")[0] if self.frequency else ""
+
+    def _rounded(self, x: Axis) -> Axis:
+        """Without the noise of adding floats: 0.3, not 0.30000000000000004."""
+        largest = max(float(np.abs(x).max(initial=0)), self.span)
+        decimals = 14 - math.floor(math.log10(largest))
+        resolved = abs(decimals) < 300 and 10.0**-decimals < self.span / 100
+        return np.round(x, decimals) + 0.0 if resolved else x
 
     def __str__(self) -> str:
-        return self.frequency or f"{self.size:g}"
+        if self.size is not None:
+            return f"{self.size:.6g}"
+        if self._code == "B":
+            return "1 working day"
+        if self.months:
+            unit, length = {0: ("year", 12)}.get(self.months % 12, ("month", 1))
+            return "1 quarter" if self.months == 3 else counted(self.months // length, unit)
+        for unit, seconds in SECONDS_IN.items():
+            if self.span % seconds == 0:
+                return counted(int(self.span // seconds), unit)
+        return f"{self.span:g} second{'' if self.span == 1 else 's'}"
+
+
+def day_in_month(months: Axis, code: str) -> Axis:
+    """The first or last day, or working day, of each month: MS, ME, BMS or BME."""
+    end = code.endswith("E")
+    days = (months + end).astype("datetime64[D]") - end
+    if code.startswith("B"):
+        return np.busday_offset(days, 0, roll="backward" if end else "forward")
+    return days
+
+
+def _months_on(days: Axis, counts: Ints, code: str) -> Axis:
+    months = days.astype("datetime64[M]")
+    moved = day_in_month(months + counts, code)
+    if code.startswith("B") or code.endswith("E"):
+        return moved
+    return np.minimum(moved + (days - months), day_in_month(months + counts, "ME"))

@@ -1,0 +1,140 @@
+"""Which columns are x, y and the id: those asked for, and the rest where the choice is plain."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvefit.config import Column
+from curvefit.data.notes import quoted
+from curvefit.data.tables import Table
+from curvefit.data.tables.spellings import AXIS_NAME
+from curvefit.errors import DataError
+
+NO_X = "none"
+ROW_NUMBERS = "row"
+"""What x is called where rows are counted."""
+ID_NAMES = ("unique_id", "id")
+X_NAMES = ("x", "ds")
+
+
+class UnclearColumnsError(DataError):
+    """The table can be used once its columns are chosen."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """`x` is None where rows are counted instead, from 0."""
+
+    x: str | None
+    y: tuple[str, ...]
+    id: str | None
+
+
+def choose_columns(
+    table: Table,
+    x: Column | None = None,
+    y: Sequence[Column] = (),
+    id: Column | None = None,
+    inputs: Sequence[str] = (),
+) -> Columns:
+    """`inputs` names columns that have another use, such as features."""
+    counted = x == NO_X and NO_X not in table.names
+    x_name = None if x is None or counted else table.column(x, "--x")
+    y_names = tuple(table.column(one, "--y") for one in y)
+    id_name = None if id is None else table.column(id, "--id")
+    taken = [name for name in (x_name, *y_names, id_name, *inputs) if name]
+    for name, uses in Counter(taken).items():
+        if uses > 1:
+            raise DataError(f"Column {quoted(name)} is chosen twice. Give each column one use.")
+    free = [name for name in _usable(table) if name not in taken]
+    if id_name is None and (id_name := _plain_id(table, free, taken)):
+        free.remove(id_name)
+    wants_x = x is None
+    if not y_names:
+        y_names = (_plain_y(table, free, wants_x),)
+        free.remove(y_names[0])
+    return Columns(_plain_x(table, free) if wants_x else x_name, y_names, id_name)
+
+
+def _usable(table: Table) -> list[str]:
+    """All but empty columns, times that belong to dates, and unnamed settings or row numbers."""
+    names = [name for name in table.names if table.kind(name) != "empty"]
+    clocks = {table.clock_beside(name) for name in names if table.kind(name) == "date"}
+    sparse = {name for name in table.unnamed if 2 * table.empty_cells(name) > len(table)}
+    names = [name for name in names if name not in clocks | sparse]
+    if len(names) > 2 and table.unnamed & set(names) == {names[0]} and _counts(table, names[0]):
+        return names[1:]
+    return names
+
+
+def _counts(table: Table, name: str) -> bool:
+    return table.kind(name) == "number" and bool((np.diff(table.numbers(name)) == 1).all())
+
+
+def _named(names: Sequence[str], choices: Sequence[str]) -> str | None:
+    return next((name for name in names if name.casefold() in choices), None)
+
+
+def _plain_id(table: Table, free: Sequence[str], taken: Sequence[str]) -> str | None:
+    """A column called id, unless it only numbers the rows."""
+    name = _named(free, ID_NAMES)
+    if name and (len(free) + len(taken) > 2 or table.kind(name) == "text"):
+        return name if len(table) == 1 or not table.text(name).is_unique else None
+    return None
+
+
+def _plain_y(table: Table, free: Sequence[str], wants_x: bool) -> str:
+    numbers = [name for name in free if table.kind(name) == "number"]
+    if (name := _named(free, ["y"])) and (len(free) <= 2 or not wants_x or _named(free, X_NAMES)):
+        return name
+    if len(free) == 1 or (len(free) == 2 and wants_x):
+        backwards = table.kind(free[-1]) == "date" or (
+            AXIS_NAME.match(free[-1]) and not AXIS_NAME.match(free[0]) and _rises(table, free[-1])
+        )
+        return free[0] if backwards and free[0] in numbers else free[-1]
+    if not free:
+        raise DataError(f"{table.name} has no column left for y. It has: {table.listing()}.")
+    raise UnclearColumnsError(
+        f"{table.name} has {len(table.names):,} columns, so choose with --y, and with --x and --id "
+        f"if need be, by name or number: {table.listing()}."
+    )
+
+
+def _plain_x(table: Table, free: Sequence[str]) -> str | None:
+    dates = [name for name in free if table.kind(name) == "date"]
+    if name := _named(free, X_NAMES):
+        return name
+    if len(free) <= 1:
+        return _lone_x(table, free[0]) if free else None
+    if len(dates) > 1:
+        raise UnclearColumnsError(
+            f"{table.name} has {len(dates)} columns of dates, so choose --x: {table.listing()}."
+        )
+    likely = [name for name in free if AXIS_NAME.match(name)] or free[:1]
+    if name := next(iter(dates or [one for one in likely if _rises(table, one)]), None):
+        table.add_note(f"Took {quoted(name)} for x. --x chooses another column.")
+        return name
+    raise UnclearColumnsError(
+        f"No column of {table.name} is plainly x. Choose --x, or count the rows with --x {NO_X}. "
+        f"The columns are: {table.listing()}."
+    )
+
+
+def _lone_x(table: Table, name: str) -> str:
+    if table.kind(name) == "text":
+        raise UnclearColumnsError(
+            f"Column {quoted(name)} of {table.name} is mostly text, such as "
+            f"{quoted(table.text(name).iloc[0])}, and not numbers or dates. Choose it as --id if it "
+            f"names series, write its dates as 2020-01-31, or count the rows with --x {NO_X}."
+        )
+    return name
+
+
+def _rises(table: Table, name: str) -> bool:
+    """Whether the column runs one way, from row to row, as an axis does."""
+    if table.kind(name) not in ("number", "time"):
+        return False
+    rises = np.diff(table.numbers(name))
+    return max((rises > 0).sum(), (rises < 0).sum()) >= 0.9 * len(rises)

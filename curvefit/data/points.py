@@ -1,0 +1,98 @@
+"""A table's rows as points: grouped by series, and in the order of x."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from curvefit.data.arrays import Axis, Bools, Floats, Ints
+from curvefit.data.columns import Columns
+from curvefit.data.notes import counted, quoted
+from curvefit.data.tables import Table
+from curvefit.errors import DataError
+
+
+@dataclass(frozen=True)
+class Points:
+    """Point `i` is row `rows[i]` of the table, and belongs to the series `ids[which[i]]`."""
+
+    ids: tuple[str, ...]
+    which: Ints
+    rows: Ints
+    x: Axis
+    values: tuple[Floats, ...]
+    timezone: str | None
+
+    @property
+    def follows(self) -> Bools:
+        """For each point but the first, whether it is in the same series as the one before."""
+        return self.which[1:] == self.which[:-1]
+
+    @property
+    def starts(self) -> Ints:
+        return np.append(0, np.flatnonzero(~self.follows) + 1)
+
+    @property
+    def repeats(self) -> Bools:
+        """Whether each point has the x of the one before."""
+        return np.append(False, self.follows & (self.x[1:] == self.x[:-1]))
+
+    def spans(self) -> dict[str, slice]:
+        """Where each series lies, by id."""
+        edges = pairwise([*self.starts, len(self.x)])
+        return {self.ids[self.which[start]]: slice(start, end) for start, end in edges}
+
+    def __getitem__(self, index: Ints | Bools) -> "Points":
+        values = tuple(one[index] for one in self.values)
+        return replace(
+            self, which=self.which[index], rows=self.rows[index], x=self.x[index], values=values
+        )
+
+
+def points_of(table: Table, columns: Columns, names: tuple[str, ...]) -> Points:
+    """The values of the columns `names`. Rows with no x or no id are left out, with a note."""
+    rows = np.arange(len(table), dtype=np.int32)
+    which, ids = np.zeros_like(rows), ("",)
+    if columns.id:
+        codes, distinct = pd.factorize(table.text(columns.id))
+        which, ids = codes.astype(np.int32), tuple(distinct)
+    if columns.x:
+        x, timezone = table.axis(columns.x), table.timezone(columns.x)
+    else:
+        counts = pd.Series(which).groupby(which).cumcount().to_numpy() if columns.id else rows
+        x, timezone = counts.astype(float), None
+    points = Points(ids, which, rows, x, tuple(map(table.numbers, names)), timezone)
+    points = without(points, np.isnan(x), table, f"with no {quoted(columns.x)}")
+    if columns.id and "" in ids:
+        nameless = points.which == ids.index("")
+        points = without(points, nameless, table, f"with no {quoted(columns.id)}")
+    return _ordered(points, table)
+
+
+def without(points: Points, dropped: Bools, table: Table, why: str) -> Points:
+    if not dropped.any():
+        return points
+    if dropped.all():
+        raise DataError(f"{table.name} has only rows {why}. Choose other columns.")
+    table.add_note(
+        f"Left out {counted(int(dropped.sum()), 'row')} {why}. "
+        f"The first is {table.places[points.rows[dropped].min()]}."
+    )
+    return points[~dropped]
+
+
+def _ordered(points: Points, table: Table) -> Points:
+    if (points.which[1:] < points.which[:-1]).any():
+        points = points[np.argsort(points.which, kind="stable")]
+    falls = points.follows & (points.x[1:] < points.x[:-1])
+    if not falls.any():
+        return points
+    if (points.follows & (points.x[1:] > points.x[:-1])).any():
+        table.add_note(
+            f"Sorted the rows, as x goes back {counted(int(falls.sum()), 'time')}. "
+            f"The first is on {table.places[points.rows[1:][falls].min()]}."
+        )
+    else:
+        table.add_note("The rows run from the last x to the first, so they were reversed.")
+    return points[np.lexsort((points.x, points.which))]

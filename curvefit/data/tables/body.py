@@ -1,0 +1,128 @@
+"""The rows of a block as a table, less the empty rows, comments and footer among them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from curvefit.data.arrays import Bools
+from curvefit.data.notes import counted, quoted
+from curvefit.data.tables.block import COMMENT, Block, Row
+from curvefit.data.tables.column import Places
+from curvefit.data.tables.spellings import MISSING, VALUE, Cells, filled, is_value, matching
+
+# The last rows are always looked at closely, as a footer may begin with a digit.
+FOOTER_ROWS = 50
+# So many columns of values are enough to tell a row of data from a row of text.
+TELLING_COLUMNS = 8
+TOTAL = r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|mean|average)\b.*"
+
+
+@dataclass(frozen=True)
+class Body:
+    """Columns of trimmed text. A line with nothing on it is null."""
+
+    columns: Sequence[Cells]
+    places: Places
+
+
+def text_columns(rows: Sequence[Row], width: int) -> list[pa.Array]:
+    return [
+        pa.array([row[at] if at < len(row) else "" if row else None for row in rows], pa.string())
+        for at in range(width)
+    ]
+
+
+def notes_above(rows: Sequence[Row], header: int | None, places: Places) -> list[str]:
+    """What became of the `rows` above the block."""
+    skipped = [index for index in range(len(rows)) if index != header]
+    notes = []
+    if skipped:
+        notes.append(_skipped(len(skipped), "above the data", rows[skipped[0]], places, skipped[0]))
+    if header is not None and any(map(is_value, rows[header])):
+        notes.append(f"Took {places[header]} for the header, though it has numbers for names.")
+    return notes
+
+
+def tidy(body: Body, block: Block, names: Row) -> tuple[list[str], Body, list[str]]:
+    """A name for each column in use, the rows of data, and notes on the other rows."""
+    suspects = _suspects(body.columns, block)
+    rows = np.flatnonzero(suspects)
+    close = [cells[int(rows[0]) :].filter(suspects[rows[0] :]) for cells in body.columns]
+    keep = np.ones(len(suspects), dtype=bool)
+    notes = []
+    for what, dropped in _not_data(close, block, names, rows).items():
+        keep[rows[dropped]] = False
+        if what and dropped.any():
+            at = int(np.argmax(dropped))
+            first = [cells[at].as_py() or "" for cells in close]
+            notes.append(_skipped(int(dropped.sum()), what, first, body.places, rows[at]))
+    columns, places = list(body.columns), body.places
+    if not keep.all():
+        columns = [cells.filter(keep) for cells in columns]
+        places = Places(np.asarray(places.numbers)[keep], places.word)
+    header = [" ".join(name.split()) for name in [*names, *[""] * len(columns)][: len(columns)]]
+    while columns and not header[-1] and not filled(columns[-1]).any():
+        del columns[-1], header[-1]
+    return header, Body(columns, places), notes
+
+
+def _skipped(count: int, what: str, first: Row, places: Places, row: int) -> str:
+    text = " ".join(first).strip()
+    return (
+        f"Skipped {counted(count, places.word)} {what}. "
+        f"The first is {text and quoted(text) + ' on '}{places[row]}."
+    )
+
+
+def _suspects(columns: Sequence[Cells], block: Block) -> Bools:
+    """The rows that may not be data, by a test far cheaper than matching each cell."""
+    ends = {block.core[0], block.core[:2][-1]}
+    plain = (pc.and_(pc.greater_equal(columns[at], "+"), pc.less(columns[at], ":")) for at in ends)
+    suspects = ~np.asarray(reduce(pc.and_, plain).fill_null(False))
+    suspects[-FOOTER_ROWS:] = True
+    return suspects
+
+
+def _not_data(
+    columns: Sequence[Cells], block: Block, names: Row, rows: np.ndarray
+) -> dict[str, Bools]:
+    core = block.core[:TELLING_COLUMNS]
+    values = np.array([matching(columns[at], f"'?(?:{VALUE})'?") for at in core])
+    used = np.sum([filled(cells) for cells in columns], axis=0)
+    # In a single column, an empty or unreadable cell is a missing value that keeps its place.
+    empty = used == 0 if len(columns) > 1 else np.asarray(columns[0].is_null())
+    comment = matching(columns[0], f"{COMMENT}.*") & ~matching(columns[0], MISSING)
+    text = comment & (~values.any(axis=0) | (core[0] == 0))
+    if len(core) > 1:
+        text |= ~values.any(axis=0) & (used > 0) & _has_no_values(columns, ~values.any(axis=0))
+    if len(names) > core[0] and names[core[0]]:
+        text |= np.asarray(pc.equal(columns[core[0]], names[core[0]]).fill_null(False))
+    labelled = ~values[0] & np.any([filled(cells) for cells in columns[: core[0] + 1]], axis=0)
+    last = rows - rows[-1] == np.arange(1 - len(rows), 1)
+    ending = last & (empty | text | (labelled & _is_footer_label(columns, core)))
+    footer = np.logical_and.accumulate(ending[::-1])[::-1]
+    return {
+        "left empty": empty & ~footer,
+        "of text among the data": text & ~empty & ~footer,
+        "below the data": footer & ~empty,
+        "": footer & empty,
+    }
+
+
+def _has_no_values(columns: Sequence[Cells], rows: Bools) -> Bools:
+    """Of `rows`, those with no value in any other column either."""
+    if not rows.any():
+        return rows
+    return ~np.any([matching(cells, VALUE) for cells in columns], axis=0)
+
+
+def _is_footer_label(columns: Sequence[Cells], core: Sequence[int]) -> Bools:
+    """Words where x should be. With one column of values, a damaged last value is not one."""
+    if len(core) > 1:
+        return np.ones(len(columns[0]), dtype=bool)
+    alone = core[0] == 0 and matching(columns[0], r".*\pL\pL.*")
+    return matching(columns[0], rf"{TOTAL}|.*[: ].* .*") | alone

@@ -1,0 +1,55 @@
+"""One column: its cells as they were written, and the values read from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvefit.data.arrays import Axis, Bools, Ints
+from curvefit.data.notes import counted, quoted
+from curvefit.data.tables.spellings import Cells
+from curvefit.errors import DataError
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where each row came from: a `line` of a text file, or a `row` of anything else."""
+
+    numbers: Sequence[int] | Ints
+    word: str = "line"
+
+    def __getitem__(self, row: int) -> str:
+        return f"{self.word} {self.numbers[row]}"
+
+
+@dataclass(frozen=True)
+class Values:
+    """NaN or NaT where a cell is missing. Dates with a `timezone` are in UTC."""
+
+    array: Axis
+    timezone: str | None = None
+
+
+@dataclass(frozen=True)
+class RawColumn:
+    """Whoever reads the `cells` adds to `notes` what was guessed or given up."""
+
+    name: str
+    source: str
+    cells: Cells
+    places: Places
+    notes: list[str]
+
+    def first(self, rows: Bools) -> str:
+        row = int(np.argmax(rows))
+        return f"{quoted(self.cells[row].as_py())} on {self.places[row]}"
+
+    def note(self, rows: Bools, what: str) -> None:
+        if count := int(rows.sum()):
+            self.notes.append(
+                f"Column {quoted(self.name)}: {counted(count, 'cell')} {what}. "
+                f"The first is {self.first(rows)}."
+            )
+
+    def error(self, problem: str) -> DataError:
+        return DataError(f"Column {quoted(self.name)} of {self.source} {problem}")

@@ -1,0 +1,196 @@
+"""Delimited text to a table. Arrow splits a regular block, and Python one with ragged rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from curvefit.config import Reading
+from curvefit.data.notes import counted, quoted
+from curvefit.data.tables.block import Row, used_width
+from curvefit.data.tables.body import Body, notes_above, text_columns, tidy
+from curvefit.data.tables.column import Places
+from curvefit.data.tables.dialect import SPACES, Layout, find_layout, split_lines
+from curvefit.data.tables.spellings import is_value
+from curvefit.data.tables.table import Table, require_width
+from curvefit.errors import DataError
+
+# The layout is found in the first lines. These leave room for a long list of settings.
+SAMPLE_LINES = 1500
+SAMPLE_BYTES = 100_000
+FEWEST_SAMPLE_LINES = 8
+MAX_LINE_BYTES = 1_000_000
+CHUNK_CELLS = 500_000
+
+
+def read_delimited(name: str, text: bytes, reading: Reading, notes: list[str]) -> Table:
+    """`text` is UTF-8."""
+    head = _head(name, text)
+    layout = find_layout(name, [line.decode().rstrip("\r\n") + "\n" for line in head], reading)
+    require_width(name, layout.block.width)
+    header = layout.header
+    names = layout.above[header] if header is not None else ()
+    if header is None and (short := _short_header(name, layout)):
+        header, names = layout.block.start - 1, short
+        notes.append("The header is one name short, so the first column is taken for row numbers.")
+    lines = Places([line + 1 for line in layout.lines])
+    notes += notes_above(layout.rows[: layout.block.start], header, lines)
+    first = layout.lines[layout.block.start]
+    rest = pa.py_buffer(text)[sum(map(len, head[:first])) : _end(text)]
+    body = _regular(rest, layout, first, b'"' in text) or _ragged(
+        name, rest, layout, first, names, notes
+    )
+    absent = [pa.chunked_array([pa.repeat("", len(body.columns[0]))])] if names[1:] else []
+    columns = [*body.columns, *absent * (used_width(names) - len(body.columns))]
+    names, body, skipped = tidy(Body(columns, body.places), layout.block, names)
+    notes += skipped
+    return Table(name, names, body.columns, body.places, reading, notes, layout.delimiter)
+
+
+def _head(name: str, text: bytes) -> list[bytes]:
+    lines: list[bytes] = []
+    size = 0
+    for found in re.finditer(rb"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text):
+        if found.end() - found.start() > MAX_LINE_BYTES:
+            raise DataError(
+                f"Line {len(lines) + 1} of {name} is longer than the limit of "
+                f"{MAX_LINE_BYTES:,} bytes. Write one row for each point."
+            )
+        lines.append(found[0])
+        size += len(found[0])
+        if len(lines) >= (FEWEST_SAMPLE_LINES if size > SAMPLE_BYTES else SAMPLE_LINES):
+            break
+    return lines
+
+
+def _end(text: bytes) -> int:
+    """Where the last line ends, before empty lines or a logger's padding."""
+    tail = text[-SAMPLE_BYTES:]
+    return len(text) - len(tail) + len(tail.rstrip(b"\r\n\x00\x1a"))
+
+
+def _short_header(name: str, layout: Layout) -> Row:
+    """The names of a header that leaves out the row numbers, as R writes it.
+
+    Any other header that is too short may mean numbers cut at their own commas.
+    """
+    block, data = layout.block, layout.data
+    row = layout.rows[block.start - 1] if block.start else ()
+    width = used_width(row)
+    if not 1 < width < block.width or any(map(is_value, row)):
+        return ()
+    numbered = [one[0] for one in data] == [str(number + 1) for number in range(len(data))]
+    if numbered and {used_width(one) for one in data} == {width + 1} and block.start == 1:
+        return ["", *row]
+    long = next((one for one in data if used_width(one) > width), ())
+    if layout.delimiter == "," and any(
+        a[-1:].isdigit() and re.fullmatch(r"\d+|\d{3}\.\d+", b)
+        for a, b in zip(long, long[1:], strict=False)
+    ):
+        raise _too_long(name, layout.lines[layout.rows.index(long)] + 1, long, width)
+    return ()
+
+
+def _too_long(name: str, line: int, row: Row, width: int) -> DataError:
+    return DataError(
+        f"Line {line} of {name} has {used_width(row)} cells where {width} are expected: "
+        f"{quoted(' | '.join(row))}. Put quotes round a number that holds the delimiter, "
+        "save the file with semicolons, or name every column in the header."
+    )
+
+
+def _usual_length(layout: Layout) -> int:
+    lengths = Counter(len(row) for row in layout.data if len(row) >= layout.block.width)
+    return max(lengths, key=lengths.__getitem__, default=layout.block.width)
+
+
+def _regular(text: pa.Buffer, layout: Layout, first: int, quotes: bool) -> Body | None:
+    """The block, if each row is one line with the same number of cells."""
+    length = _usual_length(layout)
+    names = [str(index) for index in range(length)]
+    if not layout.delimiter.isascii():
+        return None
+    try:
+        table = pyarrow.csv.read_csv(
+            text,
+            pyarrow.csv.ReadOptions(column_names=names, block_size=4 * MAX_LINE_BYTES),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.delimiter, newlines_in_values=quotes, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = table.columns
+    del table
+    for index, cells in enumerate(columns):
+        if quotes and pc.any(pc.match_substring_regex(cells, r'[\r\n]|^ +"')).as_py():
+            return None
+        # Here an empty cell may be an empty line, or a second space.
+        if (length == 1 or layout.delimiter == SPACES) and pc.any(pc.equal(cells, "")).as_py():
+            return None
+        columns[index] = pc.utf8_trim_whitespace(cells)
+    return Body(columns, Places(range(first + 1, first + 1 + len(columns[0]))))
+
+
+def _ragged(
+    name: str, text: pa.Buffer, layout: Layout, first: int, names: Row, notes: list[str]
+) -> Body:
+    width = max(_usual_length(layout), used_width(names))
+    oddities: dict[str, list[int]] = {}
+    rows = _checked_rows(name, text, layout, first, names, oddities)
+    chunks, numbers = [], []
+    while chunk := list(islice(rows, CHUNK_CELLS // width)):
+        numbers.append(np.array([number for number, _ in chunk]))
+        chunks.append(text_columns([row for _, row in chunk], width))
+    notes += [
+        f"{counted(len(lines), 'row')} {what}. The first is on line {lines[0]}."
+        for what, lines in oddities.items()
+    ]
+    columns = [pc.utf8_trim_whitespace(pa.chunked_array(one)) for one in zip(*chunks, strict=True)]
+    return Body(columns, Places(np.concatenate(numbers)))
+
+
+def _checked_rows(
+    name: str,
+    text: pa.Buffer,
+    layout: Layout,
+    first: int,
+    names: Row,
+    oddities: dict[str, list[int]],
+) -> Iterator[tuple[int, Row]]:
+    """Each row with its line number. The lines of odd rows are gathered in `oddities`."""
+    block, usual = layout.block, _usual_length(layout)
+    named = max(used_width(names), block.width)
+    line = first
+    try:
+        lines = io.TextIOWrapper(pa.BufferReader(text), "utf-8")
+        for number, row in split_lines(lines, layout.delimiter):
+            line, odd = first + number + 1, None
+            if len(row) != usual and block.holds(cells := [cell.strip() for cell in row]):
+                if len(cells) > named and is_value(cells[named]):
+                    raise _too_long(name, line, cells, named)
+                if used_width(cells) > max(usual, named):
+                    odd = "had text past the last column, which is left out"
+                elif len(cells) < block.width and layout.delimiter == SPACES:
+                    odd = "had too few cells to tell their columns, so only the first is read"
+                    row = row[:1]
+            if "\n" in "".join(row):
+                odd = "ran over several lines, inside quotes"
+            if odd:
+                oddities.setdefault(odd, []).append(line)
+            yield line, row
+    except csv.Error as error:
+        raise DataError(
+            f"Line {line + 1} of {name} has a quote that is never closed, or a cell of more than "
+            f"{csv.field_size_limit():,} characters. Mend that line."
+        ) from error

@@ -1,0 +1,88 @@
+"""Arrays, pandas objects and Parquet files as tables."""
+
+import io
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from curvefit.config import Reading
+from curvefit.data.tables.column import Places
+from curvefit.data.tables.spellings import Cells
+from curvefit.data.tables.table import Table, require_width
+from curvefit.errors import DataError
+
+
+def table_from(data: Any, reading: Reading | None = None, name: str = "the data") -> Table:
+    """A DataFrame, a Series, a dict of columns, or an array of `(rows,)` or `(rows, columns)`.
+
+    An index that holds dates, floats or a name becomes the first column.
+    """
+    frame = _frame(data, name)
+    require_width(name, frame.shape[1])
+    index = frame.index
+    columns = [frame.iloc[:, at] for at in range(frame.shape[1])]
+    labels = [] if isinstance(frame.columns, pd.RangeIndex) else list(frame.columns)
+    header = [str(label).strip() for label in labels] or [""] * len(columns)
+    for level in reversed(range(index.nlevels)):
+        values = index.get_level_values(level)
+        counts_rows = values.name is None and pd.api.types.is_integer_dtype(values)
+        if not counts_rows and str(values.name) not in header:
+            columns.insert(0, values.to_series())
+            header.insert(0, "x" if values.name is None else str(values.name))
+    cells = [_cells(column, name) for column in columns]
+    places = Places(range(1, len(frame) + 1), "row")
+    return Table(name, header, cells, places, reading or Reading())
+
+
+def read_parquet(name: str, content: bytes, reading: Reading) -> Table:
+    try:
+        frame = pd.read_parquet(pa.BufferReader(content))
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise DataError(f"{name} cannot be read as Parquet: {error} Write it again.") from error
+    return table_from(frame, reading, name)
+
+
+def read_npy(name: str, content: bytes, reading: Reading) -> Table:
+    try:
+        array = np.load(io.BytesIO(content), allow_pickle=False)
+    except Exception as error:  # A damaged header fails in as many ways as Python's parser can.
+        raise DataError(
+            f"{name} cannot be read as a NumPy array: {error}. Save an array of numbers."
+        ) from error
+    return table_from(array, reading, name)
+
+
+def _frame(data: Any, name: str) -> pd.DataFrame:
+    if isinstance(data, pd.Series):
+        return data.to_frame("y" if data.name is None else data.name)
+    try:
+        if isinstance(data, pd.DataFrame | dict):
+            return pd.DataFrame(data)
+        array = np.asarray(data)
+        array = array.astype(array.dtype.newbyteorder("="), copy=False)
+        if array.ndim == 1 and not array.dtype.names:
+            return pd.DataFrame({"y": array})
+        return pd.DataFrame(array.T if array.shape[:1] == (1,) else array)
+    except (ValueError, TypeError) as error:
+        raise DataError(
+            f"{name} is not a table: {error}. Give an array of (rows,) or (rows, columns), "
+            "a pandas Series or a DataFrame."
+        ) from error
+
+
+def _cells(column: pd.Series, name: str) -> Cells:
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    elif column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    elif column.dtype.kind == "c":
+        raise DataError(f"{name} holds complex numbers. Give their real part or their magnitude.")
+    elif column.dtype.kind == "f" and column.dtype not in (np.float32, np.float64):
+        column = column.astype(float)
+    if column.dtype.kind in "biufM":
+        return pa.chunked_array([pa.array(column)])
+    text = pa.table({"text": column.astype(str)})["text"].cast(pa.string())
+    return pc.utf8_trim_whitespace(text).fill_null("")

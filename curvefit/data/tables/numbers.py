@@ -1,0 +1,129 @@
+"""Text to numbers, exactly: the nearest float to what was written."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from curvefit.data.arrays import Bools, Floats
+from curvefit.data.tables.column import RawColumn
+from curvefit.data.tables.spellings import (
+    DIGITS,
+    FALSE,
+    NUMBER,
+    TRUE,
+    Cells,
+    filled,
+    matching,
+    parts_of,
+)
+
+# Enough cells to show whether a column's points could all be marks of thousands.
+SAMPLE_CELLS = 1000
+TWO_WAYS = r"[1-9]\d{0,2}[.,]\d{3}"
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What settles 1,234 or 1.234 where the rest of its column does not."""
+
+    flag: str | None
+    delimiter: str | None
+    neighbours: Callable[[], str | None]
+
+
+def read_numbers(column: RawColumn, clues: Clues) -> Floats:
+    """NaN where a cell is not a number."""
+    head = column.cells[:SAMPLE_CELLS]
+    two_ways = matching(head, f"-?{TWO_WAYS}")
+    if not two_ways.any() or decimal_mark(head):
+        try:
+            return _floats(column.cells)
+        except pa.ArrowInvalid:
+            pass
+    return _spelled_out(column, clues)
+
+
+def decimal_mark(cells: Cells) -> str | None:
+    """'point' or 'comma', whichever more cells can be read with."""
+    digits = parts_of(cells, NUMBER)["digits"]
+    counts = {mark: matching(digits, pattern).sum() for mark, pattern in DIGITS.items()}
+    return None if counts["point"] == counts["comma"] else max(counts, key=counts.__getitem__)
+
+
+def _floats(cells: Cells) -> Floats:
+    values = np.empty(len(cells))
+    start = 0
+    # A chunk at a time, so that a long column is not held twice.
+    for chunk in cells.chunks:
+        if pc.min(pc.binary_length(chunk)).as_py() == 0:
+            chunk = pc.if_else(pc.equal(chunk, ""), None, chunk)
+        values[start : start + len(chunk)] = pc.cast(chunk, pa.float64())
+        start += len(chunk)
+    return values
+
+
+def _spelled_out(column: RawColumn, clues: Clues) -> Floats:
+    parts = parts_of(column.cells, NUMBER)
+    digits = pc.utf8_lower(parts["digits"])
+    fits = {mark: matching(digits, pattern) for mark, pattern in DIGITS.items()}
+    mark = _choose_mark(column, digits, fits, clues)
+    for old, new in (
+        ("[^-+−0-9ed.]" if mark == "point" else "[^-+−0-9ed,]", ""),
+        (",", "."),
+        ("d", "e"),
+        ("−", "-"),
+    ):
+        digits = pc.replace_substring_regex(digits, old, new)
+    bracketed = filled(parts["open"])
+    readable = fits[mark] & (bracketed == matching(parts["close"], r"\)"))
+    readable &= ~(filled(parts["sign"]) & filled(parts["close"]))
+    readable &= _usual_unit(column, parts["unit"], readable)
+    values = _floats(pc.if_else(readable, digits, ""))
+    values[filled(parts["close"]) | matching(parts["sign"], "[-−–]")] *= -1
+    column.note(bracketed & readable, "in brackets read as negative")
+    true, false = matching(column.cells, TRUE), matching(column.cells, FALSE)
+    if (true | false).sum() > readable.sum():
+        values[true], values[false] = 1, 0
+    return values
+
+
+def _usual_unit(column: RawColumn, units: Cells, readable: Bools) -> Bools:
+    """The cells in the column's commonest unit, which may be none: 5 mV is not 5 V."""
+    if not (readable & filled(units)).any():
+        return readable
+    counts = pc.value_counts(units.filter(readable)).to_pylist()
+    unit = max(counts, key=lambda one: one["counts"])["values"]
+    usual = np.asarray(pc.equal(units, unit))
+    if unit:
+        column.note(usual & readable, f"read without the unit '{unit}'")
+    return usual
+
+
+def _choose_mark(column: RawColumn, digits: Cells, fits: dict[str, Bools], clues: Clues) -> str:
+    two_ways = matching(digits, TWO_WAYS)
+    only = {"point": fits["point"] & ~fits["comma"], "comma": fits["comma"] & ~fits["point"]}
+    counts = {mark: int(rows.sum()) for mark, rows in only.items()}
+    likelier = max(counts, key=counts.__getitem__)
+    if clues.flag and counts[likelier] <= two_ways.sum():
+        return clues.flag
+    if not two_ways.any() or (counts[likelier] and not min(counts.values())):
+        return likelier
+    mark = (likelier if counts[likelier] else None) or clues.neighbours()
+    dotted = not matching(digits, r"\d+,\d+").any()
+    if dotted and (mark == "point" or (mark is None and clues.delimiter != ";")):
+        return "point"
+    # Beside 987, a 1,234 is far more likely to be a thousand and some than one and a bit.
+    hundreds = matching(digits, r"\d{3}").any()
+    if mark is None and ((dotted and not hundreds) or (hundreds and clues.delimiter == ",")):
+        mark = "point"
+    if mark is None:
+        raise column.error(
+            f"can be read in two ways: in {column.first(two_ways)}, the mark may set off "
+            "decimals or thousands. Add --decimal comma or --decimal point."
+        )
+    other = "comma" if mark == "point" else "point"
+    column.note(two_ways, f"read with a decimal {mark} (--decimal {other} reads the other way)")
+    return mark

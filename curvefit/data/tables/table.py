@@ -1,0 +1,256 @@
+"""A table whose columns stay as they were written until their values are asked for."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from curvefit.config import Column, Reading
+from curvefit.data.arrays import Axis, Floats
+from curvefit.data.notes import listed, quoted
+from curvefit.data.tables.column import Places, RawColumn, Values
+from curvefit.data.tables.dates import compact_dates, read_clock, read_dates
+from curvefit.data.tables.numbers import Clues, decimal_mark, read_numbers
+from curvefit.data.tables.spellings import MISSING, Cells, Kind, filled, kind_of, matching
+from curvefit.errors import DataError, suggestion
+
+MAX_COLUMNS = 20_000
+# Cells from each of a column's start, middle and end that decide its kind.
+KIND_CELLS = 40
+# Codes that loggers and agencies write for "no reading".
+SENTINELS = (-999, -9999, -99999, -99.9, -99.99, -999.9, -999.99, -9999.9)
+
+
+class Table:
+    """Columns of text, numbers or dates. `notes` grows as columns are read."""
+
+    def __init__(
+        self,
+        name: str,
+        header: Sequence[str],
+        columns: Sequence[Cells],
+        places: Places,
+        reading: Reading,
+        notes: Sequence[str] = (),
+        delimiter: str | None = None,
+    ) -> None:
+        require_width(name, len(columns))
+        if not columns or not len(columns[0]):
+            raise DataError(f"{name} has no rows of data.")
+        self.name, self.places, self.reading = name, places, reading
+        self.names = _distinct_names(header)
+        self.unnamed = {name for name, cell in zip(self.names, header, strict=True) if not cell}
+        self._notes = list(notes)
+        self._columns = {
+            one: RawColumn(one, name, cells, places, self._notes)
+            for one, cells in zip(self.names, columns, strict=True)
+        }
+        self._kinds: dict[str, Kind] = {}
+        self._numbers: dict[str, Floats] = {}
+        self._axes: dict[str, Values] = {}
+        texts = [cells[:200] for cells in columns[:50] if _is_text(cells)]
+        self._clues = Clues(reading.decimal, delimiter, cache(lambda: _common_mark(texts)))
+
+    def __len__(self) -> int:
+        return len(self.places.numbers)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._notes))
+
+    def add_note(self, note: str) -> None:
+        self._notes.append(note)
+
+    def listing(self) -> str:
+        return listed([f"{number} {quoted(name)}" for number, name in enumerate(self.names, 1)])
+
+    def column(self, selector: Column, flag: str) -> str:
+        """The name that `selector` stands for: itself, a number from 1, or a loose spelling."""
+        if selector in self._columns:
+            return str(selector)
+        text = str(selector).strip()
+        if re.fullmatch(r"[0-9]{1,9}", text) and 1 <= int(text) <= len(self.names):
+            return self.names[int(text) - 1]
+        for loosen in (_folded, _without_unit):
+            found = [name for name in self.names if loosen(name) == _folded(text)]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                raise DataError(
+                    f"{flag} {quoted(text)} fits {len(found)} columns of {self.name}. "
+                    f"Choose one by its number: {self.listing()}."
+                )
+        near = suggestion(text, self.names)
+        raise DataError(
+            f"{self.name} has no column {quoted(text)} for {flag}. "
+            f"{near + ' ' if near.endswith('?') else ''}Its columns are: {self.listing()}."
+        )
+
+    def find(self, name: str) -> str | None:
+        """The column of this name, in any letter case."""
+        return next((one for one in self.names if _folded(one) == _folded(name)), None)
+
+    def kind(self, name: str) -> Kind:
+        """What most of the column's cells hold: number, date, time, text or empty."""
+        if name not in self._kinds:
+            self._kinds[name] = _kind(self._columns[name].cells, self._markers())
+        return self._kinds[name]
+
+    def cells(self, name: str) -> Cells:
+        return self._columns[name].cells
+
+    def empty_cells(self, name: str) -> int:
+        cells = self._columns[name].cells
+        return int((~filled(cells)).sum()) if _is_text(cells) else cells.null_count
+
+    def text(self, name: str) -> pd.Series:
+        """The cells as written, with "" for an empty one."""
+        return pc.cast(self._columns[name].cells, pa.large_string()).fill_null("").to_pandas()
+
+    def numbers(self, name: str) -> Floats:
+        """NaN where a cell is missing, infinite or unreadable. Mostly text is refused."""
+        if name not in self._numbers:
+            column = self._columns[name]
+            if self.kind(name) == "date":
+                raise column.error("holds dates, not numbers. Choose another, or use it as --x.")
+            if not _is_text(column.cells):
+                values = np.array(pc.cast(column.cells, pa.float64(), safe=False))
+            elif self.kind(name) == "time":
+                values = read_clock(column)
+            else:
+                values = read_numbers(column, self._clues)
+            self._numbers[name] = self._without_codes(column, values)
+        return self._numbers[name]
+
+    def axis(self, name: str) -> Axis:
+        """Numbers, or dates as datetime64[us]. NaN or NaT where a cell is missing."""
+        return self._axis(name).array
+
+    def timezone(self, name: str) -> str | None:
+        """Where there is one, `axis` is in UTC."""
+        return self._axis(name).timezone
+
+    def clock_beside(self, name: str) -> str | None:
+        """The next column, where it holds the times of day that go with this one's dates."""
+        for following in self.names[self.names.index(name) + 1 :][:1]:
+            if self.kind(name) == "date" and self.kind(following) == "time":
+                cells = self._columns[name].cells
+                if _is_text(cells) and not matching(cells[:KIND_CELLS], ".*:.*").any():
+                    return following
+        return None
+
+    def _axis(self, name: str) -> Values:
+        if name not in self._axes:
+            column = self._columns[name]
+            if self.kind(name) == "date":
+                self._axes[name] = self._dates(column)
+            else:
+                dates = compact_dates(column, self.numbers(name))
+                self._axes[name] = Values(self.numbers(name) if dates is None else dates)
+        return self._axes[name]
+
+    def _dates(self, column: RawColumn) -> Values:
+        if not _is_text(column.cells):
+            zone = getattr(column.cells.type, "tz", None)
+            moments = pc.cast(column.cells, pa.timestamp("us", zone), safe=False)
+            return Values(moments.to_numpy(), zone)
+        if clock := self.clock_beside(column.name):
+            both = pc.binary_join_element_wise(column.cells, self._columns[clock].cells, " ")
+            column = RawColumn(column.name, self.name, both, self.places, column.notes)
+            self.add_note(
+                f"The dates in {quoted(column.name)} take their times from {quoted(clock)}."
+            )
+        values = read_dates(column, self.reading.dates)
+        self._account_for(column, np.isnat(values.array), "date")
+        return values
+
+    def _markers(self) -> list[str]:
+        return [str(marker).strip() for marker in self.reading.missing]
+
+    def _without_codes(self, column: RawColumn, values: Floats) -> Floats:
+        infinite = np.isinf(values)
+        self._account_for(column, np.isnan(values), "number")
+        column.note(infinite, "read as missing, being infinite")
+        values[infinite] = np.nan
+        for marker in self._markers():
+            with suppress(ValueError):
+                coded = values == float(marker.replace(",", "."))
+                column.note(coded, "read as missing, as --missing asks")
+                values[coded] = np.nan
+        lowest = np.fmin.reduce(values)
+        if lowest in SENTINELS and not ((values > lowest) & (values < lowest / 2)).any():
+            column.note(values == lowest, f"kept that may mean no reading (--missing={lowest:g})")
+        return values
+
+    def _account_for(self, column: RawColumn, absent: np.ndarray, wanted: str) -> None:
+        """Note the cells that gave no value, and refuse the column if most are text."""
+        if not absent.any():
+            return
+        unread = np.zeros_like(absent)
+        if _is_text(column.cells):
+            cells = column.cells.filter(absent)
+            marked = np.asarray(pc.is_in(cells, pa.array(self._markers(), cells.type)))
+            unread[absent] = ~(matching(cells, f"{MISSING}|") | marked)
+        if unread.sum() > (~absent).sum():
+            raise column.error(
+                f"is mostly text, not {wanted}s: {unread.sum():,} of {len(self):,} cells, such as "
+                f"{column.first(unread)}. Choose another column, or name a cell that means "
+                f"missing with --missing. The columns are: {self.listing()}."
+            )
+        column.note(unread, f"read as missing, not being a {wanted}")
+        column.note(absent & ~unread, "empty or marked as missing")
+
+
+def require_width(name: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise DataError(
+            f"{name} has {columns:,} columns, past the limit of {MAX_COLUMNS:,}. "
+            "Write one row for each point, with an id column if there are many series."
+        )
+
+
+def _is_text(cells: Cells) -> bool:
+    return bool(pa.types.is_string(cells.type))
+
+
+def _kind(cells: Cells, markers: Sequence[str]) -> Kind:
+    if not _is_text(cells):
+        return "date" if pa.types.is_temporal(cells.type) else "number"
+    for _ in range(2):
+        starts = (0, len(cells) // 2, max(len(cells) - KIND_CELLS, 0))
+        sample = [cell for start in starts for cell in cells[start:][:KIND_CELLS].to_pylist()]
+        kinds = Counter(kind_of(cell) for cell in sample if cell not in markers)
+        del kinds["empty"], kinds["missing"]
+        if kinds:
+            return max(kinds, key=lambda kind: (kinds[kind], kind != "text"))
+        cells = cells.filter(~matching(cells, f"{MISSING}|"))
+    return "empty"
+
+
+def _common_mark(columns: Sequence[Cells]) -> str | None:
+    marks = {decimal_mark(cells) for cells in columns} - {None}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _distinct_names(header: Sequence[str]) -> tuple[str, ...]:
+    names = [name or f"column {number}" for number, name in enumerate(header, 1)]
+    while len(counts := Counter(names)) < len(names):
+        names = [
+            name if counts[name] == 1 else f"{name} (column {number})"
+            for number, name in enumerate(names, 1)
+        ]
+    return tuple(names)
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.replace("_", " ").split()).casefold()
+
+
+def _without_unit(name: str) -> str:
+    return _folded(re.split(r"[(\[]", name)[0])
