@@ -4,7 +4,7 @@ Errors on the data cannot show what a model is blind to: on a sine of fixed heig
 only the sign scores perfectly. Each probe changes one thing that a collapse throws away.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -71,12 +71,14 @@ def run_probes(model: Predictor, sample: Sample) -> tuple[dict[str, Probe], Ladd
     level = np.repeat(rungs[:, None], model.window, axis=1)
 
     every = np.concatenate([np.tile(rows, 1 + len(changed)), np.full(RUNGS, rows[0])])
-    windows = with_values(sample, every, np.concatenate([real, *changed.values(), level]))
-    forecasts = (model.forecast(windows) - sample.centre[every]) / sample.spread[every]
+    centre, spread = sample.centre[every], sample.spread[every]
+    batch = centre + spread * np.concatenate([real, *changed.values(), level])
+    windows = with_values([sample.windows[every]], batch, model.horizon)
+    forecasts = (model.forecast(windows) - centre) / spread
     before, *after = np.split(forecasts[:-RUNGS], 1 + len(changed))
 
     def raw(scaled: Floats) -> Floats:
-        return sample.centre[rows[0], 0] + sample.spread[rows[0], 0] * scaled
+        return centre[0] + spread[0] * scaled
 
     probes = {
         name: Probe(
@@ -91,21 +93,25 @@ def run_probes(model: Predictor, sample: Sample) -> tuple[dict[str, Probe], Ladd
 
 
 def probed_rows(sample: Sample) -> Ints:
-    """Rows of the sample with its most outlying forecasts, the highest forecast first."""
-    outlying = np.abs(sample.predicted - sample.predicted.mean()).max(axis=1)
+    """Rows of the sample with the most outlying forecasts, the highest first.
+
+    The best baseline has a say, since all the peaks of a frozen model look alike.
+    """
+    both = np.nan_to_num(sample.predicted) + sample.baselines[sample.best]
+    outlying = np.abs(both - both.mean()).max(axis=1)
     rows = np.argsort(-outlying)[: int(np.ceil(PROBED_SHARE * len(outlying)))]
-    rows = rows[np.argsort(-sample.predicted[rows].max(axis=1))]
+    rows = rows[np.argsort(-both[rows].max(axis=1))]
     return rows[:: int(np.ceil(len(rows) / MOST_PROBED))]
 
 
-def with_values(sample: Sample, rows: Ints, values: Floats) -> Windows:
-    """The sample's windows at `rows`, holding the scaled `values`, with their ids and features."""
-    windows, window = sample.windows[rows], values.shape[1]
-    panel, places = windows.panel, windows.positions(-window, sample.actual.shape[1])
+def with_values(parts: Sequence[Windows], values: Floats, horizon: int) -> Windows:
+    """The windows of `parts`, all of one panel, with their ids and features but other values."""
+    panel, window = parts[0].panel, values.shape[1]
+    places = np.concatenate([part.positions(-window, horizon) for part in parts])
     y, observed, features = panel.y[places], panel.observed[places], panel.features[places]
-    y[:, :window] = sample.centre[rows] + sample.spread[rows] * values
+    y[:, :window] = values
     series = []
-    for index, which in enumerate(windows.which):
+    for index, which in enumerate(np.concatenate([part.which for part in parts])):
         source = panel.series[which]
         x = source.x[places[index] - panel.starts[which]]
         series.append(Series(source.id, x, y[index], observed[index], features[index]))

@@ -79,8 +79,7 @@ class Sample:
 
 
 def take_sample(model: Predictor, windows: Windows, baselines: Mapping[str, Predictor]) -> Sample:
-    count = MOST_VALUES // (model.window + model.horizon)
-    windows = windows.sample(int(np.clip(count, LEAST_WINDOWS, MOST_WINDOWS)))
+    windows = bounded(windows, model, MOST_WINDOWS)
     context = windows.values(max(model.window, CONTEXT))
     centre = _series_means(windows, context.mean(axis=1, keepdims=True))
     spread = _series_means(windows, ((context - centre) ** 2).mean(axis=1, keepdims=True)) ** 0.5
@@ -99,6 +98,11 @@ def take_sample(model: Predictor, windows: Windows, baselines: Mapping[str, Pred
         predicted=scaled(model.forecast(windows)),
         baselines={name: scaled(one.forecast(windows)) for name, one in baselines.items()},
     )
+
+
+def bounded(windows: Windows, model: Predictor, most: int) -> Windows:
+    count = MOST_VALUES // (model.window + model.horizon)
+    return windows.sample(int(np.clip(count, LEAST_WINDOWS, most)))
 
 
 def rms(values: Floats) -> float:

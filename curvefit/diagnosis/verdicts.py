@@ -1,25 +1,22 @@
 """The verdict on a trained model: the first symptom that it shows, with the evidence."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from curvefit.data.windows import Windows
 from curvefit.diagnosis import symptoms
+from curvefit.diagnosis.blame import blame
 from curvefit.diagnosis.probes import run_probes
-from curvefit.diagnosis.sample import Predictor, Sample, take_sample
-from curvefit.runs.findings import Diagnosis, Ladder, Probe
+from curvefit.diagnosis.sample import Predictor, Sample, bounded, take_sample
+from curvefit.diagnosis.trace import follow, networks_in
+from curvefit.runs.findings import Diagnosis, Examination, Ladder, Probe
 
 # On data without signal, a model is still to blame for this many times a baseline's squared error.
 BLAMELESS = 2
-
-
-@dataclass(frozen=True)
-class Examination:
-    diagnosis: Diagnosis
-    probes: dict[str, Probe]
-    ladder: Ladder
+HAS_A_LAYER = ("flat", "frozen-peaks", "diverged")
+MOST_TRACED = 2000
 
 
 def diagnose(
@@ -31,12 +28,26 @@ def diagnose(
 
 @np.errstate(over="ignore", invalid="ignore")
 def examine(
-    model: Predictor, windows: Windows, season: int, baselines: Mapping[str, Predictor]
-) -> Examination:
+    model: Predictor,
+    windows: Windows,
+    season: int,
+    baselines: Mapping[str, Predictor],
+    traced: Windows | None = None,
+) -> Examination[Diagnosis]:
+    """A diagnosis with its probes. Given `traced`, the trace follows those, fault or no fault."""
     sample = take_sample(model, windows, baselines)
     probes, ladder = run_probes(model, sample)
     found = symptoms.diverged(sample) or _verdict(sample, probes, ladder, season)
     found = replace(found, evidence=_evidence(sample, probes, ladder) | found.evidence)
+    networks = networks_in(model)
+    if networks and (traced is not None or found.verdict in HAS_A_LAYER):
+        probe = symptoms.blind_probe(sample, probes) if found.verdict == "frozen-peaks" else None
+        followed = sample.windows if traced is None else bounded(traced, model, MOST_TRACED)
+        passages = follow(networks[0], followed, sample, probe or "crests")
+        found = replace(found, trace=tuple(passage.row for passage in passages))
+        # One member's layers do not explain what a blend does.
+        if networks[0] is model:
+            found = blame(found, passages)
     return Examination(found, probes, ladder)
 
 

@@ -1,6 +1,7 @@
 """What a diagnosis found, as it is stored and drawn."""
 
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 from curvefit.data.arrays import Floats
 from curvefit.scoring.metrics import Errors
@@ -48,12 +49,17 @@ class Diagnosis:
         return self.verdict not in ("healthy", "no-signal")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ScoredDiagnosis(Diagnosis):
-    """A diagnosis with the errors of the model and the baselines on the same windows."""
+    """What `curvefit diagnose --json` prints. `test` is None where no window could be held out."""
 
-    test: Errors | None = None
-    baselines: dict[str, Errors] = field(default_factory=dict)
+    model: str
+    dataset: str
+    window: int
+    horizon: int
+    test_windows: int
+    test: Errors | None
+    baselines: dict[str, Errors]
 
 
 @dataclass(frozen=True)
@@ -75,3 +81,15 @@ class Ladder:
     levels: int | None
     heights: Floats
     forecasts: Floats
+
+
+Found = TypeVar("Found", bound=Diagnosis)
+
+
+@dataclass(frozen=True)
+class Examination(Generic[Found]):
+    """A diagnosis with what its figure needs."""
+
+    diagnosis: Found
+    probes: dict[str, Probe]
+    ladder: Ladder

@@ -1,0 +1,138 @@
+"""Each layer's shape and parameters before and after `build()`, read from the layers themselves."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import keras
+
+from curvefit.diagnosis.watching import intercepted, operations
+from curvefit.errors import ShapeError
+from curvefit.networks.stack import (
+    Entry,
+    extra_axes,
+    keras_reason,
+    make_steps,
+    run_steps,
+    shape_of,
+    weightless,
+)
+from curvefit.runs.shapes import LayerState, LayerSummary, Shape, Summary
+
+Passed = tuple[Shape | None, Shape | None]
+"""The shapes into and out of a layer."""
+
+
+def summarise_stack(entries: Sequence[Entry], shape: Shape | None, window: int) -> Summary:
+    """The stack alone. With no `shape`, it gets the one it declares, or else a training window."""
+    steps = make_steps(entries)
+    first = steps[0]
+    takes_ids = isinstance(first.layer, keras.layers.Embedding)
+    lengths = first.input_length or ((window,) if takes_ids else (window, 1))
+    shape = shape or first.input_shape or (None, *lengths)
+    before = [_state(step.layer, None) for step in steps]
+    with weightless():
+        outputs = [shape_of(one) for one in run_steps(steps, keras.Input(batch_shape=shape))]
+    passed: dict[keras.Layer, Passed] = dict(
+        zip((step.layer for step in steps), pairwise([shape, *outputs]), strict=True)
+    )
+    return _summary("custom", (shape, outputs[-1]), passed, before)
+
+
+def summarise_model(model: keras.Model, shape: Shape | None) -> Summary:
+    """A model as it is or, given `shape`, as it would be for that input."""
+    layers = [
+        one
+        for one in dict.fromkeys(operations(model))
+        if isinstance(one, keras.Layer) and not isinstance(one, keras.Model)
+    ]
+    before = [_state(_unbuilt_copy(layer), None) for layer in layers]
+    passed = {layer: _declared(layer) for layer in layers}
+    whole = _declared(model)
+
+    def record(layer: keras.Layer, infer: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        output = infer(*args, **kwargs)
+        passed[layer] = shape_of(args or kwargs), shape_of(output)
+        return output
+
+    if shape:
+        declared = getattr(model, "inputs", None)
+        try:
+            with intercepted(layers, "compute_output_spec", record):
+                whole = shape, shape_of(model(_inputs_like(model, shape)))
+        except Exception as error:
+            takes = f", which takes {_declared(model)[0]}," if declared else ""
+            raise ShapeError(
+                f"The model{takes} cannot take {shape}: {keras_reason(error)} "
+                "--input-shape includes the batch axis, and --sample-shape does not."
+            ) from error
+    return _summary(model.name, whole, passed, before)
+
+
+def _inputs_like(model: keras.Model, shape: Shape) -> Any:
+    """`shape` for the window. Any other input keeps its own, but for the batch."""
+    if not getattr(model, "inputs", None):
+        return keras.Input(batch_shape=shape)
+    window = _window_input(model)
+    return keras.tree.map_structure(
+        lambda one: keras.KerasTensor(
+            shape if one is window else (shape[0], *one.shape[1:]), one.dtype
+        ),
+        model.input,
+    )
+
+
+def _window_input(layer: keras.Layer) -> Any:
+    inputs = keras.tree.flatten(layer.input)
+    return next((one for one in inputs if one.name == "window"), inputs[0])
+
+
+def _declared(layer: keras.Layer) -> Passed:
+    if isinstance(layer, keras.Sequential) and getattr(layer, "inputs", None):
+        return shape_of(layer.inputs), shape_of(layer.outputs)
+    if not hasattr(layer, "output"):
+        return None, None
+    return shape_of(_window_input(layer)), shape_of(layer.output)
+
+
+def _unbuilt_copy(layer: keras.Layer) -> keras.Layer:
+    """A custom layer with no config cannot be made anew, and stands for itself."""
+    try:
+        return type(layer).from_config(layer.get_config())
+    except (NotImplementedError, TypeError, ValueError):
+        return layer
+
+
+def _state(layer: keras.Layer, shape: Shape | None) -> LayerState:
+    return LayerState(shape, _count(layer.weights), layer.built)
+
+
+def _count(weights: Sequence[keras.Variable]) -> int:
+    return sum(math.prod(weight.shape) for weight in weights)
+
+
+def _summary(
+    name: str, whole: Passed, passed: dict[keras.Layer, Passed], before: Sequence[LayerState]
+) -> Summary:
+    rows = tuple(
+        LayerSummary(
+            **vars(_state(layer, output)), layer=layer.name, kind=type(layer).__name__, before=state
+        )
+        for (layer, (_, output)), state in zip(passed.items(), before, strict=True)
+    )
+    weights = {id(weight): weight for layer in passed for weight in layer.weights}
+    return Summary(name, *whole, _count([*weights.values()]), rows, tuple(_notes(whole, passed)))
+
+
+def _notes(whole: Passed, passed: dict[keras.Layer, Passed]) -> Iterator[str]:
+    if whole[0] is None:
+        yield "The model declares no input. Give one with --input-shape to see its shapes."
+    for layer, (shape, _) in passed.items():
+        if isinstance(layer, keras.layers.Embedding):
+            yield (
+                f"The Embedding '{layer.name}' takes ids from 0 to {layer.input_dim - 1}, and cuts "
+                "off any fraction. input_dim bounds those ids, not the length of a sequence."
+            )
+            if shape and (hint := extra_axes(layer, shape)):
+                yield hint

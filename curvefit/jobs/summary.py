@@ -1,0 +1,89 @@
+"""Show a model's layers before and after `build()`."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from curvefit.config import Config
+from curvefit.diagnosis.trace import networks_in
+from curvefit.errors import ConfigError, ModelError
+from curvefit.jobs.settings import require_model, resolve_config
+from curvefit.models.registry import MODELS, NETWORKS, load_model
+from curvefit.runs.catalogue import RUNS, open_run
+from curvefit.runs.shapes import Shape, Summary
+
+# What a model's name is shown with, where no flag or config says otherwise.
+WINDOW = 50
+
+
+def summary(
+    model: object | None = None,
+    *,
+    config: str | PathLike[str] | None = None,
+    input_shape: Sequence[int | None] | None = None,
+) -> Summary:
+    """The layers of a network's name, a run, a `.keras` file, a Keras model, or a config's model.
+
+    `input_shape` includes the batch axis, and takes None for any length.
+    """
+    resolved = resolve_config(Path(config)) if config else None
+    return summarise(model, resolved, None if input_shape is None else tuple(input_shape))
+
+
+def summarise(subject: object | None, config: Config | None, shape: Shape | None) -> Summary:
+    """With neither `subject` nor `config`, the latest run."""
+    if shape is not None and (len(shape) < 2 or any(one is not None and one < 1 for one in shape)):
+        raise ConfigError(
+            f"{shape} is no input shape. That is the batch axis and at least one more, each None "
+            "or from 1 up, such as 32,10 or None,50,1."
+        )
+    if subject is None and config:
+        return _of_settings(config.model.name, config, shape)
+    if isinstance(subject, str) and _is_a_name(subject):
+        require_model(subject)
+        return _of_settings(subject, config or Config(), shape)
+    model = _opened(subject)
+    from curvefit.diagnosis.shapes import summarise_model
+
+    return summarise_model(model, shape)
+
+
+def _is_a_name(text: str) -> bool:
+    return text in MODELS or (
+        text == Path(text).stem and not Path(text).exists() and not (RUNS / text).exists()
+    )
+
+
+def _of_settings(name: str, config: Config, shape: Shape | None) -> Summary:
+    if name not in NETWORKS:
+        raise ModelError(f"'{name}' has no layers to show. These do: {', '.join(NETWORKS)}.")
+    from curvefit.diagnosis.shapes import summarise_model, summarise_stack
+    from curvefit.models.network import build_model
+
+    data = config.data
+    window = data.window or WINDOW
+    if name == "custom":
+        return summarise_stack(config.model.layers, shape, window)
+    settings = config.model.model_copy(update={"name": name})
+    model = build_model(settings, (shape and shape[1]) or window, data.horizon, data.season or 1)
+    # Keras lets the feature axis of 1 be left out.
+    return summarise_model(model, (*shape, 1) if shape and len(shape) == 2 else shape)
+
+
+def _opened(subject: object | None) -> object:
+    """The Keras model of a run or a file, or `subject` if it is one."""
+    if subject is not None and not isinstance(subject, str | PathLike):
+        from curvefit.diagnosis.foreign import require_model
+
+        return require_model(subject)
+    path = None if subject is None else Path(subject)
+    if path and (path.suffix == ".keras" or path.is_file()):
+        from curvefit.diagnosis.foreign import open_model
+
+        return open_model(path)
+    run = open_run(path)
+    if run.manifest.kind == "compare":
+        raise ModelError(f"{run.path} is a comparison. Name a run in {run.path / 'trainings'}.")
+    if run.manifest.kind == "fit" or not (networks := networks_in(load_model(run.path))):
+        raise ModelError(f"{run.path} holds no network, so it has no layers to show.")
+    return networks[0].keras_model

@@ -1,0 +1,100 @@
+"""The figure of a diagnosis: what each probe does to a forecast, and the layer trace."""
+
+import textwrap
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from curvefit.report.style import FAULT, INK, ORANGE, PREDICTION, TRUTH, new_figure, plain, styled
+from curvefit.report.text import counted, fixed
+from curvefit.runs.findings import Examination, Ladder, Probe, ScoredDiagnosis
+
+TITLES = {"height": "Half the height", "crests": "Crests drawn in", "shape": "Crests reshaped"}
+WIDTH, PROBE_HEIGHT, ROW_HEIGHT = 12.0, 3.4, 0.26
+# A longer trace is cut to the rows around the layer at fault, and a window to its end.
+MOST_ROWS, MOST_POINTS = 40, 400
+
+
+@styled()
+def diagnosis_figure(examination: Examination[ScoredDiagnosis]) -> Figure:
+    found = examination.diagnosis
+    trace_height = 1.0 + ROW_HEIGHT * min(len(found.trace), MOST_ROWS) if found.trace else 0
+    figure = new_figure(WIDTH, PROBE_HEIGHT + trace_height + 0.9)
+    heights = [PROBE_HEIGHT, trace_height] if found.trace else [PROBE_HEIGHT]
+    top, *bottom = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    place = f" at {plain(found.layer, 30)}" if found.layer else ""
+    subject = f"{plain(found.model, 50)} on {plain(found.dataset, 30)}"
+    figure.suptitle(f"{found.verdict}{place}: {subject}", x=0.005, ha="left")
+    figure.supxlabel(
+        textwrap.fill(plain(found.cause, 600), 185), x=0.005, ha="left", fontsize=9, color=INK
+    )
+
+    *panels, last = top.subplots(1, len(examination.probes) + 1)
+    for ax, (name, probe) in zip(panels, examination.probes.items(), strict=True):
+        _draw_probe(ax, probe, found.window)
+        ax.set_title(f"{TITLES[name]}: response {fixed(probe.response)}")
+    panels[0].set_ylabel("value")
+    top.legend(*panels[0].get_legend_handles_labels(), loc="outside lower left", ncols=4)
+    _draw_ladder(last, examination.ladder)
+    for part in bottom:
+        _draw_trace(*part.subplots(1, 2, sharey=True), found)
+    return figure
+
+
+def _draw_probe(ax: Axes, probe: Probe, window: int) -> None:
+    rows = np.arange(len(probe.real)) - window + 1
+    past, ahead = slice(max(0, window - MOST_POINTS), window), slice(window, window + MOST_POINTS)
+    size = 1 if len(rows) - window < 10 else 0.5
+    ax.plot(rows[past], probe.real[past], color=TRUTH, label="real window")
+    ax.plot(rows[past], probe.changed[past], color=ORANGE, label="changed window")
+    ax.plot(
+        rows[ahead],
+        probe.real[ahead],
+        "o",
+        color=INK,
+        fillstyle="none",
+        markersize=10 * size,
+        label="forecast from the real one",
+    )
+    ax.plot(
+        rows[ahead],
+        probe.changed[ahead],
+        "o",
+        color=FAULT,
+        markersize=5 * size,
+        label="forecast from the changed one",
+    )
+    ax.set_xlabel("rows from the window's end")
+
+
+def _draw_ladder(ax: Axes, ladder: Ladder) -> None:
+    ax.plot(ladder.heights, ladder.forecasts, ".-", color=PREDICTION)
+    told = f"{ladder.levels} of {counted(len(ladder.heights), 'height')} told apart"
+    ax.set_title(told if ladder.levels else "No finite forecast")
+    ax.set(xlabel="height of a level window", ylabel="forecast")
+
+
+def _draw_trace(counts: Axes, senses: Axes, found: ScoredDiagnosis) -> None:
+    names = [row.layer for row in found.trace]
+    start = max(0, names.index(found.layer) + 5 - MOST_ROWS) if found.layer in names else 0
+    rows = found.trace[start : start + MOST_ROWS]
+    places = np.arange(len(rows))
+    colors = [FAULT if row.layer == found.layer else PREDICTION for row in rows]
+    panels = (
+        (counts, "Distinct windows left", [(row.distinct, f"{row.distinct:,}") for row in rows]),
+        (
+            senses,
+            "Sensitivity to the probe (1 at the input)",
+            [(row.sensitivity or 0, fixed(row.sensitivity)) for row in rows],
+        ),
+    )
+    for ax, title, bars in panels:
+        lengths, labels = zip(*bars, strict=True)
+        ax.bar_label(ax.barh(places, lengths, 0.7, color=colors), labels, padding=3, fontsize=8)
+        ax.set(title=title, xlim=(0, 1.12 * max(*lengths, 1)))
+        ax.grid(axis="y", visible=False)
+    counts.set_yticks(places, [f"{plain(row.layer, 28)}  {row.shape}" for row in rows])
+    counts.invert_yaxis()
+    for label, color in zip(counts.get_yticklabels(), colors, strict=True):
+        label.set_color(FAULT if color == FAULT else INK)
