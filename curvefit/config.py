@@ -97,6 +97,8 @@ class ModelConfig(Section):
     log: bool | None = None
     anchor: Literal["none", "mean", "last", "season"] | None = None
     layers: tuple[dict[str, dict[str, Any] | None] | str, ...] = ()
+    members: Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)] = ()
+    """The models that `auto` may try. Empty is all of them."""
     vectors: str | None = None
     attributes: str | None = None
     fine_tune: bool = False

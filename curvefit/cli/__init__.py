@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from curvefit.cli import commands
-from curvefit.errors import CurvefitError
+from curvefit.errors import CurvefitError, suggestion
 
 
 class Commands(click.Group):
@@ -21,11 +21,26 @@ class Commands(click.Group):
             return None
         return getattr(import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not args[0].startswith("-") and not ctx.resilient_parsing:
+            ctx.fail(f"There is no command called {args[0]!r}. {suggestion(args[0], names)}")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except CurvefitError as error:
-            raise click.ClickException(str(error)) from error
+            from curvefit.report.text import printable
+
+            lines = map(printable, str(error).split("\n"))
+            raise click.ClickException("\n".join(lines)) from error
+        except MemoryError as error:
+            raise click.ClickException(
+                "The machine ran out of memory. Try less data, or a shorter --window or --horizon."
+            ) from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -29,9 +29,9 @@ def show(renderable: RenderableType) -> None:
     Console(markup=False, emoji=False, highlight=False, width=width).print(renderable)
 
 
-def say(text: str) -> None:
-    """A line of the result, never wrapped, so that a path in it can be copied."""
-    click.echo(printable(text))
+def say(*lines: str) -> None:
+    """Lines of the result, never wrapped, so that a path in one can be copied."""
+    click.echo("\n".join(map(printable, lines)))
 
 
 def note(text: str) -> None:

@@ -58,7 +58,9 @@ def compare(
         console.print_json(result)
     else:
         console.show(comparison_report(result))
-        console.say(f"\nFigure: {result.run / 'plot.png'}\nPage:   {result.run / 'report.html'}")
+        console.say(
+            "", f"Figure: {result.run / 'plot.png'}", f"Page:   {result.run / 'report.html'}"
+        )
     if result.failures:
         raise click.ClickException(
             f"{len(result.failures)} of the trainings failed, and the others are kept. "

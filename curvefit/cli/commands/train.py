@@ -45,4 +45,4 @@ def train(
         console.print_json(result)
         return
     console.show(training_report(result))
-    console.say(f"\nRun:    {result.run}\nFigure: {result.run / 'plot.png'}")
+    console.say("", f"Run:    {result.run}", f"Figure: {result.run / 'plot.png'}")
