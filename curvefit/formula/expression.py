@@ -1,0 +1,106 @@
+"""A formula as a tree, and its value and exact derivatives by the chain rule."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+
+from curvefit.formula.functions import PERIODIC, RULES
+
+Values = Mapping[str, Any]
+"""Numbers or arrays by name. They broadcast together."""
+Sloped = tuple[Any, dict[str, Any]]
+"""A value, and its derivatives by name."""
+
+
+@dataclass(frozen=True)
+class Node:
+    """`op` is "number", "name" or a key of RULES. A sum or a product has any number of `args`.
+
+    `a - b` is held as `a + -1*b`, and `a/b` as `a * (1/b)`.
+    """
+
+    op: str
+    args: tuple["Node", ...] = ()
+    name: str = ""
+    number: float = 0.0
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """In order of first use."""
+        if self.op == "name":
+            return (self.name,)
+        return tuple(dict.fromkeys(name for arg in self.args for name in arg.names))
+
+    def uses(self, names: Collection[str]) -> bool:
+        return any(name in names for name in self.names)
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for arg in self.args:
+            yield from arg.walk()
+
+    def parts(self, op: str) -> tuple["Node", ...]:
+        """The terms of a sum or the factors of a product. Anything else is its own only part."""
+        return self.args if self.op == op else (self,)
+
+    @cached_property
+    def angles(self) -> tuple["Node", ...]:
+        """The distinct arguments of periodic functions."""
+        return tuple(dict.fromkeys(node.args[0] for node in self.walk() if node.op in PERIODIC))
+
+
+def join(op: str, nodes: Sequence[Node]) -> Node:
+    """The flat sum or product of `nodes`."""
+    parts = tuple(part for node in nodes for part in node.parts(op))
+    return parts[0] if len(parts) == 1 else Node(op, parts)
+
+
+def evaluate(node: Node, values: Values) -> Any:
+    return differentiate(node, values, ())[0]
+
+
+def differentiate(node: Node, values: Values, by: Collection[str]) -> Sloped:
+    """The value, which is NaN where undefined, and the derivatives by the names in `by`."""
+    with np.errstate(all="ignore"):
+        value, slopes = _forward(node, values, by)
+    return value, {name: _finite(slope) for name, slope in slopes.items()}
+
+
+def _forward(node: Node, values: Values, by: Collection[str]) -> Sloped:
+    if node.op == "number":
+        return np.float64(node.number), {}
+    if node.op == "name":
+        return values[node.name], {node.name: 1.0} if node.name in by else {}
+    args = (_forward(arg, values, by) for arg in node.args)
+    if node.op in ("+", "*"):
+        return reduce(lambda left, right: _chain(node.op, left, right), args)
+    return _chain(node.op, *args)
+
+
+def _chain(op: str, *args: Sloped) -> Sloped:
+    inputs = [value for value, _ in args]
+    result = RULES[op].value(*inputs)
+    slopes: dict[str, Any] = {}
+    for rule, (_, inner) in zip(RULES[op].slopes, args, strict=True):
+        outer = rule(result, *inputs) if inner else 0.0
+        for name, slope in inner.items():
+            part = slope if op == "+" else outer * slope
+            slopes[name] = _finite(slopes[name]) + _finite(part) if name in slopes else part
+    return result, slopes
+
+
+def _finite(slope: Any) -> Any:
+    """Where a curve is flat, as 0^b or a saturated logistic is, the chain rule gives 0 × inf."""
+    finite = np.isfinite(slope)
+    return slope if finite.all() else np.where(finite, slope, 0.0)
+
+
+def is_linear(node: Node, names: Collection[str]) -> bool:
+    """Whether `node` is a constant plus a weighted sum of `names`."""
+    using = [arg for arg in node.args if arg.uses(names)]
+    if node.op == "+" or (node.op == "*" and len(using) == 1):
+        return all(is_linear(arg, names) for arg in using)
+    return not using

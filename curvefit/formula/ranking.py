@@ -1,0 +1,55 @@
+"""With no formula given: fit every family and a spline, and rank them by BIC."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from curvefit.errors import CurvefitError, DataError
+from curvefit.formula.families import BASELINES, FAMILIES, SPLINE, expand
+from curvefit.formula.fitting import Fitted, fit_formula
+from curvefit.formula.options import Options
+from curvefit.formula.parser import parse
+from curvefit.formula.spline import fit_spline
+from curvefit.runs.fits import Candidate, Points
+
+DEGREES = (2, 3, 4)
+# One family is a small problem, which a short search settles.
+ROUNDS = 2
+# BIC favours any curve that nearly passes through every point.
+MIN_DOF = 3
+
+
+def fit_best_family(points: Points, options: Options) -> Fitted:
+    """The winner, which carries the ranking. A fit that fails or does not converge is left out."""
+    fits = dict(_candidates(points, options))
+    roomy = {name: one for name, one in fits.items() if one.fit.dof >= MIN_DOF}
+    if not roomy:
+        raise DataError(
+            f"Too few points to choose among curves: there are {len(points.y)}. "
+            "Name a formula, such as 'line'."
+        )
+    ranked = sorted(roomy.items(), key=lambda pair: pair[1].fit.bic)
+    ranking = tuple(
+        Candidate(name, one.fit.formula, one.parameters, one.fit.rss, one.fit.aic, one.fit.bic)
+        for name, one in ranked
+    )
+    best = ranked[0][1]
+    return replace(best, fit=replace(best.fit, ranking=ranking))
+
+
+def _candidates(points: Points, options: Options) -> Iterator[tuple[str, Fitted]]:
+    x = points.columns["x"]
+    names = [*FAMILIES, *(f"polynomial({degree})" for degree in DEGREES)]
+    formulas = {name: expand(name, x) for name in names} | {
+        f"{name}, no offset": expand(name, x, offset=False)
+        for name in FAMILIES
+        if name not in BASELINES
+    }
+    for name, text in formulas.items():
+        with suppress(CurvefitError):
+            fitted = fit_formula(parse(text), points, options, ROUNDS)
+            if fitted.fit.converged:
+                yield name, fitted
+    if not options.robust:
+        with suppress(DataError):
+            yield SPLINE, fit_spline(points)

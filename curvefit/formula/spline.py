@@ -1,0 +1,61 @@
+"""A smoothing spline: the yardstick for the families, since it assumes no shape.
+
+Cubic B-splines with a penalty on their coefficients' second differences (Eilers and Marx).
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.interpolate import BSpline
+
+from curvefit.data.arrays import Floats
+from curvefit.errors import DataError
+from curvefit.formula.checks import about_residuals
+from curvefit.formula.families import SPLINE
+from curvefit.formula.fitting import Fitted, pose
+from curvefit.formula.options import Options
+from curvefit.formula.parser import parse
+from curvefit.formula.statistics import Misfit
+from curvefit.runs.fits import Points
+
+MIN_POINTS, MAX_KNOTS = 8, 100
+STIFFNESSES = np.logspace(-7, 7, 43)
+
+
+@np.errstate(all="ignore")
+def fit_spline(points: Points) -> Fitted:
+    """The stiffness is the one with the lowest BIC."""
+    problem = pose(parse("x"), points, Options())
+    distinct = np.unique(problem.x)
+    if len(distinct) < MIN_POINTS:
+        raise DataError(f"A spline needs {MIN_POINTS} different values of x. Try a formula.")
+    inner = np.quantile(distinct, np.linspace(0, 1, min(len(distinct) // 2, MAX_KNOTS)))
+    knots = np.pad(inner, 3, mode="edge")
+    design = BSpline.design_matrix(problem.x, knots, 3).multiply(problem.weights[:, None]).tocsr()
+    target = problem.weights * problem.y
+    gram, moments = (design.T @ design).toarray(), design.T @ target
+    bends = np.diff(np.eye(len(gram)), 2, axis=0)
+    penalty = bends.T @ bends * np.trace(gram) / len(gram)
+
+    def smooth(stiffness: float) -> tuple[Misfit, Floats, Floats]:
+        root = np.linalg.inv(np.linalg.cholesky(gram + stiffness * penalty)).T
+        coefficients = root @ (moments @ root)
+        residuals = target - design @ coefficients
+        effective = float(np.sum(root * (gram @ root)))
+        misfit = Misfit(problem, residuals, residuals, effective, points.sigma is not None)
+        return misfit, coefficients, root
+
+    misfit, coefficients, root = min(map(smooth, STIFFNESSES), key=lambda found: found[0].bic)
+    values = {f"c{index}": value for index, value in enumerate(coefficients.tolist())}
+    return Fitted(
+        replace(misfit.fit(SPLINE, True), warnings=tuple(about_residuals(misfit, True))),
+        replace(misfit.curve(SPLINE, values, root), knots=tuple(knots.tolist())),
+        misfit.parameters,
+    )
+
+
+def spline_basis(knots: Floats, x: Floats) -> Floats:
+    """`(rows, coefficients)`. Past its ends the spline goes on as a straight line."""
+    basis = BSpline(knots, np.eye(len(knots) - 4), 3)
+    inside = x.clip(knots[0], knots[-1])
+    return basis(inside) + (x - inside)[:, None] * basis(inside, nu=1)
