@@ -17,7 +17,7 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 
 
 def calendar_helps(dataset: Dataset) -> bool:
-    """Whether steps are a day or less, over years: then holidays matter, and no window spans them."""
+    """Whether steps are a day or less, over years: holidays then matter, and no window has them."""
     step, rows = dataset.step, [len(one) for one in dataset.series]
     if step.frequency is None or step.span > DAY:
         return False

@@ -18,6 +18,7 @@ from curvefit.data.windows import Windows
 from curvefit.models.protocol import Fitted
 from curvefit.models.ridge import ridge_path
 from curvefit.models.storage import save_parts
+from curvefit.models.validation import with_validation
 from curvefit.progress import Monitor
 
 # The most inputs from the window, from the features' past and from the known columns' future.
@@ -32,7 +33,7 @@ LEAST_PENALTY = 0.1
 
 Choice = tuple[str, bool, float]
 """The anchor, whether the features are used, and the penalty."""
-# Where the rows are too few to try any other.
+# Where the rows are too few to validate any other.
 CAUTIOUS: Choice = ("season", True, 1.0)
 
 
@@ -50,7 +51,7 @@ class Linear:
     lags: Ints
     taps: Ints
     weights: Floats
-    choices: tuple[Choice, ...] = ()
+    choices: tuple[Choice, ...] = (CAUTIOUS,)
 
     def forecast(self, windows: Windows) -> Floats:
         scales = self.scaling.scales(windows)
@@ -90,14 +91,12 @@ def fit_linear(
     log = settings.log
     if log is None:
         log = wants_log(task.panel.series, task.train_rows, task.season)
-    blank = _blank(task, task.window, log)
-    inner = replace(task, train_rows=task.train_rows * 4 // 5)
-    if len(task.validation()):
-        model = _validated(blank, task)
-    elif len(inner.training()) and len(inner.validation()):
-        model = _validated(blank, inner).refit(task, monitor)
-    else:
-        model = replace(blank, choices=(CAUTIOUS,)).refit(task, monitor)
+    inner = with_validation(task)
+    model = _blank(inner, task.window, log)
+    if len(inner.validation()):
+        model = _validated(model, inner)
+    if not len(task.validation()):
+        model = model.refit(task, monitor)
     return Fitted(model, settings.model_copy(update={"log": log}), training)
 
 

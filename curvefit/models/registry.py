@@ -7,14 +7,15 @@ from pathlib import Path
 from curvefit.config import ModelConfig, TrainingConfig
 from curvefit.data.task import Task
 from curvefit.errors import ConfigError, ModelError, suggestion
+from curvefit.models.auto import fit_auto
+from curvefit.models.blend import Blend
 from curvefit.models.linear import Linear, fit_linear
 from curvefit.models.naive import Naive, fit_last, fit_seasonal
 from curvefit.models.protocol import Fitted, Forecaster
+from curvefit.models.search import Fit
 from curvefit.models.smoother import Smoother, fit_smoother
 from curvefit.models.storage import load_parts
 from curvefit.progress import Monitor
-
-Fit = Callable[[Task, ModelConfig, TrainingConfig, Monitor], Fitted]
 
 
 def _fit_network(
@@ -28,7 +29,7 @@ def _fit_network(
 BASELINES = ("last", "seasonal", "linear")
 NETWORKS = ("dense", "lstm", "gru", "embedding", "binned", "nested", "custom")
 MODELS: dict[str, Fit] = {
-    "auto": fit_linear,
+    "auto": fit_auto,
     "last": fit_last,
     "seasonal": fit_seasonal,
     "linear": fit_linear,
@@ -48,6 +49,10 @@ def fit_model(
     if settings.name not in MODELS:
         hint = suggestion(settings.name, MODELS)
         raise ConfigError(f"There is no model called '{settings.name}'. {hint}")
+    allowed = [name for name in MODELS if name != "auto"]
+    if unknown := [name for name in settings.members if name not in allowed]:
+        hint = suggestion(unknown[0], allowed)
+        raise ConfigError(f"model.members: auto cannot try '{unknown[0]}'. {hint}")
     return MODELS[settings.name](task, settings, training, monitor)
 
 
@@ -59,6 +64,9 @@ def load_model(folder: Path) -> Forecaster:
         return NetworkModel.load(folder)
     try:
         kind, parts = load_parts(folder)
+        if kind == "blend":
+            members = {name: load_model(folder / "model" / name) for name in parts["weights"]}
+            return Blend(members, **parts)
         return _STORED[kind](**parts)
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
         raise ModelError(

@@ -1,0 +1,46 @@
+"""The validation windows on which models are tried against each other."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from curvefit.data.arrays import Floats
+from curvefit.data.task import Task
+from curvefit.scoring.metrics import seasonal_scale
+
+# Enough to rank models and to calibrate intervals, at a cost that no amount of data can raise.
+MOST_WINDOWS, MOST_VALUES = 5000, 500_000
+
+
+def with_validation(task: Task) -> Task:
+    """A task without validation windows lends its last training rows, if it can spare them."""
+    if len(task.validation()):
+        return task
+    lent = np.maximum(task.train_rows // 6, task.horizon)
+    spare = task.train_rows - lent >= task.window + task.horizon
+    return replace(task, train_rows=task.train_rows - lent * spare)
+
+
+def all_training(task: Task) -> Task:
+    return replace(task, train_rows=task.panel.lengths)
+
+
+class Validation:
+    """A sample of a task's validation windows, in which every series counts alike."""
+
+    def __init__(self, task: Task) -> None:
+        windows = task.validation()
+        self.windows = windows.sample(min(MOST_WINDOWS, max(MOST_VALUES // task.horizon, 20)))
+        self._targets = self.windows.targets(task.horizon)
+        present, which = np.unique(self.windows.which, return_inverse=True)
+        series = [task.panel.series[index] for index in present]
+        scales = [seasonal_scale(one.y, one.observed, task.season) for one in series]
+        ranges = [np.ptp(one.y) or abs(one.y[0]) or 1.0 for one in series]
+        self._scales = np.where(np.isnan(scales), ranges, scales)[which, None]
+        # Overlapping windows repeat each other's errors, and so, in part, do series side by side.
+        horizons = (len(windows) / max(len(series), 1) - 1) / task.horizon + 1
+        self.evidence = float(min(horizons * np.sqrt(len(series)), len(self.windows)))
+
+    def misses(self, forecasts: Floats) -> Floats:
+        """The signed error at each observed target, in MASE's units."""
+        return ((forecasts - self._targets) / self._scales)[~np.isnan(self._targets)]
