@@ -8,7 +8,7 @@ from curvefit.config import ModelConfig, TrainingConfig
 from curvefit.data.task import Task
 from curvefit.models.blend import Blend, floor_of
 from curvefit.models.protocol import Fitted, Forecaster
-from curvefit.models.search import Search, Trial
+from curvefit.models.search import Search
 from curvefit.models.validation import all_training, with_validation
 from curvefit.models.weighting import blend_error, blend_weights
 from curvefit.progress import Monitor
@@ -18,6 +18,8 @@ from curvefit.report.text import listed
 AMPLE_EVIDENCE = 20
 # The smoother cannot be exported, so on ample evidence it must lower the error by this factor.
 SMOOTHER_GAIN = 0.99
+# An error below this share of `last`'s is rounding.
+ROUNDING = 1e-6
 # Networks that carry half of a blend are made up to this many with further seeds.
 NETWORKS = 3
 
@@ -26,7 +28,7 @@ def fit_auto(
     task: Task, settings: ModelConfig, training: TrainingConfig, monitor: Monitor
 ) -> Fitted:
     search = Search(with_validation(task), settings, training, monitor)
-    weights = _weights(search.trials, search.validation.evidence)
+    weights = _weights(search)
     members, shares = {}, {}
     for name, weight in weights.items():
         models = list(_final_models(search, name, weights))
@@ -43,8 +45,12 @@ def fit_auto(
     return Fitted(blend, settings, training, history, held_out, _explanation(search, weights))
 
 
-def _weights(trials: dict[str, Trial], evidence: float) -> dict[str, float]:
-    """Of the models that get any, the heaviest first."""
+def _weights(search: Search) -> dict[str, float]:
+    """Of the models that get any, the heaviest first. The first model that is exact takes all."""
+    trials, evidence = search.trials, search.validation.evidence
+    for name, trial in trials.items():
+        if trial.misses.size and trial.error <= ROUNDING * search.yardsticks["last"]:
+            return {name: 1.0}
     misses = np.array([one.misses for one in trials.values()])
     trust = np.array([one.trust for one in trials.values()])
     weights = blend_weights(misses, trust, evidence)
@@ -93,7 +99,7 @@ def _explanation(search: Search, weights: dict[str, float]) -> str:
             f"{name} {errors[name] / naive:.2f}" for name in sorted(errors, key=errors.__getitem__)
         ]
         sentences.append(f"Validation errors, as shares of last's: {', '.join(shares)}.")
-    if evidence < AMPLE_EVIDENCE:
+    if len(trials) > 1 and evidence < AMPLE_EVIDENCE:
         amount = "few" if evidence else "no"
         sentences.append(
             f"With {amount} validation rows, the weights lean to what is usually safe."
