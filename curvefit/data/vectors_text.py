@@ -18,6 +18,7 @@ Line = tuple[int, str]
 HEADER = re.compile(r" *(\d{1,18}) +(\d{1,9}) *")
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 NOT_UTF8 = re.compile("[\x00\udc80-\udcff]")
+ROW_FORM = "Write each row as a key, a tab and values such as 0.1,-2e-3."
 # The rows that vote on the layout, so that a faulty first row is the one reported.
 SAMPLE_LINES = 100
 # Values parsed in one call: few enough that their text is small beside the table.
@@ -92,8 +93,8 @@ def _cells(line: str) -> tuple[str, str]:
 def _layout(sample: list[str], dimensions: int | None) -> Layout:
     cells = [_cells(line)[1] for line in sample if "\t" in line.rstrip("\t")]
     tabbed = 2 * len(cells) >= len(sample)
-    joined = "".join(cells)
-    separator = "," if tabbed and "," in joined and "\t" not in joined else None
+    with_commas = sum("," in cell and "\t" not in cell for cell in cells)
+    separator = "," if tabbed and 2 * with_commas >= len(cells) else None
     if tabbed:
         votes = Counter(len(cell.split(separator)) for cell in cells)
     else:
@@ -125,14 +126,12 @@ def _parse(rows: list[Line], layout: Layout, keys: Keys) -> Floats:
     if len(rows) > 1:
         return np.concatenate([_parse([row], layout, keys) for row in rows])
     number, values = rows[0]
-    cells = values.split(layout.separator) if values else []
+    if not values:
+        raise keys.error(number, f"no values follow the key. {ROW_FORM}")
+    cells = values.split(layout.separator)
     for cell in cells:
         if _numbers([cell], layout.separator) is None:
-            raise keys.error(
-                number,
-                f"{cell.strip()[:40]!r} is not a finite number. "
-                "Write each row as a key, a tab and values such as 0.1,-2e-3.",
-            )
+            raise keys.error(number, f"{cell.strip()[:40]!r} is not a finite number. {ROW_FORM}")
     raise keys.error(
         number,
         f"the vector has length {len(cells)}, but the file's have length {layout.dimensions}. "

@@ -6,6 +6,7 @@ Importing this package also registers the layers that curvefit's saved models ar
 import pkgutil
 from importlib import import_module
 
+from curvefit.layers.cycles import Cycles
 from curvefit.layers.elementwise import Elementwise
 from curvefit.layers.expand import Expand
 from curvefit.layers.first_seq import FirstSeq
@@ -21,6 +22,7 @@ for _module in pkgutil.iter_modules(__path__):
     import_module(f"{__name__}.{_module.name}")
 
 __all__ = [
+    "Cycles",
     "Elementwise",
     "Expand",
     "FirstSeq",

@@ -68,6 +68,10 @@ class InputIdxLayer(keras.layers.Layer):
         return cls(read_index(vectors, attributes)[0], **kwargs)
 
     @property
+    def keys(self) -> list[str]:
+        return list(json.loads(self._keys_json))
+
+    @property
     def indirect(self) -> bool:
         return self._attribute_rows is not None
 

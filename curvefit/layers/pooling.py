@@ -1,4 +1,3 @@
-import math
 from typing import Any
 
 import keras
@@ -26,7 +25,8 @@ class Pooling(Aggregation):
     def reduce(self, values: Tensor, mask: Tensor, axis: int) -> Tensor:
         values = ops.cast(values, self.compute_dtype)
         if self.pooling_type == "max":
-            return ops.max(keep(mask, values, elsewhere=-math.inf), axis)
+            # Not -inf: tf2onnx selects by multiplying, and 0 x inf is NaN.
+            return ops.max(keep(mask, values, elsewhere=values.dtype.min), axis)
         total = ops.sum(keep(mask, values), axis)
         count = ops.sum(ops.cast(mask, total.dtype), axis)
         return total / aligned(ops.maximum(count, 1), total)

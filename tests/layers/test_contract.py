@@ -35,6 +35,7 @@ CASES = {
     "last_to_sequence": (layers.LastSeq(agg_level="to_sequence"), TWO),
     "expand": (layers.Expand(), (nested([1, 2, 3]), ONE)),
     "expand_from_sequence": (layers.Expand(expand_level="from_sequence"), (ONE, TWO)),
+    "cycles": (layers.Cycles(3), tf.constant([[[1.0], [0], [2], [3], [-1], [4]]] * 3)),
     "dense": (layers.Elementwise(keras.layers.Dense(3)), TWO),
     "direct_rows": (layers.InputIdxLayer(DIRECT), KEYS),
     "indirect_rows": (layers.InputIdxLayer(INDIRECT), KEYS),

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from curvefit.cli.options import run_argument
+
+
+@click.command(epilog="Example: curvefit export runs/tides -o tides.onnx")
+@run_argument
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="model.onnx",
+    show_default=True,
+    help="The file to write.",
+)
+def export(run: Path | None, output: Path) -> None:
+    """Write a run's model as one ONNX file, with its scaling inside.
+
+    RUN defaults to the latest. The file is kept only if onnxruntime gives the run's own forecasts.
+    """
+    from curvefit.cli import console
+    from curvefit.jobs.export import export_run
+
+    made = export_run(console.chosen_run(run), output)
+    console.say(str(output))
+    for end in made.ends:
+        shape, columns = ", ".join(map(str, end.shape)), ", ".join(end.columns)
+        console.say(f"  {end.name:<10}{end.dtype:<9}({shape})  {columns}".rstrip())
+    console.note(
+        f"In onnxruntime it matches the run on {made.windows} windows, "
+        f"to within {made.difference:.0e} of the series' range."
+    )
