@@ -8,34 +8,43 @@ import numpy as np
 from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 
-from curvefit.data.arrays import Axis, Floats
+from curvefit.data.arrays import Axis, Floats, Ints
 
 # About one for each pixel across the widest panel.
 BUCKETS = 1200
+# More than this in one line are slow to draw, and run together into a slab.
+MOST_POINTS = 10 * BUCKETS
 # How far a panel stretches to hold forecasts, in spans of the truth. Further off, they would
 # squash the truth into a line.
 FURTHEST = 1.5
+# For ticks of years, months, days, hours, minutes and seconds: a tick, the note in the corner,
+# and a tick that starts a larger unit. Matplotlib's own show a day as a bare number.
+DATE_FORMATS = (
+    ["%Y", "%b", "%b %d", "%H:%M", "%H:%M", "%S.%f"],
+    ["", "%Y", "%Y", "%Y", "%Y-%m-%d", "%Y-%m-%d %H:%M"],
+    ["", "%Y", "%b %d", "%b %d", "%H:%M", "%H:%M:%S"],
+)
 SUPERSCRIPT = str.maketrans("−0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def decimated(x: Axis, y: Floats) -> tuple[Axis, Floats]:
-    """A long curve as the least and greatest value of each bucket, so that no spike is lost."""
-    if len(x) <= 2 * BUCKETS:
-        return x, y
-    x, low, high = _envelope(x, y, y)
-    return x.repeat(2), np.column_stack([low, high]).ravel()
+def draw_line(ax: Axes, x: Axis, y: Floats, color: str, **style: Any) -> None:
+    """A curve with gaps at NaN. A point with a gap on each side gets a dot, having no line.
 
-
-def draw_line(ax: Axes, x: Axis, y: Floats, **style: Any) -> None:
-    """A curve with gaps at NaN. A point with a gap on each side gets a dot, having no line."""
-    if len(x) > 2 * BUCKETS:
-        style["linewidth"] = 1.0
-    x, y = decimated(x, finite(y))
+    A very long curve becomes each bucket's mean, inside the range of its values: no spike is lost.
+    """
+    y = finite(y)
+    if len(x) > MOST_POINTS:
+        means = _bucket_means(y)
+        x, low, high = _envelope(x, y, y)
+        ax.fill_between(x, low, high, facecolor=(color, 0.3), edgecolor=(color, 0.6), lw=0.5)
+        y = means
+    if len(x) >= BUCKETS:
+        style["linewidth"] = 0.7
     present = np.pad(~np.isnan(y), 1)
     alone = present[1:-1] & ~present[:-2] & ~present[2:]
     if alone.any() and "marker" not in style:
         style |= {"marker": "o", "markersize": 2.5, "markevery": alone.tolist()}
-    ax.plot(x, y, **style)
+    ax.plot(x, y, color=color, **style)
 
 
 def draw_band(ax: Axes, x: Axis, lower: Floats, upper: Floats, color: str) -> None:
@@ -43,7 +52,7 @@ def draw_band(ax: Axes, x: Axis, lower: Floats, upper: Floats, color: str) -> No
     if len(x) == 1:
         ax.vlines(x, lower, upper, color=color, alpha=0.22, linewidth=7)
         return
-    if len(x) > 2 * BUCKETS:
+    if len(x) > MOST_POINTS:
         x, lower, upper = _envelope(x, lower, upper)
     ax.fill_between(x, lower, upper, color=color, alpha=0.2, linewidth=0)
 
@@ -72,7 +81,7 @@ def format_x(ax: Axes, x: Axis, zone: tzinfo | None = None) -> None:
     if x.dtype.kind == "M":
         locator = dates.AutoDateLocator(zone, minticks=min(3, room - 2), maxticks=room + 1)
         ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone, *DATE_FORMATS))
     else:
         whole = bool(np.all(x[:100] % 1 == 0))
         ax.xaxis.set_major_locator(ticker.MaxNLocator(room, steps=[1, 2, 5, 10], integer=whole))
@@ -83,7 +92,7 @@ def format_y(ax: Axes) -> None:
     """Few ticks, with any common factor above them and clear of the title."""
     ax.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     ax.yaxis.set_major_formatter(_Numbers())
-    ax.yaxis.get_offset_text().set(horizontalalignment="right", x=-0.01)
+    ax.yaxis.get_offset_text().set(horizontalalignment="right", x=-0.12 / inches_wide(ax))
 
 
 def format_log_y(ax: Axes) -> None:
@@ -110,8 +119,18 @@ class _Numbers(ticker.ScalarFormatter):
         )
 
 
+def _bucket_starts(count: int) -> Ints:
+    return np.linspace(0, count, BUCKETS, endpoint=False).astype(int)
+
+
+def _bucket_means(values: Floats) -> Floats:
+    buckets = np.split(values, _bucket_starts(len(values))[1:])
+    known = (bucket[~np.isnan(bucket)] for bucket in buckets)
+    return np.array([bucket.mean() if bucket.size else np.nan for bucket in known])
+
+
 def _envelope(x: Axis, lower: Floats, upper: Floats) -> tuple[Axis, Floats, Floats]:
-    starts = np.linspace(0, len(x), BUCKETS, endpoint=False).astype(int)
+    starts = _bucket_starts(len(x))
     places = x[np.append(starts[:-1], len(x) - 1)]
     return places, np.fmin.reduceat(lower, starts), np.fmax.reduceat(upper, starts)
 

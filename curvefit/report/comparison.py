@@ -89,7 +89,7 @@ def _draw_curve(
         note.insert(0, f"on {result.dataset}")
     if len(training.dataset.series) > 1:
         note.append(f"drawn: {curve.series.id}, of {len(training.dataset.series):,} series")
-    caption(ax, result.label, "  ·  ".join(note), result.verdict, _color(result))
+    caption(ax, result.label, "  ·  ".join(note), scores.counted_verdict(result), _color(result))
     cycles = (CYCLES_WITH_PEAKS if peaked else CYCLES) * record.season
     wanted = max(100, 2 * record.horizon, min(cycles, max(3000, 2 * record.season)))
     rows = min(wanted, max(24, len(curve.test.row)))
@@ -125,12 +125,12 @@ def _median_series(training: StoredTraining) -> int:
 
 def _bars(record: CompareRecord, results: Sequence[Result]) -> list[measures.Bar]:
     bars = [
-        measures.Bar(r.label, r.test and r.test.mae, _color(r), r.spread and r.spread.mae)
+        measures.Bar(r.label, scores.mae(r.test), _color(r), r.spread.mae if r.spread else None)
         for r in sorted(results, key=lambda result: scores.mae(result.test))
     ]
-    baselines = record.baselines.get(results[0].dataset, {})
+    baselines = scores.dataset_baselines(record, results[0].dataset)
     if best := scores.best_baseline(baselines):
-        bars.append(measures.Bar(f"{best} baseline", baselines[best].mae, TRUTH))
+        bars.append(measures.Bar(f"{best} baseline", scores.mae(baselines[best]), TRUTH))
     return bars
 
 

@@ -25,8 +25,10 @@ WIDE_RANGE = 20
 
 @dataclass(frozen=True)
 class Bar:
+    """An infinite `value` was not scored, and gets no bar."""
+
     label: str
-    value: float | None
+    value: float
     color: str
     spread: float | None = None
 
@@ -50,15 +52,16 @@ def draw_loss(ax: Axes, history: Sequence[Epoch]) -> None:
 
 def draw_bars(ax: Axes, bars: Sequence[Bar]) -> None:
     """Errors from zero, each named above its bar. A wild one runs off the scale."""
-    values = sorted(bar.value + (bar.spread or 0) for bar in bars if bar.value is not None)
+    values = sorted(bar.value + (bar.spread or 0) for bar in bars if bar.value < math.inf)
     if not values:
         leave_empty(ax, "Nothing was scored")
         return
     reach = 1.04 * min(values[-1], 100 * values[(len(values) - 1) // 2] or math.inf) or 1.0
     across = ax.get_yaxis_transform()
     for place, bar in enumerate(bars):
-        ax.barh(place, min(bar.value or 0, reach), height=0.3, color=bar.color)
-        if bar.value is not None and bar.spread:
+        if bar.value < math.inf:
+            ax.barh(place, min(bar.value, reach), height=0.3, color=bar.color)
+        if bar.spread:
             ends = np.clip([bar.value - bar.spread, bar.value + bar.spread], 0, reach)
             ax.plot(ends, [place, place], color=INK, linewidth=1, marker="|", markersize=5)
         figure = number(bar.value, 3) + (f" ± {number(bar.spread, 2)}" if bar.spread else "")

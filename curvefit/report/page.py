@@ -4,21 +4,18 @@ from base64 import b64encode
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
-from matplotlib.figure import Figure
 
 from curvefit.report import scores, sentences
 from curvefit.report.comparison import comparison_title
 from curvefit.report.scores import METRICS, PEAK_RESPONSE, SPREAD, VERDICT
-from curvefit.report.style import png_bytes
 from curvefit.report.text import printable
-from curvefit.runs.stored import StoredComparison
+from curvefit.runs.records import CompareRecord
 
 COLUMNS = (VERDICT, "MAE", SPREAD, PEAK_RESPONSE, *list(METRICS)[1:])
 
 
-def comparison_page(stored: StoredComparison, figure: Figure) -> str:
-    """What happened, the tables, `figure`, each verdict's cause, and a key to the terms."""
-    record = stored.record
+def report_page(record: CompareRecord, picture: bytes) -> str:
+    """What happened, the PNG `picture`, the tables, each verdict's cause, and a key."""
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
@@ -30,7 +27,7 @@ def comparison_page(stored: StoredComparison, figure: Figure) -> str:
     return environment.from_string(source).render(
         title=comparison_title(record),
         summary=sentences.what_happened(record),
-        picture=b64encode(png_bytes(figure)).decode(),
+        picture=b64encode(picture).decode(),
         boards=[(board, board.columns(COLUMNS)) for board in scores.scoreboards(record)],
         leads={
             lead.dataset: sentences.is_lead_real(lead) for lead in record.leads if lead.p_values

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from curvefit.report.text import UNDEFINED, fixed, number, percent
 from curvefit.runs.findings import Diagnosis
-from curvefit.runs.records import CompareRecord, Result
+from curvefit.runs.records import CompareRecord, Result, TrainRecord
 from curvefit.scoring.metrics import Errors
 
 Row = dict[str, str]
@@ -50,23 +50,39 @@ def filled_columns(rows: Sequence[Row], wanted: Iterable[str]) -> list[str]:
     return [one for one in wanted if any(row.get(one, UNDEFINED) != UNDEFINED for row in rows)]
 
 
+def other_baselines(record: TrainRecord) -> dict[str, Errors]:
+    """A baseline that was trained as the model is not set against itself."""
+    return {name: errors for name, errors in record.baselines.items() if name != record.model}
+
+
+def dataset_baselines(record: CompareRecord, dataset: str) -> dict[str, Errors]:
+    """Those that are not among the compared models."""
+    labels = {result.label for result in record.results}
+    return {k: v for k, v in record.baselines.get(dataset, {}).items() if k not in labels}
+
+
 def scoreboards(record: CompareRecord) -> list[Scoreboard]:
     return [
         Scoreboard(
             dataset,
             [(result, _result_row(result)) for result in results],
-            baseline_rows(record.baselines.get(dataset, {})),
+            baseline_rows(dataset_baselines(record, dataset)),
         )
         for dataset, results in by_dataset(record).items()
     ]
 
 
-def _result_row(result: Result) -> Row:
+def counted_verdict(result: Result) -> str:
+    """With how many of the trainings got it, where they disagree: 'flat 7/10'."""
     total, worst = sum(result.verdicts.values()), result.verdicts.get(result.verdict, 0)
+    return result.verdict + (f" {worst}/{total}" if worst < total else "")
+
+
+def _result_row(result: Result) -> Row:
     return error_row(result.label, result.test) | {
-        SPREAD: number(result.spread and result.spread.mae, 2),
+        SPREAD: number(mae(result.spread), 2),
         PEAK_RESPONSE: fixed(result.peak_response),
-        VERDICT: result.verdict + (f" {worst}/{total}" if worst < total else ""),
+        VERDICT: counted_verdict(result),
     }
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from curvefit.report.scores import best_baseline, by_dataset, is_fault, mae
+from curvefit.report.scores import best_baseline, by_dataset, dataset_baselines, is_fault, mae
 from curvefit.report.text import counted, fixed, listed, number
 from curvefit.runs.records import CompareRecord, Lead, Result
 from curvefit.scoring.metrics import Errors
@@ -30,7 +30,7 @@ def what_happened(record: CompareRecord) -> list[str]:
 
 
 def against_baselines(errors: Errors | None, baselines: Mapping[str, Errors]) -> str | None:
-    """Such as '12% below the best baseline's (linear)'."""
+    """Such as '12% below the linear baseline's', for the best of them."""
     name = best_baseline(baselines)
     if name is None or math.isinf(mae(errors)):
         return None
@@ -41,7 +41,7 @@ def against_baselines(errors: Errors | None, baselines: Mapping[str, Errors]) ->
         relation = f"{min(1 - own / theirs, 0.99):.0%} below"
     else:
         relation = f"{own / theirs - 1:.0%} above" if own < 2 * theirs else "well above"
-    return f"{relation} the best baseline's ({name})"
+    return f"{relation} the {name} baseline's"
 
 
 def explained_faults(record: CompareRecord) -> list[Result]:
@@ -124,19 +124,20 @@ def _no_faults(results: Sequence[Result]) -> str:
 
 
 def _errors(record: CompareRecord) -> str:
-    """Datasets with the same winner and the same standing share a clause."""
-    clauses: dict[tuple[str, str | None], list[str]] = {}
+    wins: dict[str, dict[str | None, list[str]]] = {}
     for dataset, results in by_dataset(record).items():
         best = min(results, key=lambda result: mae(result.test))
-        if math.isfinite(mae(best.test)):
-            has = "has the lowest MAE of the models" if len(results) > 1 else "has an MAE of"
-            standing = against_baselines(best.test, record.baselines.get(dataset, {}))
-            clauses.setdefault((f"{best.label} {has}", standing), []).append(
-                f"{number(mae(best.test), 3)} on {dataset}"
-            )
-    sentences = [
-        f"{start}{' ' if start.endswith(' of') else ', '}{listed(scores)}"
-        + (f", which is {standing}" if standing else "")
-        for (start, standing), scores in clauses.items()
-    ]
-    return "; ".join(sentences or ["No forecast could be scored"]) + "."
+        if math.isfinite(error := mae(best.test)):
+            standing = against_baselines(best.test, dataset_baselines(record, dataset))
+            scores = wins.setdefault(best.label, {}).setdefault(standing, [])
+            scores.append(f"{number(error, 3)} on {dataset}")
+    alone = len({result.label for result in record.results}) == 1
+    has = "has an MAE of" if alone else "has the lowest MAE of the models:"
+    clauses = [f"{label} {has} {_with_standings(won)}" for label, won in wins.items()]
+    return "; ".join(clauses or ["No forecast could be scored"]) + "."
+
+
+def _with_standings(scores: Mapping[str | None, list[str]]) -> str:
+    return ", and ".join(
+        ", ".join(filter(None, (listed(alike), standing))) for standing, alike in scores.items()
+    )

@@ -41,6 +41,7 @@ STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.grid": True,
     "axes.formatter.limits": (-4, 7),
+    "axes.formatter.offset_threshold": 6,
     "grid.color": FAINT,
     "grid.linewidth": 0.6,
     "xtick.color": MUTED,

@@ -26,8 +26,8 @@ def training_report(record: TrainRecord) -> RenderableType:
     )
     blocks: list[RenderableType] = [heading]
     if record.test:
-        own, baselines = scores.error_row(record.model, record.test), record.baselines
-        others = scores.baseline_rows({k: v for k, v in baselines.items() if k != record.model})
+        own = scores.error_row(record.model, record.test)
+        others = scores.baseline_rows(scores.other_baselines(record))
         blocks.append(_table([(own, "bold"), *((row, "") for row in others)], ("Model", *METRICS)))
     if record.series:
         blocks.append(_series_table(record))
@@ -65,8 +65,7 @@ def _findings(record: TrainRecord) -> Iterator[tuple[str, str | Text | None]]:
     if record.test is None:
         yield "Error", "Not measured: the data is too short to hold back test rows."
     else:
-        others = {k: v for k, v in record.baselines.items() if k != record.model}
-        standing = sentences.against_baselines(record.test, others)
+        standing = sentences.against_baselines(record.test, scores.other_baselines(record))
         yield "Error", standing and f"The MAE is {standing}."
         if record.test.coverage is not None:
             held = percent(record.test.coverage)

@@ -20,7 +20,7 @@ class Figures:
     """A table of numbers with a name in its first column. A string cell is shown literally.
 
     A long name folds, and columns that do not fit go on in a second table. Those whose header is
-    in `words` are aligned left. A header may hold a line break.
+    in `words` are aligned left. A header breaks at its newline only where room is short.
     """
 
     header: Sequence[str]
@@ -29,17 +29,17 @@ class Figures:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         rows = [[_text(cell) for cell in row] for row in self.rows]
-        widths = [
-            max(*map(cell_len, title.split("\n")), 1, *(row[column].cell_len for row in rows))
-            for column, title in enumerate(self.header)
-        ]
+        header = [title.replace("\n", " ") for title in self.header]
+        if sum(width + GAP for width in _widths(header, rows)) - GAP > options.max_width:
+            header = list(self.header)
+        widths = _widths(header, rows)
         spare = options.max_width - sum(width + GAP for width in widths[1:])
         widths[0] = min(widths[0], max(spare, options.max_width // 3))
         for part, columns in enumerate(_parts(widths, options.max_width)):
             table = Table(box=HEAD_RULE, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
             table.border_style = "dim"
             for column in columns:
-                title = self.header[column]
+                title = header[column]
                 table.add_column(
                     Text("\n").join(map(literal, title.split("\n"))),
                     justify="left" if column == 0 or title in self.words else "right",
@@ -64,6 +64,13 @@ def labelled(pairs: Iterable[tuple[str, str | Text | None]]) -> Table:
 
 def _text(cell: str | Text) -> Text:
     return literal(cell) if isinstance(cell, str) else cell
+
+
+def _widths(header: Sequence[str], rows: Sequence[Sequence[Text]]) -> list[int]:
+    return [
+        max(*map(cell_len, title.split("\n")), 1, *(row[column].cell_len for row in rows))
+        for column, title in enumerate(header)
+    ]
 
 
 def _parts(widths: Sequence[int], room: int) -> Iterator[list[int]]:

@@ -96,7 +96,7 @@ def _draw_details(
     # A few cycles and a few horizons, with some of what came before where the test part is short.
     wanted = max(100, 2 * horizon, min(5 * season, max(500, 2 * season)))
     rows = min(wanted, max(24, int(1.5 * len(curve.test.row))))
-    note = f"{counted(horizon, 'step')} ahead" + (", back to back" if horizon > 1 else "")
+    note = f"{counted(horizon, 'step')} at a time"
     if errors:
         note = f"MAE {number(errors.mae, 3)}  ·  MASE {fixed(errors.mase)}  ·  {note}"
     caption(close_up, "Test predictions", note)
@@ -112,11 +112,10 @@ def _draw_loss_or_errors(ax: Axes, stored: StoredTraining) -> None:
         measures.draw_loss(ax, stored.history)
         return
     caption(ax, "Beside the baselines", "shorter is better")
-    bars = [measures.Bar(record.model, record.test and record.test.mae, PREDICTION)]
+    bars = [measures.Bar(record.model, scores.mae(record.test), PREDICTION)]
     bars += [
-        measures.Bar(name, errors.mae, TRUTH)
-        for name, errors in record.baselines.items()
-        if name != record.model
+        measures.Bar(name, scores.mae(errors), TRUTH)
+        for name, errors in scores.other_baselines(record).items()
     ]
     measures.draw_bars(ax, bars)
 
@@ -130,7 +129,7 @@ def _subtitle(record: TrainRecord) -> str:
     parts = [f"verdict: {record.verdict}"]
     if test := record.test:
         parts.append(f"test MAE {number(test.mae)}")
-        others = {k: v for k, v in record.baselines.items() if k != record.model}
+        others = scores.other_baselines(record)
         if best := scores.best_baseline(others):
             parts[-1] += f" ({best} baseline {number(others[best].mae)})"
         if test.r2 is not None:
