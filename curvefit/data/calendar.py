@@ -39,11 +39,11 @@ def with_calendar(dataset: Dataset) -> Dataset:
 
 def _columns(x: Axis, step: Step) -> dict[str, Floats]:
     dates = pd.DatetimeIndex(step.local(x))
-    columns = _waves("year", (dates.dayofyear - 1) / (365 + dates.is_leap_year))
+    columns = _waves("year", (dates.day_of_year - 1) / (365 + dates.is_leap_year))
     if step.span < DAY:
         columns |= _waves("day", (dates - dates.normalize()).total_seconds() / DAY)
     if step.span <= DAY:
-        columns |= {name: dates.weekday == day for day, name in enumerate(WEEKDAYS)}
+        columns |= {name: dates.day_of_week == day for day, name in enumerate(WEEKDAYS)}
         columns |= _holidays(dates.normalize())
     return {name: np.asarray(column, dtype=float) for name, column in columns.items()}
 
@@ -60,8 +60,8 @@ def _waves(name: str, turns: Floats) -> dict[str, Floats]:
 def _holidays(days: pd.DatetimeIndex) -> dict[str, Floats]:
     """Days off in many countries, where they fall on a working day. A model learns which count."""
     years, which = np.unique(days.year, return_inverse=True)
-    easters = [(pd.Timestamp(year, 1, 1) + pd.offsets.Easter()).dayofyear for year in years]
-    after_easter = days.dayofyear - np.array(easters)[which]
+    easters = [(pd.Timestamp(year, 1, 1) + pd.offsets.Easter()).day_of_year for year in years]
+    after_easter = days.day_of_year - np.array(easters)[which]
     date = 100 * days.month + days.day
     holidays = {
         "year-end": (date >= 1224) | (date == 101),
@@ -70,4 +70,4 @@ def _holidays(days: pd.DatetimeIndex) -> dict[str, Floats]:
         "ascension-and-whitsun": after_easter.isin([39, 50]),
         "may-day": date == 501,
     }
-    return {name: holiday & (days.weekday < 5) for name, holiday in holidays.items()}
+    return {name: holiday & (days.day_of_week < 5) for name, holiday in holidays.items()}

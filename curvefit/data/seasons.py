@@ -34,6 +34,8 @@ LONG_SEASON = 200
 ROUNDING = 1e-12
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 24, 1024
+# This many series give enough windows with few from each, so a window may fill more of one.
+MANY_SERIES = 20
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ def find_seasons(series: Sequence[Series], step: Step) -> tuple[int, ...]:
 
 
 def choose_window(train_rows: Ints, horizon: int, seasons: tuple[int, ...]) -> int:
-    """Two seasons or four horizons, but no more than leaves the median series half its rows.
+    """Two seasons or four horizons, but short enough to leave the median series many windows.
 
     A longer season counts if it is short or spans few horizons: a year says little of tomorrow.
     """
@@ -81,7 +83,8 @@ def choose_window(train_rows: Ints, horizon: int, seasons: tuple[int, ...]) -> i
     longest = max([main, *(season for season in seasons if season <= 7 * max(horizon, 24))])
     wanted = max(2 * longest, 4 * horizon, SHORTEST_WINDOW)
     room = int(np.median(train_rows)) - horizon
-    window = min(wanted, max(LONGEST_WINDOW, horizon), room // 2)
+    share = 0.8 if len(train_rows) >= MANY_SERIES else 0.5
+    window = min(wanted, max(LONGEST_WINDOW, horizon), int(share * room))
     return max(window, main if main < room else 1)
 
 
@@ -101,8 +104,12 @@ def _presumed_season(curves: list[Floats], calendar: tuple[float, ...]) -> int |
 
 def _searched_season(curves: list[Floats], usual: tuple[int, ...]) -> int | None:
     repeats = [_repeat(curves, lag) for lag in _peaks(curves)]
-    likely = [one for one in repeats if one.reaches(WEAK, USUAL_SCORE)]
-    found = [one for one in likely if one.lag in usual or one.reaches(CLEAR, SEARCHED_SCORE)]
+    found = [
+        one
+        for one in repeats
+        if one.reaches(CLEAR, USUAL_SCORE if one.lag in usual else SEARCHED_SCORE)
+        or (one.lag in usual and one.reaches(WEAK, 2 * USUAL_SCORE))
+    ]
     if not found:
         return None
 
@@ -110,7 +117,7 @@ def _searched_season(curves: list[Floats], usual: tuple[int, ...]) -> int | None
         return one.correlation - one.error - DOUBLING * (np.log2(one.lag) - (one.lag in usual))
 
     best = max(found, key=merit).lag
-    parts = (one.lag for one in likely if one.lag > LONG_SEASON)
+    parts = (one.lag for one in repeats if one.lag > LONG_SEASON and one.reaches(WEAK, USUAL_SCORE))
     return next(
         (lag for lag in parts if abs(best - max(1, round(best / lag)) * lag) < lag / 20), best
     )
@@ -119,7 +126,7 @@ def _searched_season(curves: list[Floats], usual: tuple[int, ...]) -> int | None
 def _peaks(curves: list[Floats]) -> Iterator[int]:
     """The lag that repeats best in each band of lags, where it is a peak."""
     shortest = 2
-    while 2.5 * shortest < max(map(len, curves)):
+    while 3 * shortest < max(map(len, curves)):
         lags = np.arange(shortest, shortest * 3 // 2)
         correlations, pairs = _correlations(curves, shortest, 5 * shortest)
         best = lags[np.argmax(correlations[lags])]

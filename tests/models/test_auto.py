@@ -1,0 +1,92 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+
+from curvefit.data.windows import Panel
+from curvefit.models.registry import load_model
+from curvefit.models.weighting import blend_weights
+from curvefit.progress import Monitor
+
+
+def logistic_map(rows):
+    y = np.full(rows, 0.3)
+    for row in range(1, rows):
+        y[row] = 3.9 * y[row - 1] * (1 - y[row - 1])
+    return y
+
+
+def test_weights_go_from_the_prior_to_the_best_blend_as_evidence_grows():
+    misses = np.random.default_rng(0).standard_normal((3, 20_000)) * [[1], [2], [30]]
+    prior = np.array([2.0, 3, 5])
+    assert_allclose(blend_weights(misses, prior, 0), [0.2, 0.3, 0.5])
+    # Independent errors are best weighted by their inverse variances.
+    assert_allclose(blend_weights(misses, prior, 1e4), [0.8, 0.2, 0])
+
+
+def test_a_short_series_leans_on_the_smoother_and_says_so(series, split, fit, wave):
+    task, _ = split([series(wave(70, noise=1))], window=16, horizon=8, season=12)
+    fitted = fit(task, "auto")
+    assert fitted.model.weights["smoother"] >= 0.7
+    assert "few validation rows" in fitted.choice
+    assert "No network was tried" in fitted.choice
+
+
+def test_an_exact_model_is_chosen_alone(series, split, fit):
+    task, _ = split([series(np.tile([1, 5, 2, 8], 500))], season=4)
+    assert fit(task, "auto").model.weights == {"seasonal": 1}
+
+
+def test_the_smoother_is_left_out_where_it_adds_nothing(series, split, fit):
+    y = np.random.default_rng(0).standard_normal(3000).cumsum()
+    task, _ = split([series(y)], horizon=1)
+    assert "smoother" not in fit(task, "auto", members="last,linear,smoother").model.members
+
+
+def test_held_out_forecasts_owe_nothing_to_their_targets(series, split, fit, wave):
+    y, forecasts = wave(), []
+    for _ in range(2):
+        task, _ = split([series(y)], season=12)
+        fitted = fit(task, "auto", members="smoother")
+        windows, held = fitted.held_out
+        assert_array_equal(windows.origin, task.validation().origin)
+        forecasts.append(held[0])
+        y[task.train_rows[0] :] += np.arange(240 - task.train_rows[0]) % 2 * 9
+    assert_array_equal(*forecasts)
+
+
+def test_a_curve_that_was_never_negative_is_not_forecast_so(series, split, fit):
+    task, _ = split([series(np.arange(100.0)[::-1])], horizon=10)
+    falling = Panel([series(np.arange(100.0)[::-1])]).at([100])
+    assert fit(task, "linear").model.forecast(falling).max() < 0
+    assert_array_equal(fit(task, "auto", members="linear").model.forecast(falling), 0)
+
+
+def test_a_short_time_budget_leaves_tensorflow_alone(tmp_path):
+    script = """
+import sys, curvefit
+result = curvefit.train("mackey-glass", noise=0.05, time_budget=2)
+assert "time budget" in result.choice and "tensorflow" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_networks_win_on_chaos_and_survive_saving(series, split, fit, mae, tmp_path):
+    task, test = split([series(logistic_map(1200))], window=3, horizon=1)
+    fitted = fit(task, "auto", {"epochs": 40}, units=32, anchor="none")
+    blend = fitted.model
+    assert list(blend.members) == ["dense-none-1", "dense-none-2", "dense-none-3"]
+    assert len(fitted.history) <= 40
+    assert mae(blend, test) < mae(fit(task, "linear").model, test) / 5
+    each = [member.forecast(test) for member in blend.members.values()]
+    assert not np.allclose(each[1], each[2])
+    assert_allclose(blend.forecast(test), np.mean(each, axis=0))
+
+    blend.save(tmp_path)
+    assert (tmp_path / "model" / "dense-none-1" / "model.keras").is_file()
+    opened = load_model(tmp_path)
+    assert_allclose(opened.forecast(test), blend.forecast(test), atol=1e-5)
+    whole = replace(task, panel=test.panel, train_rows=test.panel.lengths)
+    assert mae(opened.refit(whole, Monitor()), test) < 1.5 * mae(blend, test)

@@ -1,0 +1,110 @@
+"""What every model that needs no network promises."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from curvefit.data.windows import Panel
+from curvefit.errors import ConfigError, ModelError
+from curvefit.models.registry import MODELS, NETWORKS, load_model
+from curvefit.progress import Monitor
+
+every_model = pytest.mark.parametrize("name", [name for name in MODELS if name not in NETWORKS])
+
+
+@every_model
+def test_a_saved_model_forecasts_and_refits_the_same(name, series, split, fit, wave, tmp_path):
+    task, test = split([series(wave(), "007"), series(50 * wave(150), "NA")], season=12)
+    model = fit(task, name).model
+    model.save(tmp_path)
+    opened = load_model(tmp_path)
+    assert {file.suffix for file in tmp_path.rglob("*.*")} <= {".json", ".npz"}
+    assert_array_equal(opened.forecast(test), model.forecast(test))
+    whole = replace(task, panel=test.panel, train_rows=test.panel.lengths)
+    assert_array_equal(*(one.refit(whole, Monitor()).forecast(test) for one in (opened, model)))
+
+
+@every_model
+def test_a_forecast_never_reads_its_future(name, series, split, fit, wave):
+    y, feature = wave(), wave(seed=1)[:, None]
+    task, test = split([series(y, features=feature)], season=12)
+    model = fit(task, name).model
+    y[210:], feature[210:] = -1e6, 1e6
+    changed = Panel([series(y, features=feature)])
+    assert_array_equal(model.forecast(changed.at([210])), model.forecast(test.panel.at([210])))
+
+
+@every_model
+def test_a_forecast_does_not_depend_on_its_company(name, series, split, fit, wave):
+    task, test = split([series(wave(), "a"), series(wave(25), "b")], season=12)
+    model = fit(task, name).model
+    alone = [model.forecast(test[index : index + 1])[0] for index in range(len(test))]
+    assert_allclose(alone, model.forecast(test), rtol=1e-9)
+
+
+@every_model
+@pytest.mark.parametrize("value", [0.0, -7.5, 3e-9, 5e12])
+def test_a_constant_forecasts_itself(name, value, series, split, fit, wave):
+    for company in ([], [series(wave(), "other")]):
+        task, test = split([series(np.full(100, value)), *company], season=12)
+        assert_allclose(fit(task, name).model.forecast(test[test.which == 0]), value, rtol=1e-12)
+
+
+@every_model
+@pytest.mark.parametrize("factor", [1e-200, 1e-9, 5e4, 1e200])
+def test_units_do_not_matter(name, factor, series, split, fit, wave):
+    forecasts = []
+    for unit in (1, factor):
+        task, test = split([series(unit * wave())], season=12)
+        forecasts.append(fit(task, name).model.forecast(test) / unit)
+    assert_allclose(*forecasts, rtol=1e-7)
+
+
+@every_model
+@pytest.mark.parametrize("rows", [1, 2, 5, 13])
+def test_a_new_series_shorter_than_the_window_is_forecast(name, rows, series, split, fit, wave):
+    task, _ = split([series(wave(), "a"), series(wave(seed=1), "b")], season=12)
+    new = Panel([series(1000 * wave(rows), "new")])
+    assert_allclose(fit(task, name).model.forecast(new.at([rows])), 20_000, rtol=0.5)
+
+
+@every_model
+@pytest.mark.parametrize("seed", range(12))
+def test_awkward_tasks_get_finite_forecasts(name, seed, series, split, fit):
+    rng = np.random.default_rng(seed)
+    window, horizon, season = rng.integers(1, 9, 3).tolist()
+    lengths = [(window + horizon + 2) * 2, *rng.integers(2, 40, seed % 3)]
+    curves = [
+        series(rng.poisson(1, rows) * 10.0**i, str(i), rng.random(rows) < 0.6, np.ones((rows, 2)))
+        for i, rows in enumerate(lengths)
+    ]
+    task, test = split(curves, window, horizon, season, known=1, validation=0.1 * (seed % 2))
+    forecasts = fit(task, name).model.forecast(test.panel.at(test.panel.lengths))
+    assert forecasts.shape == (len(curves), horizon)
+    assert np.isfinite(forecasts).all()
+
+
+def test_naive_models_repeat_the_past(series, split, fit):
+    task, test = split([series(np.arange(50))], horizon=5, season=3)
+    assert fit(task, "last").model.forecast(test[:1]).tolist() == [[39] * 5]
+    assert fit(task, "seasonal").model.forecast(test[:1]).tolist() == [[37, 38, 39, 37, 38]]
+    assert fit(task, "seasonal").model.forecast(test.panel.at([2])).tolist() == [[1] * 5]
+
+
+def test_a_misspelt_name_gets_the_right_one(series, split, fit, wave):
+    task, _ = split([series(wave())])
+    with pytest.raises(ConfigError, match="Did you mean 'linear'"):
+        fit(task, "liner")
+    with pytest.raises(ConfigError, match=r"model\.members.*Did you mean 'smoother'"):
+        fit(task, "auto", members="last,smother")
+
+
+@pytest.mark.parametrize("file", ["model.json", "arrays.npz"])
+def test_a_damaged_model_is_reported(file, series, split, fit, wave, tmp_path):
+    fit(split([series(wave())])[0], "linear").model.save(tmp_path)
+    path = tmp_path / "model" / file
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(ModelError, match="damaged"):
+        load_model(tmp_path)
