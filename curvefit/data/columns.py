@@ -10,12 +10,13 @@ from curvefit.config import Column
 from curvefit.data.notes import quoted
 from curvefit.data.tables import Table
 from curvefit.data.tables.spellings import AXIS_NAME
+from curvefit.data.tables.table import folded
 from curvefit.errors import DataError
 
 NO_X = "none"
 ROW_NUMBERS = "row"
 """What x is called where rows are counted."""
-ID_NAMES = ("unique_id", "id")
+ID_NAMES = ("unique id", "id")
 X_NAMES = ("x", "ds")
 
 
@@ -61,6 +62,9 @@ def choose_columns(
 def _usable(table: Table) -> list[str]:
     """All but empty columns, times that belong to dates, and unnamed settings or row numbers."""
     names = [name for name in table.names if table.kind(name) != "empty"]
+    if len(names) < 2:
+        # Beside an empty y, x must not pass for the curve.
+        names = [name for name in table.names if name in names or name not in table.unnamed]
     clocks = {table.clock_beside(name) for name in names if table.kind(name) == "date"}
     sparse = {name for name in table.unnamed if 2 * table.empty_cells(name) > len(table)}
     names = [name for name in names if name not in clocks | sparse]
@@ -74,7 +78,7 @@ def _counts(table: Table, name: str) -> bool:
 
 
 def _named(names: Sequence[str], choices: Sequence[str]) -> str | None:
-    return next((name for name in names if name.casefold() in choices), None)
+    return next((name for name in names if folded(name) in choices), None)
 
 
 def _plain_id(table: Table, free: Sequence[str], taken: Sequence[str]) -> str | None:
@@ -90,7 +94,7 @@ def _plain_y(table: Table, free: Sequence[str], wants_x: bool) -> str:
     if (name := _named(free, ["y"])) and (len(free) <= 2 or not wants_x or _named(free, X_NAMES)):
         return name
     if len(free) == 1 or (len(free) == 2 and wants_x):
-        backwards = table.kind(free[-1]) == "date" or (
+        backwards = table.kind(free[-1]) in ("date", "time") or (
             AXIS_NAME.match(free[-1]) and not AXIS_NAME.match(free[0]) and _rises(table, free[-1])
         )
         return free[0] if backwards and free[0] in numbers else free[-1]
@@ -126,8 +130,8 @@ def _lone_x(table: Table, name: str) -> str:
     if table.kind(name) == "text":
         raise UnclearColumnsError(
             f"Column {quoted(name)} of {table.name} is mostly text, such as "
-            f"{quoted(table.text(name).iloc[0])}, and not numbers or dates. Choose it as --id if it "
-            f"names series, write its dates as 2020-01-31, or count the rows with --x {NO_X}."
+            f"{quoted(table.text(name).iloc[0])}, and not numbers or dates. Choose it as --id if "
+            f"it names series, write its dates as 2020-01-31, or count the rows with --x {NO_X}."
         )
     return name
 

@@ -62,5 +62,5 @@ def _at(wanted: Axis, x: Axis, values: Floats, step: Step) -> Floats:
     if step.size is None:
         x, wanted = [(one - wanted[0]) / np.timedelta64(1, "s") for one in (x, wanted)]
     nearest = np.searchsorted((x[1:] + x[:-1]) / 2, wanted)
-    close = np.abs(x[nearest] - wanted) <= 2 * STRAY * step.span
+    close = np.abs(x[nearest] - wanted) <= STRAY * step.span
     return np.where(close[:, None], values[nearest], np.nan)

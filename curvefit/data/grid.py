@@ -72,7 +72,7 @@ def _is_clock_change(points: Points) -> bool:
     if points.x.dtype.kind != "M" or points.timezone:
         return False
     times = pd.DatetimeIndex(points.x[points.repeats])
-    early = (times.dayofweek == 6) & (times.hour >= 1) & (times.hour <= 3)
+    early = (times.day_of_week == 6) & (times.hour >= 1) & (times.hour <= 3)
     spans = times.to_series().groupby(times.year).agg(np.ptp)
     return bool(
         (early & times.month.isin(CLOCK_CHANGE_MONTHS)).all()

@@ -11,7 +11,7 @@ from curvefit.data.steps import DAY, Step, day_in_month
 
 # In steps: how far x may stray either side of an even grid. Quarters rounded to one decimal stray
 # by 0.2, while steps that are truly uneven wander off without limit.
-STRAY = 0.21
+STRAY = 0.3
 # In steps: less than this is the noise of floats.
 EXACT = 1e-6
 # Mid-month dates, or the last trading days, differ by up to so many days.
@@ -71,7 +71,7 @@ def _even(t: Floats, starts: Ints) -> Spacing | None:
     size = rises.sum() / leaps.sum()
     rises /= size
     rises -= leaps
-    if np.abs(rises).max() > 1.5 * STRAY:
+    if np.abs(rises).max() > STRAY:
         return None
     drift = np.concatenate([[0], np.cumsum(rises, out=rises)])
     stray = (np.maximum.reduceat(drift, starts) - np.minimum.reduceat(drift, starts)).max() / 2

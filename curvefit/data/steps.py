@@ -106,14 +106,14 @@ class Step:
 
     @property
     def _code(self) -> str:
-        return to_offset(self.frequency).name.partition("-")[0] if self.frequency else ""
+        return to_offset(self.frequency).rule_code.partition("-")[0] if self.frequency else ""
 
     def _rounded(self, x: Axis) -> Axis:
         """Without the noise of adding floats: 0.3, not 0.30000000000000004."""
         largest = max(float(np.abs(x).max(initial=0)), self.span)
-        decimals = 14 - math.floor(math.log10(largest))
-        resolved = abs(decimals) < 300 and 10.0**-decimals < self.span / 100
-        return np.round(x, decimals) + 0.0 if resolved else x
+        # Floats hold 15 digits, and powers of ten up to the 22nd exactly.
+        decimals = min(14 - math.floor(math.log10(largest)), 22)
+        return np.round(x, decimals) + 0.0 if 10.0**-decimals < self.span / 1e6 else x
 
     def __str__(self) -> str:
         if self.size is not None:

@@ -18,6 +18,8 @@ COMMENT = r"(?:#+|//|%|!|;)"
 LOOK_AHEAD = 6
 # Names, units and a logger's row of processing codes may stand on top of each other.
 HEADER_ROWS = 4
+# A cell that was meant as a value, such as `?0.2` or `about 4.5`.
+_DAMAGED = re.compile(r"^\W*\d+\W*$|\d[.,]\d+$")
 _UNITS = re.compile(
     rf"[(\[].*[)\]]|(?:{UNIT}|1)(?:[/·* ]?{UNIT}?\^?-?[123²³]?)?|[-$€£]|utc|[ymdhs]{{2,4}}[-/.:].*"
     r"|(?:volt|second|minute|hour|amp|ampere|count|unit|met(?:er|re)|degree)s|volt|a\.u\.|avg|smp",
@@ -40,7 +42,8 @@ class Block:
         values = [index < len(row) and is_value(row[index]) for index in self.core]
         if len(row) <= self.core[-1]:
             return values[0] and (sum(values) > 1 or kind_of(row[self.core[0]]) == "date")
-        marked = all(kind_of(row[index]) == "missing" for index in self.core)
+        # A row of dashes under the header gives units, or rules a line.
+        marked = all(kind_of(row[index].strip("-")) == "missing" for index in self.core)
         return values[0] or 2 * sum(values) > len(values) or marked
 
     def is_named_by(self, row: Row) -> bool:
@@ -71,7 +74,9 @@ def find_block(rows: Sequence[Row]) -> Block | None:
         return None
     usual = max(reversed(weights), key=weights.__getitem__)
     block = Block(0, tuple(at for at, kind in enumerate(usual) if kind == "v"), len(usual))
-    alike = [index for index, shape in enumerate(shapes) if shape == usual]
+    alike = [at for at, shape in enumerate(shapes) if shape == usual and block.holds(rows[at])]
+    if not alike:
+        return None
     start = next((index for index in alike if _begins(block, rows, index)), alike[0])
     return Block(_topmost(block, rows, start), block.core, block.width)
 
@@ -123,9 +128,7 @@ def _topmost(block: Block, rows: Sequence[Row], start: int) -> int:
         upper = rows[index - 1] if index else ()
         below_data = block.holds(upper) and not block.is_named_by(row)
         below_header = block.is_named_by(upper) and not block.holds(upper)
-        damaged = used_width(row) <= block.width and all(
-            re.search(r"\d", cell) and not re.search(r"[^\W\d]", cell) for cell in row if cell
-        )
+        damaged = len(row) > block.core[-1] and bool(_DAMAGED.search(row[block.core[0]]))
         if _has_numbers_for_names(block, row, upper) and not below_data:
             break
         if not (block.holds(row) or below_data or (damaged and below_header)):
@@ -143,8 +146,9 @@ def _has_numbers_for_names(block: Block, row: Row, upper: Row) -> bool:
         and len(row) > block.core[-1]
         and kind_of(row[0]) in ("text", "empty")
         and not is_comment(row)
-        and all(is_value(row[index]) for index in block.core[1:])
-        and not any(upper[1:])
+        and all(row[index] for index in block.core[1:])
+        and any(kind_of(row[index]) == "number" for index in block.core[1:])
+        and used_width(upper) <= block.core[-1]
     )
 
 

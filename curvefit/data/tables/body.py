@@ -124,5 +124,5 @@ def _is_footer_label(columns: Sequence[Cells], core: Sequence[int]) -> Bools:
     """Words where x should be. With one column of values, a damaged last value is not one."""
     if len(core) > 1:
         return np.ones(len(columns[0]), dtype=bool)
-    alone = core[0] == 0 and matching(columns[0], r".*\pL\pL.*")
+    alone = core[0] == 0 and matching(columns[0], r".*\pL\pL.*|\D+")
     return matching(columns[0], rf"{TOTAL}|.*[: ].* .*") | alone

@@ -42,7 +42,8 @@ class RawColumn:
 
     def first(self, rows: Bools) -> str:
         row = int(np.argmax(rows))
-        return f"{quoted(self.cells[row].as_py())} on {self.places[row]}"
+        cell = self.cells[row].as_py()
+        return f"{'' if cell in (None, '') else quoted(cell) + ' '}on {self.places[row]}"
 
     def note(self, rows: Bools, what: str) -> None:
         if count := int(rows.sum()):

@@ -27,6 +27,9 @@ BEST_KNOWN_ZONES = (
     "Europe/Berlin", "Europe/London", "Europe/Athens", "America/New_York", "America/Chicago",
     "America/Denver", "America/Los_Angeles", "Australia/Sydney", "Pacific/Auckland",
 )  # fmt: skip
+SERIAL_ZERO = np.datetime64("1899-12-30", "us")
+# From 1954 to 2036. Above that lie the modified Julian dates of recent years.
+SERIAL_DAYS = (20_000, 50_000)
 COMPACT_FORMATS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
@@ -60,8 +63,13 @@ def read_clock(column: RawColumn) -> Floats:
     return seconds
 
 
-def compact_dates(column: RawColumn, numbers: Floats) -> Axis | None:
-    """The dates, where every number is one, such as 20200131 or 202001."""
+def numbered_dates(column: RawColumn, numbers: Floats) -> Axis | None:
+    """The dates, where every number is one: 20200131, 202001, or a spreadsheet's 43861."""
+    if re.search(r"date|datum|^ds$", column.name, re.IGNORECASE):
+        serial = (numbers > SERIAL_DAYS[0]) & (numbers < SERIAL_DAYS[1])
+        if serial.any() and (serial | np.isnan(numbers)).all():
+            column.note(serial, "read as a spreadsheet's dates, which count days from 1900")
+            return SERIAL_ZERO + _duration(np.rint(numbers * DAY_SECONDS))
     if not 1800_01 <= np.nanmax(numbers[:100], initial=0) < 2100e10:
         return None
     present = ~np.isnan(numbers)

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -91,8 +91,7 @@ def _short_header(name: str, layout: Layout) -> Row:
         return ["", *row]
     long = next((one for one in data if used_width(one) > width), ())
     if layout.delimiter == "," and any(
-        a[-1:].isdigit() and re.fullmatch(r"\d+|\d{3}\.\d+", b)
-        for a, b in zip(long, long[1:], strict=False)
+        a[-1:].isdigit() and re.fullmatch(r"\d+|\d{3}\.\d+", b) for a, b in pairwise(long)
     ):
         raise _too_long(name, layout.lines[layout.rows.index(long)] + 1, long, width)
     return ()
@@ -185,12 +184,15 @@ def _checked_rows(
                     odd = "had too few cells to tell their columns, so only the first is read"
                     row = row[:1]
             if "\n" in "".join(row):
+                if block.holds(row) and any("\n" in row[at] for at in block.core if at < len(row)):
+                    raise _open_quote(name, line)
                 odd = "ran over several lines, inside quotes"
             if odd:
                 oddities.setdefault(odd, []).append(line)
             yield line, row
     except csv.Error as error:
-        raise DataError(
-            f"Line {line + 1} of {name} has a quote that is never closed, or a cell of more than "
-            f"{csv.field_size_limit():,} characters. Mend that line."
-        ) from error
+        raise _open_quote(name, line + 1) from error
+
+
+def _open_quote(name: str, line: int) -> DataError:
+    return DataError(f"Line {line} of {name} opens a quote that it does not close. Mend that line.")

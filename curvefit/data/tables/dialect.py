@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from curvefit.config import Reading
-from curvefit.data.notes import quoted
+from curvefit.data.notes import counted, quoted
 from curvefit.data.tables.block import COMMENT, Block, Row, find_block, find_header, is_comment
 from curvefit.data.tables.spellings import CLOCK, DATE, is_value, kind_of, unnamed
 from curvefit.errors import DataError
@@ -47,6 +47,9 @@ class Layout:
     def header(self) -> int | None:
         return find_header(self.block, self.above)
 
+    def names_columns(self) -> bool:
+        return len(self.block.core) > 1 and self.header is not None
+
     def score(self) -> int:
         return sum(len(cell) + 1 for row in self.data for cell in row if is_value(cell))
 
@@ -57,7 +60,9 @@ def split_lines(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, lis
         for number, line in enumerate(lines):
             yield number, [inside or bare for inside, bare in _WORD.findall(line)]
         return
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(
+        (line if line.strip() else "" for line in lines), delimiter=delimiter, skipinitialspace=True
+    )
     number = 0
     for row in reader:
         yield number, row
@@ -74,17 +79,18 @@ def find_layout(name: str, lines: Sequence[str], reading: Reading) -> Layout:
     found = [layout for layout in found if any(len(row) > 1 for row in layout.data)]
     whole = None if given else _layout(lines, ONE_COLUMN)
     scores = [layout.score() for layout in found]
-    if whole and whole.score() * NEAR_TIE > max(scores, default=0):
+    named = any(layout.names_columns() for layout in found)
+    if whole and not named and whole.score() * NEAR_TIE > max(scores, default=0):
         return whole
     if not found:
         raise DataError(
-            f"No table of numbers was found in the first {len(lines):,} lines of {name}, which "
-            f"begins {quoted(text.strip())}. If it holds one, give its --delimiter or --encoding."
+            f"{name} has no rows of numbers in its first {counted(len(lines), 'line')}, which begin "
+            f"{quoted(text.strip())}. If it should have, give its --delimiter or --encoding."
         )
     best = next(one for one, at in zip(found, scores, strict=True) if at >= NEAR_TIE * max(scores))
     if best.delimiter == "\t" and _is_lined_up(best):
         return _layout(lines, SPACES) or best
-    if whole and whole.score() >= NEAR_TIE * best.score():
+    if whole and not best.names_columns() and whole.score() >= NEAR_TIE * best.score():
         return _split_or_whole(name, best, whole, reading)
     return best
 
@@ -146,8 +152,6 @@ def _split_or_whole(name: str, split: Layout, whole: Layout, reading: Reading) -
         both = split.header is not None or len(split.block.core) > 1
         return split if both and split.score() >= whole.score() else whole
     rows = split.data
-    if split.header is not None and len(split.block.core) > 1:
-        return split
     padded = any(re.search(r"[, ]0\d|^-0,", cell) for cell in cells)
     if padded or len(split.block.core) < 2 or len(rows) < len(cells):
         return whole

@@ -31,8 +31,8 @@ READERS = {
     b"PAR1": read_parquet,
     b"\x93NUMPY": read_npy,
 }
-# A table has too few words to choose well among every encoding that there is.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932"]
+# A table has too few words to tell one code page from another: others need --encoding.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_table(source: str | Path, reading: Reading, text: object = ()) -> Table:
@@ -110,9 +110,9 @@ def _require_size(size: int, name: str) -> None:
 
 
 def _utf8(name: str, content: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
-    match = from_bytes(
-        content, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=9
-    ).best()
+    # Digits and punctuation look like noise to the library, so its limit on that is lifted.
+    matches = from_bytes(content, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=9)
+    match = min(matches, key=lambda one: one.encoding != "utf_8", default=None)
     if match is None:
         raise DataError(
             f"{name} is not text in {encoding or 'any usual encoding'}, a workbook, Parquet or "

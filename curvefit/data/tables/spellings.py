@@ -35,7 +35,7 @@ def _digits(decimal: str, group: str) -> str:
     """Digits in groups of three, or India's twos and a three, with an optional fraction."""
     mark = f"[{group}'’_{SPACES}]"
     whole = rf"\d+|[1-9]\d{{0,2}}(?:{mark}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
-    return rf"(?:(?:{whole})(?:{decimal}\d*)?|{decimal}\d+){EXPONENT}"
+    return rf"(?:(?:{whole})(?:{decimal}\d+|\.)?|{decimal}\d+){EXPONENT}"
 
 
 DIGITS = {"point": _digits(r"\.", ","), "comma": _digits(",", r"\.")}
@@ -68,7 +68,8 @@ _MONTH = rf"(?:{'|'.join(MONTHS)})\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?:\d{4}|'?\d\d)"
 DAY = (
-    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/](?:\d{4}|\d\d)|\d\d?\. ?\d\d?\. ?(?:\d{4}|\d\d)"
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/](?:\d{4}|\d\d)"
+    r"|\d\d?\. ?\d\d?\. ?(?:\d{4}|\d\d)"
     r"|\d{4}(?:[-/]|[- ]?m)\d\d?|\d\d?[-/]\d{4}|\d{4}[-/ ]?q[1-4]|q[1-4][-/ ]?\d{4}"
     r"|\d{4}[- ]?w\d\d?(?:-[1-7])?|\d{4}[年년] ?\d\d?[月월](?: ?\d\d?[日일])?"
     rf"|{_DAY}(?:[-/ ]| de | of )?{_MONTH}(?:[-/ ]|, | de )?{_YEAR}"

@@ -15,7 +15,7 @@ from curvefit.config import Column, Reading
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.notes import listed, quoted
 from curvefit.data.tables.column import Places, RawColumn, Values
-from curvefit.data.tables.dates import compact_dates, read_clock, read_dates
+from curvefit.data.tables.dates import numbered_dates, read_clock, read_dates
 from curvefit.data.tables.numbers import Clues, decimal_mark, read_numbers
 from curvefit.data.tables.spellings import MISSING, Cells, Kind, filled, kind_of, matching
 from curvefit.errors import DataError, suggestion
@@ -77,8 +77,8 @@ class Table:
         text = str(selector).strip()
         if re.fullmatch(r"[0-9]{1,9}", text) and 1 <= int(text) <= len(self.names):
             return self.names[int(text) - 1]
-        for loosen in (_folded, _without_unit):
-            found = [name for name in self.names if loosen(name) == _folded(text)]
+        for loosen in (folded, _without_unit):
+            found = [name for name in self.names if loosen(name) == folded(text)]
             if len(found) == 1:
                 return found[0]
             if found:
@@ -94,7 +94,7 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The column of this name, in any letter case."""
-        return next((one for one in self.names if _folded(one) == _folded(name)), None)
+        return next((one for one in self.names if folded(one) == folded(name)), None)
 
     def kind(self, name: str) -> Kind:
         """What most of the column's cells hold: number, date, time, text or empty."""
@@ -120,7 +120,7 @@ class Table:
             if self.kind(name) == "date":
                 raise column.error("holds dates, not numbers. Choose another, or use it as --x.")
             if not _is_text(column.cells):
-                values = np.array(pc.cast(column.cells, pa.float64(), safe=False))
+                values = pc.cast(column.cells, pa.float64(), safe=False).to_numpy().copy()
             elif self.kind(name) == "time":
                 values = read_clock(column)
             else:
@@ -151,7 +151,7 @@ class Table:
             if self.kind(name) == "date":
                 self._axes[name] = self._dates(column)
             else:
-                dates = compact_dates(column, self.numbers(name))
+                dates = numbered_dates(column, self.numbers(name))
                 self._axes[name] = Values(self.numbers(name) if dates is None else dates)
         return self._axes[name]
 
@@ -248,9 +248,9 @@ def _distinct_names(header: Sequence[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return " ".join(name.replace("_", " ").split()).casefold()
 
 
 def _without_unit(name: str) -> str:
-    return _folded(re.split(r"[(\[]", name)[0])
+    return folded(re.split(r"[(\[]", name)[0])

@@ -59,7 +59,8 @@ def _title(name: str, titles: list[str], sheet: str | int) -> str:
     choices = by_name | by_number if isinstance(sheet, int) else by_number | by_name
     if (title := choices.get(str(sheet).strip().casefold())) is None:
         raise DataError(
-            f"{name} has no sheet {quoted(sheet)}. Its sheets are: {listed([*map(quoted, titles)])}."
+            f"{name} has no sheet {quoted(sheet)}. "
+            f"Its sheets are: {listed([*map(quoted, titles)])}."
         )
     return title
 

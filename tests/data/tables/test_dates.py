@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from curvefit.errors import DataError
+
+
+def dates(*texts):
+    return np.array(texts, dtype="datetime64[us]")
+
+
+SPELLINGS = {
+    "2020-03-25": [
+        "2020/3/25", "2020.03.25", "25/03/2020", "3/25/2020", "25.03.2020", "25-03-2020",
+        "25 Mar 2020", "25-MAR-20", "25MAR2020", "March 25, 2020", "Wed, 25th March 2020",
+        "25. März 2020", "25 de marzo de 2020", "2020-Mar-25", "2020年3月25日", "2020-W13-3",
+        "20200325", "3/25/20",
+    ],
+    "2020-04-01": [
+        "2020-04", "2020/4", "04/2020", "Apr 2020", "Apr-20", "2020 APR", "2020M04", "202004",
+        "2020Q2", "Q2 2020", "2020-Q2",
+    ],
+    "2020-03-25T15:04:05": [
+        "2020-03-25T15:04:05", "2020-03-25 15:04:05Z", "3/25/2020 3:04:05 PM", "20200325150405",
+        "2020-03-25T16:04:05+01:00", "2020-03-25 10:04:05 -0500", "25.03.2020, 16:04:05 CET",
+        "2020-03-25 20:34:05+05:30", "2020-03-25 17:04:05 GMT+2",
+    ],
+    "2020-03-25T00:04:05.25": ["2020-03-25 00:04:05,25", "3/25/2020 12:04:05.250 am"],
+    "2020-03-26": ["2020-03-25 24:00"],
+    "1500-03-25": ["1500-03-25", "25/03/1500"],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("cell", "moment"), [(cell, moment) for moment, cells in SPELLINGS.items() for cell in cells]
+)
+def test_reads_dates_as_people_write_them(column, cell, moment):
+    assert_array_equal(column(cell).axis("v"), dates(moment))
+
+
+def test_one_row_settles_the_order_for_all(column):
+    assert column("01/02/2020", "13/02/2020").axis("v")[0] == dates("2020-02-01")
+    assert column("01/02/2020", "01/13/2020").axis("v")[0] == dates("2020-01-02")
+
+
+def test_an_open_order_is_refused_until_the_flag_settles_it(column):
+    cells = ("01/02/2020", "01/03/2020")
+    with pytest.raises(DataError, match=r"'01/02/2020' on line 2.*--dates"):
+        column(*cells).axis("v")
+    assert column(*cells, dates="day-first").axis("v")[1] == dates("2020-03-01")
+    assert column(*cells, dates="month-first").axis("v")[1] == dates("2020-01-03")
+
+
+def test_both_orders_in_one_column_are_refused(column):
+    with pytest.raises(DataError, match=r"day first in '13/01/2020'.*month first"):
+        column("13/01/2020", "01/14/2020", "02/03/2020").axis("v")
+
+
+@pytest.mark.parametrize(
+    ("cells", "first", "last"),
+    [
+        (["Dec-49", "Jan-60"], "1949-12", "1960-01"),
+        (["31/12/99", "01/01/00"], "1999-12-31", "2000-01-01"),
+        (["21-01-30", "21-01-31"], "2021-01-30", "2021-01-31"),
+        (["01.02.2020", "01.03.2020"], "2020-02-01", "2020-03-01"),
+    ],
+)
+def test_a_guess_is_noted(column, cells, first, last):
+    table = column(*cells)
+    assert_array_equal(table.axis("v"), dates(first, last))
+    assert "line 2" in table.notes[0]
+
+
+def test_a_day_that_does_not_exist_is_missing_with_a_note(column):
+    table = column("2021-02-27", "2021-02-28", "2021-02-30", "")
+    assert_array_equal(table.axis("v"), dates("2021-02-27", "2021-02-28", "NaT", "NaT"))
+    assert "'2021-02-30' on line 4" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "zone"),
+    [
+        (["2021-03-28T01:00+01:00", "2021-03-28T03:00+02:00"], "Europe/Berlin"),
+        (["2021-11-07 01:00 EDT", "2021-11-07 01:00 EST"], "America/New_York"),
+        (["2021-03-28T01:00+05:30", "2021-03-28T02:00+05:30"], "UTC+05:30"),
+    ],
+)
+def test_offsets_give_true_hours_and_a_zone(column, cells, zone):
+    table = column(*cells)
+    assert np.diff(table.axis("v")) == np.timedelta64(1, "h")
+    assert table.timezone("v") == zone
+
+
+def test_a_column_of_times_joins_its_dates(read):
+    table = read("Date;Time;v\n25/03/2020;23:30;1\n26/03/2020;00:30;2\n")
+    assert_array_equal(table.axis("Date"), dates("2020-03-25T23:30", "2020-03-26T00:30"))
+
+
+def test_times_alone_count_seconds_through_midnight(column):
+    assert_array_equal(column("23:59:59", "00:00:01").axis("v"), [86_399, 86_401])
+
+
+def test_serial_numbers_are_dates_only_under_a_date_s_name(read):
+    table = read("Date,n\n43831,43831\n43831.5,43832\n")
+    assert_array_equal(table.axis("Date"), dates("2020-01-01", "2020-01-01T12"))
+    assert_array_equal(table.axis("n"), [43831, 43832])

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from curvefit.data.columns import Columns, choose_columns
+from curvefit.data.tables import table_from
+from curvefit.errors import DataError
+
+RISING, CURVE, WORDS = [1, 2, 3, 4], [5, 3, 8, 2], list("aabb")
+DAYS = np.arange("2020-01-01", "2020-01-05", dtype="datetime64[D]")
+
+
+@pytest.mark.parametrize(
+    ("data", "asked", "chosen"),
+    [
+        ({"a": CURVE}, {}, (None, "a", None)),
+        ({"a": RISING, "b": CURVE}, {}, ("a", "b", None)),
+        ({"y": RISING, "x": CURVE}, {}, ("x", "y", None)),
+        ({"level": CURVE, "when": DAYS}, {}, ("when", "level", None)),
+        ({"level": CURVE, "time": RISING}, {}, ("time", "level", None)),
+        ({"": RISING, "a": RISING, "b": CURVE}, {}, ("a", "b", None)),
+        ({"x": RISING, "y": CURVE, "sigma": CURVE}, {}, ("x", "y", None)),
+        ({"id": RISING, "x": RISING, "y": CURVE}, {}, ("x", "y", None)),
+        ({"shop": WORDS, "day": DAYS, "sales": CURVE}, {"id": 1}, ("day", "sales", "shop")),
+        ({"a": RISING, "b": CURVE, "c": CURVE}, {"y": ["C"]}, ("a", "c", None)),
+        ({"a": RISING, "b": CURVE, "c": CURVE}, {"inputs": ["b"]}, ("a", "c", None)),
+        ({"a": RISING, "b": CURVE}, {"x": "none", "y": [2]}, (None, "b", None)),
+    ],
+)
+def test_a_plain_choice_needs_no_flag(data, asked, chosen):
+    x, y, id = chosen
+    assert choose_columns(table_from(data), **asked) == Columns(x, (y,), id)
+
+
+@pytest.mark.parametrize(
+    ("data", "asked", "message"),
+    [
+        ({"a": RISING, "b": CURVE, "c": CURVE}, {}, "--y.*1 'a', 2 'b', 3 'c'"),
+        ({"a": CURVE, "b": CURVE, "c": CURVE}, {"y": ["c"]}, "--x none"),
+        ({"a": DAYS, "b": DAYS, "c": CURVE}, {"y": ["c"]}, "2 columns of dates"),
+        ({"a": WORDS, "b": CURVE}, {}, "mostly text.*--id"),
+        ({"a": RISING, "b": CURVE}, {"x": 1, "y": ["a"]}, "chosen twice"),
+    ],
+)
+def test_any_other_is_refused_with_the_flag_to_give(data, asked, message):
+    with pytest.raises(DataError, match=message):
+        choose_columns(table_from(data), **asked)
+
+
+def test_x_does_not_pass_for_the_curve_beside_an_empty_y():
+    assert choose_columns(table_from({"a": RISING, "b": [""] * 4})).y == ("b",)

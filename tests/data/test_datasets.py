@@ -1,0 +1,201 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from curvefit.config import DataConfig, Reading
+from curvefit.data.datasets import dataset_from
+from curvefit.data.future import future_inputs
+from curvefit.data.tables import read_table, table_from
+from curvefit.errors import DataError
+
+NAN = np.nan
+
+
+def dataset(data, **settings):
+    return dataset_from(table_from(data), DataConfig(**settings))
+
+
+def by_id(found):
+    return {one.id: one.y.tolist() for one in found.series}
+
+
+def dates(*texts):
+    return np.array(texts, dtype="datetime64[us]")
+
+
+def test_holes_and_absent_rows_are_filled_from_the_past_and_marked():
+    found = dataset({"x": [0, 1, 2, 3, 6, 7, 8], "y": [NAN, 1, np.inf, 3, 6, 7, NAN]})
+    (series,) = found.series
+    assert_array_equal(series.x, range(1, 8))
+    assert_array_equal(series.y, [1, 1, 3, 3, 3, 6, 7])
+    assert_array_equal(series.observed, [1, 0, 1, 0, 0, 1, 1])
+    notes = " ".join(found.notes)
+    assert "1 gap, of 2 steps" in notes and "Filled 3" in notes and "Left out 2 rows" in notes
+
+
+@pytest.mark.parametrize(("x", "note"), [([3, 2, 1, 0], "reversed"), ([1, 0, 3, 2], "Sorted")])
+def test_rows_are_put_in_the_order_of_x(x, note):
+    found = dataset({"x": x, "y": x})
+    assert by_id(found) == {"y": [0, 1, 2, 3]}
+    assert note in found.notes[0]
+
+
+def test_rows_are_counted_where_there_is_no_x():
+    found = dataset([5.0, 6.0, 7.0])
+    assert (found.x_name, found.series[0].x.tolist()) == ("row", [0, 1, 2])
+    found = dataset({"id": list("abab"), "y": [1, 2, 3, 4]})
+    assert [one.x.tolist() for one in found.series] == [[0, 1], [0, 1]]
+
+
+@pytest.mark.parametrize("header", ["unique_id,ds,y", "id,x,y", "Unique ID,DS,Y"])
+def test_interleaved_ids_stay_text_and_need_no_flags(tmp_path, header):
+    path = tmp_path / "long.csv"
+    path.write_text(f"{header}\n007,1,1\n7,5,2\nNA,1,3\n007,2,4\n7,6,5\n7.0,9,6\nNA,2,7\n")
+    found = dataset_from(read_table(path, Reading()), DataConfig())
+    assert by_id(found) == {"007": [1, 4], "7": [2, 5], "NA": [3, 7], "7.0": [6]}
+
+
+def test_several_y_columns_are_series_without_their_empty_ends():
+    data = {"t": range(4), "a": [NAN, 1, 2, 3], "b": [4, 5, NAN, NAN], "c": [NAN] * 4}
+    found = dataset(data, y=["a", "b", "c"])
+    assert by_id(found) == {"a": [1, 2, 3], "b": [4, 5]}
+    assert (found.id_name, found.series[0].x[0]) == ("series", 1)
+    assert any("no value: 'c'" in note for note in found.notes)
+
+
+def test_a_series_in_each_row_needs_only_its_id():
+    rows = [["H1", *range(6)], ["H2", 9, 8, 7, NAN, NAN, NAN]]
+    found = dataset(pd.DataFrame(rows, columns=[f"V{n}" for n in range(1, 8)]), id="V1")
+    assert by_id(found) == {"H1": [0, 1, 2, 3, 4, 5], "H2": [9, 8, 7]}
+
+
+def test_many_shuffled_series_come_back_whole():
+    id, x = np.divmod(np.random.default_rng(0).permutation(50_000), 5)
+    found = dataset({"id": id, "x": x, "y": 10 * id + x})
+    assert by_id(found) == {str(n): list(range(10 * n, 10 * n + 5)) for n in range(10_000)}
+
+
+def test_inputs_are_filled_from_the_past_of_their_own_series():
+    data = {"id": list("aaabbb"), "x": [0, 1, 2] * 2, "y": [1, 2, NAN, 4, 5, 6]}
+    data |= {"price": [7, 8, 9, NAN, 3, NAN], "wind": [1, NAN, 1, 2, 2, 2]}
+    found = dataset(data, known="price", feature="wind")
+    assert (found.feature_names, found.known_names) == (("wind",), ("price",))
+    assert found.series[0].features.tolist() == [[1, 7], [1, 8]]
+    assert found.series[1].features.tolist() == [[2, 0], [2, 3], [2, 3]]
+
+
+@pytest.mark.parametrize("resample", [None, "2"])
+@pytest.mark.parametrize("seed", range(5))
+def test_no_row_depends_on_a_later_one(seed, resample):
+    rng = np.random.default_rng(seed)
+    x = np.flatnonzero(rng.random(200) > 0.2)
+    values = np.where(rng.random((2, len(x))) < 0.3, NAN, rng.random((2, len(x))))
+    before, after = (
+        dataset({"x": x, "y": y, "f": f}, feature="f", resample=resample).series[0]
+        for y, f in (values, values + 5 * (x >= 100))
+    )
+    past = before.x < 100
+    assert_array_equal(before.y[past], after.y[past])
+    assert_array_equal(before.features[past], after.features[past])
+    assert (before.y[~past] != after.y[~past]).any()
+
+
+@pytest.mark.parametrize(
+    ("x", "message"),
+    [
+        ([0, 1, 1, 2], "repeats x in 1 row: row 2 and row 3"),
+        ([1, 2, 3, 5, 7, 10], "unevenly"),
+        ([0, 1, 2, 3.5, 4.5], "unevenly.*row 4"),
+        (np.cumsum(np.random.default_rng(0).uniform(0.8, 1.2, 200)), "unevenly"),
+        (np.logspace(0, 1, 50), "unevenly"),
+        ([0, 1, 2, 3, 1e9], "longest gap.*row 5"),
+    ],
+)
+def test_uneven_or_repeated_x_is_refused_with_its_remedy(x, message):
+    with pytest.raises(DataError, match=f"{message}.*--resample"):
+        dataset({"x": x, "y": np.ones(len(x))})
+
+
+def test_series_of_different_steps_are_refused():
+    x = [*range(20), *range(0, 35, 7)]
+    with pytest.raises(DataError, match="unevenly"):
+        dataset({"id": ["a"] * 20 + ["b"] * 5, "x": x, "y": x})
+
+
+def test_local_times_lose_only_the_hour_that_repeats():
+    x = pd.date_range("2021-10-30", periods=72, freq="h", tz="Europe/Berlin").tz_localize(None)
+    found = dataset({"x": x, "y": range(72)})
+    assert (len(found.series[0]), str(found.step)) == (71, "1 hour")
+    assert "clocks go back" in found.notes[0]
+
+
+def test_resampling_averages_each_step_and_leaves_empty_ones_unobserved():
+    (series,) = dataset({"x": [0.1, 0.15, 0.3, 0.42], "y": [1, 3, 5, 7]}, resample=0.1).series
+    assert series.x.tolist() == [0.1, 0.2, 0.3, 0.4]
+    assert (series.y.tolist(), series.observed.tolist()) == ([2, 2, 5, 7], [1, 0, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("asked", "rule"),
+    [("1D", "D"), ("90min", "90min"), ("1month", "MS"), ("Q", "QS"), ("auto", "h")],
+)
+@pytest.mark.parametrize("zone", [None, "America/New_York"])
+def test_resampled_dates_agree_with_pandas(asked, rule, zone):
+    rng = np.random.default_rng(0)
+    times = pd.Timestamp("2021-02-01", tz="UTC") + pd.to_timedelta(
+        np.cumsum(rng.integers(2000, 5000, 3000)), "s"
+    )
+    series = pd.Series(rng.random(3000), times.tz_convert(zone))
+    found = dataset(series, resample=asked)
+    origin = {"origin": times[0].normalize().tz_convert(zone)} if "min" in rule else {}
+    means = series.resample(rule, **origin).mean()
+    assert list(found.step.shown(found.series[0].x)) == list(means.index)
+    np.testing.assert_allclose(found.series[0].y, means.ffill())
+
+
+def test_resampling_repeated_x_keeps_its_steps():
+    (series,) = dataset({"x": [0.5, 0.5, 1.5, 2.5], "y": [1, 3, 4, 5]}, resample="auto").series
+    assert (series.x.tolist(), series.y.tolist()) == ([0.5, 1.5, 2.5], [2, 4, 5])
+
+
+@pytest.mark.parametrize(
+    ("x", "asked"),
+    [([0, 1], "1h"), ([0, 1], "0"), (dates("2020", "2021"), "5"), ([0, 1], "1e-300")],
+)
+def test_a_step_that_does_not_suit_x_is_refused(x, asked):
+    with pytest.raises(DataError, match="--resample"):
+        dataset({"x": x, "y": [1, 2]}, resample=asked)
+
+
+class TestFutureInputs:
+    days = pd.date_range("2021-01-01", periods=4)
+    table = pd.DataFrame(
+        {"id": list("aaaabbbb"), "ds": [*days, *days], "y": [1, 2, NAN, NAN, 3, NAN, NAN, NAN]}
+    ).assign(price=range(8))
+
+    def future(self, table, count=2):
+        history = dataset(self.table, known="price")
+        return [one.tolist() for one in future_inputs(table_from(table), history, ["price"], count)]
+
+    def test_rows_are_matched_by_id_and_x(self):
+        assert self.future(self.table[::-1]) == [[[2], [3]], [[5], [6]]]
+
+    def test_a_table_without_ids_serves_every_series(self):
+        assert self.future(self.table[:4].drop(columns="id")) == [[[2], [3]], [[1], [2]]]
+
+    def test_what_is_missing_is_named(self):
+        with pytest.raises(DataError, match="no 'price' of 'a' for 2021-01-05"):
+            self.future(self.table, count=3)
+        with pytest.raises(DataError, match="no rows for the id 'b'"):
+            self.future(self.table[:4])
+        with pytest.raises(DataError, match="no column 'price'"):
+            self.future(self.table.drop(columns="price"))
+
+    def test_without_x_the_future_follows_the_last_y(self):
+        table = {"y": [1, 2, NAN], "price": [5, 6, 7]}
+        history = dataset(table, known="price")
+        assert future_inputs(table_from(table), history, ["price"], 1)[0] == 7
+        assert future_inputs(table_from({"price": [8, 9]}), history, ["price"], 1)[0] == 8
+        with pytest.raises(DataError, match="step 2 of 2"):
+            future_inputs(table_from(table), history, ["price"], 2)
