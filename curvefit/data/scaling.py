@@ -45,7 +45,8 @@ class Scaling:
 
     `by_range` puts the training range on -1 to 1; otherwise the mean goes to 0 and the standard
     deviation to 1. `usual_share` is the usual spread over magnitude, and `usual_spread` the usual
-    spread: what a series borrows where its own rows say too little.
+    spread: what a series borrows where its own rows say too little. `dtype` is the narrowest type
+    in which the raw values keep their detail.
     """
 
     log: bool
@@ -55,6 +56,7 @@ class Scaling:
     features: tuple[Scale, ...] = ()
     usual_share: float = 1.0
     usual_spread: float = 1.0
+    dtype: str = "float32"
 
     def scales(self, windows: Windows) -> Floats:
         """`(windows, 3)`. A new id is scaled by its rows before its first origin."""
@@ -74,18 +76,6 @@ class Scaling:
         own = _own_scale(past, self.log, self.by_range)
         return _borrowing(own, len(past), self.usual_share, self.usual_spread)
 
-    @property
-    def dtype(self) -> str:
-        """The narrowest type in which raw values keep their detail."""
-        unit, centre, spread = np.array([*self.series.values(), *self.features]).T
-        sizes = np.concatenate([unit, spread])
-        narrow = (
-            (np.abs(centre) <= LARGEST_OFFSET * spread).all()
-            and sizes.min() > FLOAT32_RANGE[0]
-            and sizes.max() < FLOAT32_RANGE[1]
-        )
-        return "float32" if narrow else "float64"
-
 
 def fit_scaling(
     series: Sequence[Series], train_rows: Ints, log: bool, by_range: bool = False, many: bool = True
@@ -102,7 +92,11 @@ def fit_scaling(
         one.id: _borrowing(scale, len(past), share, usual)
         for one, scale, past in zip(series, own, pasts, strict=True)
     }
-    return Scaling(log, by_range, many, scales, _feature_scales(series, train_rows), share, usual)
+    features = _feature_scales(series, train_rows)
+    # Where nothing varies, the digits of the constant are all there is to forecast.
+    narrow = spread.any() and _fit_float32([*scales.values(), *features])
+    dtype = "float32" if narrow else "float64"
+    return Scaling(log, by_range, many, scales, features, share, usual, dtype)
 
 
 def wants_log(series: Sequence[Series], train_rows: Ints, season: int = 1) -> bool:
@@ -123,6 +117,13 @@ def wants_log(series: Sequence[Series], train_rows: Ints, season: int = 1) -> bo
         gain += np.log(change) - np.log(log_change) - logs.mean()
         count += 1
     return bool(gain > LOG_MARGIN * count)
+
+
+def _fit_float32(scales: Sequence[Scale]) -> bool:
+    unit, centre, spread = np.array(scales).T
+    sizes = np.concatenate([unit, spread])
+    in_range = FLOAT32_RANGE[0] < sizes.min() and sizes.max() < FLOAT32_RANGE[1]
+    return bool(in_range and (np.abs(centre) <= LARGEST_OFFSET * spread).all())
 
 
 def _past(series: Series, rows: int) -> Floats:

@@ -87,3 +87,15 @@ class ToLevels(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"levels": self.levels}
+
+
+@keras.saving.register_keras_serializable(package="curvefit")
+class OrderedLevels(keras.initializers.Initializer):
+    """Starts a table `(levels, width)` as cosines of the level, so that neighbours start alike.
+
+    From a random start each level is learnt alone, and the rare ones (the peaks) hardly at all.
+    """
+
+    def __call__(self, shape: Sequence[int], dtype: str | None = None) -> Any:
+        places, orders = (np.arange(shape[0]) + 0.5) / shape[0], np.arange(1, shape[1] + 1)
+        return tf.constant(np.cos(np.pi * np.outer(places, orders)) / orders, dtype or "float32")

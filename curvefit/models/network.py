@@ -120,7 +120,7 @@ class NetworkModel:
         inputs = raw_inputs(windows, self.blueprint)
         if self.scaling.many:
             inputs["scale"] = scales
-        inputs = {name: array.astype(self._dtype) for name, array in inputs.items()}
+        inputs = {name: array.astype(self.scaling.dtype) for name, array in inputs.items()}
         if self.blueprint.vector:
             inputs["id"] = tf.constant([windows.panel.series[one].id for one in windows.which])
         return inputs
@@ -136,10 +136,6 @@ class NetworkModel:
         return unscaled(outputs, scales, self.scaling.log)
 
     @cached_property
-    def _dtype(self) -> str:
-        return self.scaling.dtype
-
-    @cached_property
     def _saved_function(self) -> Any:
         specs = {one.name: tf.TensorSpec(one.shape, one.dtype) for one in self.keras_model.inputs}
         return tf.function(self.keras_model, input_signature=[_lone(specs)], autograph=False)
@@ -153,7 +149,7 @@ def fit_network(
     if settings.log is None:
         log = wants_log(series, task.train_rows, task.season)
         settings = settings.model_copy(update={"log": log})
-    by_range, many = architecture(settings.name).by_range, task.many or len(series) > 1
+    by_range, many = architecture(settings.name).by_range(settings), task.many or len(series) > 1
     scaling = fit_scaling(series, task.train_rows, bool(settings.log), by_range, many)
 
     layer = read_layer(settings)
@@ -161,7 +157,7 @@ def fit_network(
     blueprint = Blueprint(settings, task.window, task.horizon, task.season, past, task.known, width)
     vectors = _series_vectors(layer, task, settings, monitor) if layer else None
     network = compiled(vectors.for_training(blueprint) if vectors else blueprint)
-    require_memory(network.model, batch_size(training, len(windows)))
+    require_memory(network.model, max(batch_size(training, len(windows)), network.batch))
 
     core = seeded_copy(network.model, training.seed)
     if vectors:

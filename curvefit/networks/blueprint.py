@@ -51,4 +51,4 @@ class Architecture:
 
     body: Callable[[Any, Blueprint], Any]
     defaults: Callable[[Traits], Mapping[str, Any]] = lambda traits: {}
-    by_range: bool = False
+    by_range: Callable[[ModelConfig], bool] = lambda settings: False

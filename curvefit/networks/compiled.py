@@ -5,7 +5,7 @@ dataset of like size, and no training leaves anything behind for the next to mee
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from curvefit.networks.blueprint import Blueprint
 from curvefit.networks.examples import Arrays
 from curvefit.networks.fast_lstm import with_fast_lstms
 from curvefit.networks.graph import core_model
-from curvefit.networks.memory import weightless
+from curvefit.networks.stack import weightless
 
 # Keras's defaults for Adam.
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
@@ -135,7 +135,7 @@ class Compiled:
 def adam_rates(rates: Floats, steps: Ints) -> Floats:
     """The learning rates at `steps` (from 0), corrected for the bias of Adam's young moments."""
     corrections = np.sqrt(1 - BETA_2 ** (steps + 1)) / (1 - BETA_1 ** (steps + 1))
-    return (rates * corrections).astype(np.float32)
+    return np.minimum(rates * corrections, np.finfo(np.float32).max).astype(np.float32)
 
 
 def weighted_loss(errors: Any, weights: Any, name: str) -> Any:
@@ -159,7 +159,9 @@ class _Keyed:
 
 
 def compiled(blueprint: Blueprint) -> Compiled:
-    return _cached(_Keyed(repr(blueprint), blueprint))
+    # Logs are taken before the core network, so data with and without them can share it.
+    core = replace(blueprint, settings=blueprint.settings.model_copy(update={"log": None}))
+    return _cached(_Keyed(repr(core), core))
 
 
 @lru_cache(maxsize=NETWORKS_KEPT)

@@ -3,9 +3,8 @@
 import math
 from typing import Any, TypeVar
 
-import numpy as np
-
 from curvefit.config import ModelConfig, Section, TrainingConfig
+from curvefit.data.drift import drifts
 from curvefit.data.task import Task
 from curvefit.errors import ConfigError, suggestion
 from curvefit.networks.architectures import ARCHITECTURES
@@ -17,10 +16,6 @@ EPOCH_WINDOWS = 2**16
 # Few windows are learnt by heart long before the budget of steps is spent.
 MOST_EPOCHS = 200
 FEWEST_EPOCHS = 10
-# A series drifts when the means of its quarters differ by this share of its spread, or their
-# spreads by this factor.
-DRIFT = 0.4
-SWELL = 1.6
 
 Settings = TypeVar("Settings", bound=Section)
 
@@ -32,17 +27,10 @@ def architecture(name: str) -> Architecture:
 
 
 def traits_of(task: Task, windows: int) -> Traits:
-    series = task.panel.series
-    drifts = len(series) > 1 or _drifts(series[0].y[: task.train_rows[0]])
-    return Traits(task.window, task.horizon, task.season, windows, len(series), drifts)
-
-
-def _drifts(y: np.ndarray) -> bool:
-    if len(y) < 8 or y.min() == y.max():
-        return True
-    y = y / np.abs(y).max()
-    means, spreads = np.array([(part.mean(), part.std()) for part in np.array_split(y, 4)]).T
-    return bool(means.std() > DRIFT * y.std() or spreads[-1] > SWELL * spreads[0])
+    series = len(task.train_rows)
+    return Traits(
+        task.window, task.horizon, task.season, windows, series, series > 1 or drifts(task)
+    )
 
 
 def resolve(
@@ -52,7 +40,7 @@ def resolve(
     chosen = architecture(settings.name)
     defaults = _common(traits) | dict(chosen.defaults(traits))
     settings = _filled(settings, defaults)
-    if chosen.by_range:
+    if chosen.by_range(settings):
         settings = settings.model_copy(update={"anchor": "none"})
 
     batch = training.batch_size or defaults["batch_size"]

@@ -24,7 +24,7 @@ FEWEST_SERIES = 2**6
 # A nearly exact series must not drown the others.
 MOST_EMPHASIS = 10.0
 # Keeps an absurd outlier, and its square, finite in float32.
-LARGEST_SCALED = 1e15
+LARGEST_SCALED = 1e12
 
 
 @dataclass(frozen=True)

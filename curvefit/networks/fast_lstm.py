@@ -59,10 +59,10 @@ def _recur(inputs: Any, kernel: Any, every_step: bool) -> Any:
 
     @tf.custom_gradient
     def recur(inputs: Any, kernel: Any) -> tuple[Any, Any]:
-        last, stacks, gates, cells = _forward(inputs, kernel)
+        last, stacks, *kept = _forward(inputs, kernel)
 
         def gradient(upstream: Any) -> tuple[Any, Any]:
-            return _backward(upstream, kernel, stacks, gates, cells)
+            return _backward(upstream, kernel, stacks, *kept)
 
         return tf.concat([stacks[1:steps, :units], last[None]], 0) if every_step else last, gradient
 
@@ -70,24 +70,27 @@ def _recur(inputs: Any, kernel: Any, every_step: bool) -> Any:
 
 
 def _forward(inputs: Any, kernel: Any) -> tuple[Any, ...]:
-    """The last h and, for each step, its [h; x; 1], its gates' tanh and the cell that it met."""
+    """The last h and, for each step, its [h; x; 1], its gates' tanh, its old cell and new tanh(cell)."""
     steps, transposed = inputs.shape[0], tf.transpose(kernel)
 
     def step(t: Any, h: Any, cell: Any, kept: list[Any]) -> tuple[Any, ...]:
         stack = tf.concat([h, inputs[t]], axis=0)
         gates = tf.tanh(transposed @ stack)
-        kept = [array.write(t, one) for array, one in zip(kept, (stack, gates, cell), strict=True)]
         admit, forget, candidate, emit = _opened(gates)
-        cell = forget * cell + admit * candidate
-        return t + 1, emit * tf.tanh(cell), cell, kept
+        new_cell = forget * cell + admit * candidate
+        squashed = tf.tanh(new_cell)
+        pairs = zip(kept, (stack, gates, cell, squashed), strict=True)
+        return t + 1, emit * squashed, new_cell, [array.write(t, one) for array, one in pairs]
 
     zeros = tf.zeros((kernel.shape[1] // 4, inputs.shape[2]))
-    start = (0, zeros, zeros, [tf.TensorArray(tf.float32, steps) for _ in range(3)])
+    start = (0, zeros, zeros, [tf.TensorArray(tf.float32, steps) for _ in range(4)])
     _, last, _, kept = tf.while_loop(lambda t, *_: t < steps, step, start)
     return last, *(array.stack() for array in kept)
 
 
-def _backward(upstream: Any, kernel: Any, stacks: Any, gates: Any, cells: Any) -> tuple[Any, Any]:
+def _backward(
+    upstream: Any, kernel: Any, stacks: Any, gates: Any, cells: Any, tanhs: Any
+) -> tuple[Any, Any]:
     """The gradients of the inputs and the kernel. `d_x` is the loss's derivative by `x`."""
     steps, units, _ = cells.shape
     every_step = len(upstream.shape) == 3
@@ -96,7 +99,7 @@ def _backward(upstream: Any, kernel: Any, stacks: Any, gates: Any, cells: Any) -
         if every_step:
             d_h += upstream[t]
         admit, forget, candidate, emit = _opened(gates[t])
-        squashed = tf.tanh(forget * cells[t] + admit * candidate)
+        squashed = tanhs[t]
         d_cell += d_h * emit * (1 - squashed * squashed)
         d_product = tf.concat(
             [

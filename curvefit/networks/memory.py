@@ -1,12 +1,9 @@
 """Sizing a network before any of its weights exist."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import keras
 import psutil
-from keras.src.backend.common import global_state
 
 from curvefit.errors import ModelError
 
@@ -16,17 +13,6 @@ COPIES_OF_A_WEIGHT = 16
 COPIES_OF_AN_OUTPUT = 3
 # A recurrent layer keeps its gates and states for every step, and their gradients.
 VALUES_A_RECURRENT_UNIT = 16
-
-
-@contextmanager
-def weightless() -> Iterator[None]:
-    """Models built here have shapes but no weights. They run through `stateless_call` alone."""
-    try:
-        with keras.StatelessScope(initialize_variables=False):
-            yield
-    finally:
-        # Keras would otherwise allocate them all at the end of the next stateless call.
-        global_state.set_global_attribute("uninitialized_variables", [])
 
 
 def require_memory(model: keras.Model, batch_size: int) -> None:

@@ -68,7 +68,14 @@ class Training:
         if (state := monitor.recall(key)) is not None:
             progress.restore(state)
         while not self._finished(progress):
-            epoch = self.epoch(progress)
+            try:
+                epoch = self.epoch(progress)
+            except tf.errors.OpError as error:
+                reason = error.message.strip().partition("\n")[0][:300]
+                raise ModelError(
+                    f"TensorFlow cannot train {self.name} with XLA: {reason} "
+                    "Try other layers, or a smaller --batch-size."
+                ) from error
             monitor.checkpoint(key, progress.state, final=self._finished(progress))
             detail = "" if epoch.val_loss is None else f", validation {epoch.val_loss:.3g}"
             monitor.advance(self.name, epoch.epoch, self.epochs, f"loss {epoch.loss:.3g}{detail}")
@@ -85,10 +92,12 @@ class Training:
             )
             total += float(loss)
         val_loss = self._validation_loss(adam.weights)
-        if not (math.isfinite(total) and np.isfinite(adam.weights.trainable).all()):
+        if not (
+            math.isfinite(total + (val_loss or 0)) and np.isfinite(adam.weights.trainable).all()
+        ):
             raise ModelError(
                 f"The loss of {self.name} became NaN or infinite in epoch {number}. Lower the "
-                f"learning rate: --set training.learning_rate={self.rate / 100:.1g}"
+                f"learning rate: --set training.learning_rate={min(self.rate / 10, 0.001):.1g}"
             )
         epoch = Epoch(number, total / self.epoch_windows, val_loss, time.perf_counter() - began)
         progress.adam = adam
@@ -133,8 +142,8 @@ class Training:
 
     def _finished(self, progress: Progress) -> bool:
         done, patience = len(progress.history), self.config.patience or math.inf
-        spent = sum(epoch.seconds for epoch in progress.history) if self.config.time_budget else 0
-        out_of_time = spent > (self.config.time_budget or math.inf)
+        budget = self.config.time_budget
+        out_of_time = budget is not None and sum(one.seconds for one in progress.history) > budget
         return done >= self.epochs or done - progress.kept_epoch >= patience or out_of_time
 
     def _key(self) -> str:

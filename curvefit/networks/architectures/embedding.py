@@ -5,7 +5,7 @@ from typing import Any
 
 from keras import layers
 
-from curvefit.layers.scaling import ToLevels
+from curvefit.layers.scaling import OrderedLevels, ToLevels
 from curvefit.networks.architectures import recurrent
 from curvefit.networks.blueprint import Architecture, Blueprint, Traits
 
@@ -15,8 +15,8 @@ VECTOR_WIDTH = 8
 def body(window: Any, blueprint: Blueprint) -> Any:
     levels = blueprint.settings.levels or 1
     ids = ToLevels(levels, name="levels")(window)
-    vectors = layers.Embedding(levels, VECTOR_WIDTH, name="embedding")(ids)
-    return recurrent.body(vectors, blueprint)
+    table = layers.Embedding(levels, VECTOR_WIDTH, OrderedLevels(), name="embedding")
+    return recurrent.body(table(ids), blueprint)
 
 
 def defaults(traits: Traits, levels: int) -> dict[str, Any]:
@@ -24,5 +24,5 @@ def defaults(traits: Traits, levels: int) -> dict[str, Any]:
     return recurrent.defaults(traits) | {"levels": levels, "log": False}
 
 
-EMBEDDING = Architecture(body, partial(defaults, levels=2), by_range=True)
-BINNED = Architecture(body, partial(defaults, levels=64), by_range=True)
+EMBEDDING = Architecture(body, partial(defaults, levels=2), by_range=lambda settings: True)
+BINNED = Architecture(body, partial(defaults, levels=64), by_range=lambda settings: True)

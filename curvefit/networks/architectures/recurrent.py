@@ -8,8 +8,9 @@ from keras import layers
 
 from curvefit.networks.blueprint import Architecture, Blueprint, Traits
 
-# Each step costs the same and memory fades over them, so longer windows are read in patches.
-MOST_STEPS = 32
+# Each step costs the same, and memory fades over them. So a window is read in patches, of about
+# the cube root of its length, and never in more steps than this.
+MOST_STEPS = 128
 
 
 def body(window: Any, blueprint: Blueprint, kind: type = layers.LSTM) -> Any:
@@ -38,7 +39,7 @@ def defaults(traits: Traits) -> dict[str, Any]:
     return {
         "units": 32,
         "depth": 1,
-        "patch": math.ceil(traits.window / MOST_STEPS),
+        "patch": max(round(traits.window ** (1 / 3)), math.ceil(traits.window / MOST_STEPS)),
         "learning_rate": 0.01,
     }
 
