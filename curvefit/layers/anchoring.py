@@ -43,11 +43,20 @@ class _Anchored(keras.layers.Layer):
 
 @keras.saving.register_keras_serializable(package="curvefit")
 class Anchor(_Anchored):
-    """`(batch, window, 1)` to its departures from the anchor, over their size, squashed."""
+    """`(batch, window, 1)` to its departures from the anchor, over their size, squashed.
+
+    The last season departs from itself by nothing, so its own shape stands in its place.
+    """
 
     def call(self, window: Any) -> Any:
         departures, size = self._departures(window[:, :, 0])
-        return tf.asinh(departures / (size + SMALLEST_SIZE))[:, :, None]
+        seen = tf.asinh(departures / (size + SMALLEST_SIZE))
+        if self.season > 1:
+            shape = window[:, -self.season :, 0]
+            shape -= tf.reduce_mean(shape, axis=1, keepdims=True)
+            swing = tf.reduce_mean(tf.abs(shape), axis=1, keepdims=True) + size + SMALLEST_SIZE
+            seen = tf.concat([seen[:, : -self.season], shape / swing], axis=1)
+        return seen[:, :, None]
 
     def compute_output_shape(self, input_shape: Any) -> Any:
         return input_shape

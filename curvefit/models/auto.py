@@ -1,13 +1,11 @@
 """The model `auto`: try several models, and blend those that the validation rows bear out."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from curvefit.config import ModelConfig, TrainingConfig
 from curvefit.data.task import Task
 from curvefit.models.blend import Blend, floor_of
-from curvefit.models.protocol import Fitted, Forecaster
+from curvefit.models.protocol import Fitted
 from curvefit.models.search import Search
 from curvefit.models.validation import all_training, with_validation
 from curvefit.models.weighting import blend_error, blend_weights
@@ -20,7 +18,7 @@ AMPLE_EVIDENCE = 20
 SMOOTHER_GAIN = 0.99
 # An error below this share of `last`'s is rounding.
 ROUNDING = 1e-6
-# Networks that carry half of a blend are made up to this many with further seeds.
+# Networks that carry half of a blend are made up to this many in the refit, by further seeds.
 NETWORKS = 3
 
 
@@ -29,19 +27,22 @@ def fit_auto(
 ) -> Fitted:
     search = Search(with_validation(task), settings, training, monitor)
     weights = _weights(search)
-    members, shares = {}, {}
-    for name, weight in weights.items():
-        models = list(_final_models(search, name, weights))
-        for number, model in enumerate(models, 1):
-            label = f"{name}-{number}" if len(models) > 1 else name
-            members[label], shares[label] = model, weight / len(models)
-
     chosen = [search.trials[name] for name in weights]
-    history = next((one.fitted.history for one in chosen if one.fitted.history), ())
+    networks = [name for name in weights if search.trials[name].fitted.history]
+    history = search.trials[networks[0]].fitted.history if networks else ()
+
+    # A simple model goes on to learn from the validation rows. A network is too dear for that.
+    members = {name: search.trials[name].fitted.model for name in weights}
+    for name in [name for name in members if name not in networks]:
+        members[name] = members[name].refit(all_training(task), monitor)
+    seeds = {}
+    if sum(weights[name] for name in networks) >= 0.5 and not training.time_budget:
+        seeds = {networks[0]: max(NETWORKS - len(networks) + 1, 1)}
+
     windows = search.validation.windows
     forecasts = np.tensordot(list(weights.values()), [one.forecasts for one in chosen], axes=1)
     held_out = (windows, forecasts) if len(windows) else None
-    blend = Blend(members, shares, floor_of(task))
+    blend = Blend(members, weights, floor_of(task), seeds)
     return Fitted(blend, settings, training, history, held_out, _explanation(search, weights))
 
 
@@ -62,27 +63,6 @@ def _weights(search: Search) -> dict[str, float]:
             weights = without
     ranked = sorted(zip(trials, weights.tolist(), strict=True), key=lambda pair: -pair[1])
     return {name: weight for name, weight in ranked if weight}
-
-
-def _final_models(search: Search, name: str, weights: dict[str, float]) -> Iterator[Forecaster]:
-    """A simple model goes on to learn from the validation rows. A network, dear to train, is kept
-    as it is, and any further seeds of it learn from them."""
-    fitted, whole = search.trials[name].fitted, all_training(search.task)
-    if not fitted.history:
-        yield fitted.model.refit(whole, search.monitor)
-        return
-    from curvefit.models.network import NetworkModel, fit_network
-
-    yield fitted.model
-    networks = [other for other in weights if search.trials[other].fitted.history]
-    if name != networks[0] or sum(weights[other] for other in networks) < 0.5:
-        return
-    assert isinstance(fitted.model, NetworkModel)
-    again = fitted.model.description.refit
-    for number in range(1, NETWORKS - len(networks) + 1):
-        if search.seconds_left() > sum(epoch.seconds for epoch in fitted.history):
-            training = again.model_copy(update={"seed": (again.seed + 7919 * number) % 2**31})
-            yield fit_network(whole, fitted.settings, training, search.monitor).model
 
 
 def _explanation(search: Search, weights: dict[str, float]) -> str:

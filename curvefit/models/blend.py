@@ -1,6 +1,6 @@
 """A weighted mean of other models' forecasts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +15,16 @@ from curvefit.progress import Monitor
 
 @dataclass(frozen=True)
 class Blend:
-    """`weights` are by member, the heaviest first, and add up to 1.
+    """`weights` are by member, and add up to 1.
 
     `floor` is 0 where the curve has never been negative, and no forecast then goes below it.
+    `seeds` says from how many seeds a network is refitted; they share its weight.
     """
 
     members: dict[str, Forecaster]
     weights: dict[str, float]
     floor: float | None = None
+    seeds: dict[str, int] = field(default_factory=dict)
 
     @property
     def window(self) -> int:
@@ -39,11 +41,19 @@ class Blend:
         return total if self.floor is None else np.maximum(total, self.floor)
 
     def refit(self, task: Task, monitor: Monitor) -> "Blend":
-        members = {name: member.refit(task, monitor) for name, member in self.members.items()}
-        return replace(self, members=members, floor=floor_of(task))
+        members, weights = {}, {}
+        for name, member in self.members.items():
+            count = self.seeds.get(name, 1)
+            for number in range(count):
+                label = f"{name}-{number + 1}" if count > 1 else name
+                members[label] = (_reseeded(member, number) if number else member).refit(
+                    task, monitor
+                )
+                weights[label] = self.weights[name] / count
+        return Blend(members, weights, floor_of(task))
 
     def save(self, folder: Path) -> None:
-        save_parts(folder, "blend", weights=self.weights, floor=self.floor)
+        save_parts(folder, "blend", weights=self.weights, floor=self.floor, seeds=self.seeds)
         for name, member in self.members.items():
             (folder / "model" / name).mkdir(exist_ok=True)
             member.save(folder / "model" / name)
@@ -51,3 +61,14 @@ class Blend:
 
 def floor_of(task: Task) -> float | None:
     return 0.0 if task.panel.y.min() >= 0 else None
+
+
+def _reseeded(network: Forecaster, number: int) -> Forecaster:
+    """The same network, but its refit starts from another seed."""
+    from curvefit.models.network import NetworkModel
+
+    assert isinstance(network, NetworkModel)
+    training = network.description.refit
+    seed = int(np.random.default_rng([training.seed, number]).integers(2**31))
+    description = replace(network.description, refit=training.model_copy(update={"seed": seed}))
+    return NetworkModel(description, network.keras_model)

@@ -77,16 +77,18 @@ def test_networks_win_on_chaos_and_survive_saving(series, split, fit, mae, tmp_p
     task, test = split([series(logistic_map(1200))], window=3, horizon=1)
     fitted = fit(task, "auto", {"epochs": 40}, units=32, anchor="none")
     blend = fitted.model
-    assert list(blend.members) == ["dense-none-1", "dense-none-2", "dense-none-3"]
+    assert blend.weights == {"dense-none": 1}
     assert len(fitted.history) <= 40
     assert mae(blend, test) < mae(fit(task, "linear").model, test) / 5
-    each = [member.forecast(test) for member in blend.members.values()]
-    assert not np.allclose(each[1], each[2])
-    assert_allclose(blend.forecast(test), np.mean(each, axis=0))
 
     blend.save(tmp_path)
-    assert (tmp_path / "model" / "dense-none-1" / "model.keras").is_file()
+    assert (tmp_path / "model" / "dense-none" / "model.keras").is_file()
     opened = load_model(tmp_path)
     assert_allclose(opened.forecast(test), blend.forecast(test), atol=1e-5)
+
     whole = replace(task, panel=test.panel, train_rows=test.panel.lengths)
-    assert mae(opened.refit(whole, Monitor()), test) < 1.5 * mae(blend, test)
+    refit = opened.refit(whole, Monitor())
+    first, second, third = (member.forecast(test) for member in refit.members.values())
+    assert not np.allclose(first, second) and not np.allclose(second, third)
+    assert_allclose(refit.forecast(test), (first + second + third) / 3)
+    assert mae(refit, test) < 1.5 * mae(blend, test)
