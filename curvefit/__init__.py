@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from curvefit.jobs.export import export_onnx
     from curvefit.jobs.fit import fit
     from curvefit.jobs.generate import generate
+    from curvefit.jobs.inspect import inspect
     from curvefit.jobs.plot import plot
     from curvefit.jobs.predict import predict
     from curvefit.jobs.summary import summary
@@ -33,6 +34,7 @@ __all__ = [
     "export_onnx",
     "fit",
     "generate",
+    "inspect",
     "plot",
     "predict",
     "summary",

@@ -51,7 +51,7 @@ parallel_options = together(
     click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster instead."),
 )
 column_options = together(
-    click.option("--x", metavar="COL", help="The x column, by name or by number from 1."),
+    click.option("--x", metavar="COL", help="The x column: a name, a number from 1, or none."),
     click.option("--y", metavar="COL", multiple=True, help="The y column. Repeat it for several."),
     click.option("--id", metavar="COL", help="The column that names each row's series."),
 )

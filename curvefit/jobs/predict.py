@@ -11,7 +11,7 @@ import pandas as pd
 
 from curvefit.config import Config
 from curvefit.data.arrays import Floats
-from curvefit.data.datasets import future_inputs
+from curvefit.data.future import future_inputs
 from curvefit.data.series import Dataset
 from curvefit.data.splits import split_rows
 from curvefit.data.windows import Panel
@@ -24,7 +24,7 @@ from curvefit.models.registry import load_model
 from curvefit.progress import Monitor
 from curvefit.report.text import listed
 from curvefit.runs.catalogue import open_run
-from curvefit.runs.datasets import load_dataset
+from curvefit.runs.datasets import SERIES, load_dataset
 from curvefit.runs.folder import Run
 from curvefit.runs.records import CompareRecord, TrainRecord
 from curvefit.runs.training import REFIT, load_calibration, load_config
@@ -146,19 +146,24 @@ def _check_history(dataset: Dataset, window: int, monitor: Monitor) -> None:
 
 
 def _known(run: Run, dataset: Dataset, request: Request, steps: int) -> list[Floats]:
-    """The inputs that are known ahead, from `future` or else from rows of `data` that lack a y."""
+    """The inputs that are known ahead, from `future` or else from the last rows of the data file."""
     if not dataset.known_names:
         if request.future is not None:
             raise ConfigError("This run has no --known inputs, so leave --future out.")
         return []
-    source = request.data if request.future is None else request.future
+    reading = reading_like(run, request.flags)
+    own_file = (
+        reading.source if reading.source != SERIES and Path(str(reading.source)).is_file() else None
+    )
+    source = next(
+        (one for one in (request.future, request.data, own_file) if one is not None), None
+    )
     if source is None:
         raise DataError(
             f"The run needs the next {steps} values of {listed(dataset.known_names)}. "
             f"Give them with --future FILE, beside their {dataset.x_name}."
         )
-    table = open_table(source, reading_like(run, request.flags))
-    return future_inputs(table, dataset, dataset.known_names, steps)
+    return future_inputs(open_table(source, reading), dataset, dataset.known_names, steps)
 
 
 def _rolled_widths(

@@ -109,7 +109,7 @@ def open_data(data: object | None, config: DataConfig) -> Dataset:
             "or set data.source in the config."
         )
     if not isinstance(source, str | os.PathLike):
-        return dataset_from(table_from(source), config)
+        return dataset_from(open_table(source, config), config)
     if _is_generator(source, Path()):
         options = config.model_dump(include={"points", "period", "noise", "series", "seed"})
         return generate(str(source), **options)
@@ -125,7 +125,7 @@ def open_data(data: object | None, config: DataConfig) -> Dataset:
 
 def open_table(source: object, config: DataConfig) -> Table:
     if not isinstance(source, str | os.PathLike):
-        return table_from(source)
+        return table_from(source, config)
     return read_table(os.fspath(source), config, () if config.id is None else (config.id,))
 
 

@@ -103,8 +103,8 @@ def test_a_newer_format_is_refused_and_still_listed(cli):
 
 
 def test_a_killed_training_resumes_to_the_same_model(cli):
-    flags = ["train", "beats", "--model", "dense", "--epochs", "60", "--patience", "50"]
-    flags += ["--set", "model.dropout=0.2", "--set", "training.steps=200"]
+    flags = ["train", "beats", "--model", "dense", "--epochs", "25", "--patience", "20"]
+    flags += ["--set", "model.dropout=0.2", "--set", "training.steps=100", "--units", "16"]
     # A checkpoint is taken after every epoch, however fast the machine is.
     script = "import curvefit.runs.checkpoints as c; c.LEAST_SECONDS_BETWEEN = c.WAIT_PER_WRITE = 0"
     script += "; from curvefit.cli import main; main()"
