@@ -9,6 +9,7 @@ Thresholds are set on `--set tuning`. The default set shares no architecture or 
 """
 
 import argparse
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
@@ -23,6 +24,7 @@ from curvefit.jobs.settings import open_data
 # isort: split
 # Importing curvefit first keeps TensorFlow quiet.
 import keras
+import tensorflow as tf
 from keras import layers
 
 WINDOW, ROWS, BATCH, STEPS = 32, 1500, 64, 400
@@ -103,7 +105,7 @@ class Plan:
     back: Callable = lambda x, horizon: layers.Dense(horizon)(x)
     optimizer: Callable = lambda: keras.optimizers.Adam(0.01)
     offset: float = 0
-    lag: int = 0
+    copies: bool = False
     damage: float = 1
 
 
@@ -150,7 +152,7 @@ FAULTS = {
         "frozen-peaks", lambda x, y: layers.LayerNormalization(1, 1e-9, name="planted")(x)
     ),
     "steep front": Plan("frozen-peaks", steep),
-    "targets too early": Plan("lagging", lag=1),
+    "target inside the window": Plan("lagging", copies=True),
     "learning rate too high": Plan("diverged", optimizer=lambda: keras.optimizers.SGD(1e4)),
     "weights blown up": Plan("diverged", back=named_head(), damage=1e4),
 }
@@ -161,7 +163,7 @@ def trained(plan: Plan, body: Callable, y: np.ndarray, horizon: int) -> keras.Mo
     window = keras.Input((WINDOW, 1))
     core = keras.Model(window, plan.back(body(plan.front(window, y)), horizon))
     rows = np.random.randint(WINDOW, len(y) - horizon, (STEPS * BATCH, 1))
-    targets = y[rows + np.arange(horizon) - plan.lag * horizon]
+    targets = y[rows + (np.full(horizon, -1) if plan.copies else np.arange(horizon))]
     core.compile(plan.optimizer(), "mse", steps_per_execution=STEPS)
     inputs = y[rows + np.arange(-WINDOW, 0), None]
     core.fit(inputs, (targets - y.mean()) / y.std(), BATCH, shuffle=False, verbose=0)
@@ -188,6 +190,8 @@ def main() -> None:
     parser.add_argument("--set", choices=list(BODIES), default="proof")
     parser.add_argument("--quick", action="store_true", help="a few models on generated curves")
     arguments = parser.parse_args()
+    tf.get_logger().setLevel("ERROR")
+    warnings.simplefilter("ignore")
     chosen = list(enumerate(cases(arguments.set)))
     if arguments.quick:
         chosen = [case for case in chosen if "." not in case[1][3].source][::12]

@@ -161,8 +161,13 @@ def _blown_up(layers: Sequence[Passage], data_size: float) -> Culprit | None:
     for layer in layers:
         if not np.isfinite(layer.out.size):
             return _culprit(layer, "is the first to give NaN or infinity.")
-    for layer in layers:
-        if layer.out.size > EXPLODED * max(data_size, 1):
-            growth = f"from a size of {layer.into.size:.3g} to {layer.out.size:.3g}"
-            return _culprit(layer, f"is the first to blow the values up, {growth}.")
-    return None
+    # A layer that restores the data's units grows its input too, so weights are suspected first.
+    learnt = [
+        one for one in layers if one.has_weights and one.out.size > EXPLODED * max(one.into.size, 1)
+    ]
+    fixed = [one for one in layers if one.out.size > EXPLODED * max(data_size, 1)]
+    if not learnt and not fixed:
+        return None
+    layer = (learnt or fixed)[0]
+    growth = f"from a size of {layer.into.size:.3g} to {layer.out.size:.3g}"
+    return _culprit(layer, f"is the first to blow the values up, {growth}.")

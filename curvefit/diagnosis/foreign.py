@@ -1,6 +1,7 @@
 """Any Keras model that maps a window of values to the next ones, as something to diagnose."""
 
 import re
+import warnings
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 import curvefit.layers  # noqa: F401 (registers the layers of curvefit's own files)
 from curvefit.data.arrays import Floats
 from curvefit.data.windows import Windows
-from curvefit.diagnosis.watching import ids_clamped
+from curvefit.diagnosis.watching import declared, tolerant
 from curvefit.errors import ModelError, ShapeError
 from curvefit.networks.stack import keras_reason
 
@@ -26,7 +27,8 @@ def open_model(path: Path) -> keras.Model:
     if not zipfile.is_zipfile(path):
         raise ModelError(f"{path} is not a Keras model. Save one with model.save('model.keras').")
     try:
-        model = keras.saving.load_model(path.resolve(), compile=False, safe_mode=True)
+        with warnings.catch_warnings(action="ignore"):
+            model = keras.saving.load_model(path.resolve(), compile=False, safe_mode=True)
     except Exception as error:
         if unknown := re.search(r"Could not locate \w+ '(.+?)'|Lambda|lambda", str(error)):
             held = f"the custom object '{unknown[1]}'" if unknown[1] else "a Lambda layer"
@@ -54,15 +56,15 @@ class ForeignModel:
 
     def __init__(self, model: keras.Model, window: int | None = None) -> None:
         self.keras_model = model
-        declared = getattr(model, "inputs", None) or ()
-        if len(declared) > 1:
+        self._structure = declared(model, "input")
+        first, *others = keras.tree.flatten(self._structure)
+        if others:
             raise ShapeError(
-                f"The model takes {len(declared)} inputs, and a window of values is one. "
+                f"The model takes {1 + len(others)} inputs, and a window of values is one. "
                 "If curvefit trained it, name its run's folder."
             )
-        self._dtype = declared[0].dtype if declared else "float32"
-        self._structure = model.input if declared else 0
-        shape = declared[0].shape if declared else _built_shape(model)
+        self._dtype = "float32" if first is None else first.dtype
+        shape = _built_shape(model) if first is None else first.shape
         self._shape = _sample_shape(tuple(shape), window)
         self.window = int(np.prod(self._shape))
         self.horizon = self._call(self._packed(np.zeros((2, self.window)))).shape[1]
@@ -77,11 +79,11 @@ class ForeignModel:
 
     def _packed(self, values: Floats) -> Any:
         tensor = keras.ops.cast(values.reshape(-1, *self._shape), self._dtype)
-        return keras.tree.pack_sequence_as(self._structure, [tensor])
+        return keras.tree.map_structure(lambda _: tensor, self._structure)
 
     def _call(self, inputs: Any) -> Floats:
         try:
-            with ids_clamped(self.keras_model):
+            with tolerant(self.keras_model):
                 outputs = keras.tree.flatten(self.keras_model(inputs, training=False))
         except Exception as error:
             raise ModelError(

@@ -15,7 +15,8 @@ from curvefit.diagnosis.sample import Predictor, Sample, rms
 from curvefit.runs.findings import Ladder, Probe
 
 # Probes go to the windows whose forecasts lie farthest out, the peaks and troughs.
-PROBED_SHARE, MOST_PROBED = 1 / 3, 48
+# In fewer than LEAST_PROBED, chance may leave alone the few values that a model reads.
+PROBED_SHARE, LEAST_PROBED, MOST_PROBED = 1 / 3, 8, 48
 # Values between these quantiles stay put, so that a front which only tells high from low sees
 # the very same window.
 MIDDLE = (0.4, 0.6)
@@ -99,7 +100,7 @@ def probed_rows(sample: Sample) -> Ints:
     """
     both = np.nan_to_num(sample.predicted) + sample.baselines[sample.best]
     outlying = np.abs(both - both.mean()).max(axis=1)
-    rows = np.argsort(-outlying)[: int(np.ceil(PROBED_SHARE * len(outlying)))]
+    rows = np.argsort(-outlying)[: max(int(PROBED_SHARE * len(outlying)), LEAST_PROBED)]
     rows = rows[np.argsort(-both[rows].max(axis=1))]
     return rows[:: int(np.ceil(len(rows) / MOST_PROBED))]
 
@@ -121,7 +122,7 @@ def with_values(parts: Sequence[Windows], values: Floats, horizon: int) -> Windo
 def _response(real: Floats, changed: Floats, before: Floats, after: Floats) -> float | None:
     """The forecasts' relative change over the windows': about 1 if linear, 0 if blind."""
     change, moved = rms(changed - real), rms(after - before)
-    if change <= LEAST_CHANGE * rms(real) or not np.isfinite(moved):
+    if len(real) < LEAST_PROBED or change <= LEAST_CHANGE * rms(real) or not np.isfinite(moved):
         return None
     # Forecasts that hug the level have less to move by. Those that miss it have no more.
     size = np.clip(rms(before), LEAST_CHANGE, max(rms(real), LEAST_CHANGE))

@@ -70,8 +70,8 @@ class Sample:
         return bool(mine.mean() < (CLEAR if sure else OBVIOUS) * theirs.mean())
 
     def variation(self, forecast: Floats) -> float:
-        """The deviation from window to window, within each series and step."""
-        known = np.where(np.isnan(forecast), self.last, forecast)
+        """The deviation from window to window, within each series and step. NaN counts as 0."""
+        known = np.nan_to_num(forecast)
         return rms(known - _series_means(self.windows, known))
 
     def _errors(self, forecast: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 
 import keras
 
-from curvefit.diagnosis.watching import intercepted, operations
+from curvefit.diagnosis.watching import declared, intercepted, operations
 from curvefit.errors import ShapeError
 from curvefit.networks.stack import (
     Entry,
@@ -22,6 +22,8 @@ from curvefit.runs.shapes import LayerState, LayerSummary, Shape, Summary
 
 Passed = tuple[Shape | None, Shape | None]
 """The shapes into and out of a layer."""
+
+BATCH_AXIS = "--input-shape includes the batch axis, and --sample-shape does not."
 
 
 def summarise_stack(entries: Sequence[Entry], shape: Shape | None, window: int) -> Summary:
@@ -57,43 +59,48 @@ def summarise_model(model: keras.Model, shape: Shape | None) -> Summary:
         return output
 
     if shape:
-        declared = getattr(model, "inputs", None)
+        shape = _fitted(shape, whole[0] or shape)
         try:
             with intercepted(layers, "compute_output_spec", record):
                 whole = shape, shape_of(model(_inputs_like(model, shape)))
         except Exception as error:
-            takes = f", which takes {_declared(model)[0]}," if declared else ""
             raise ShapeError(
-                f"The model{takes} cannot take {shape}: {keras_reason(error)} "
-                "--input-shape includes the batch axis, and --sample-shape does not."
+                f"The model cannot take {shape}: {keras_reason(error)} {BATCH_AXIS}"
             ) from error
     return _summary(model.name, whole, passed, before)
 
 
+def _fitted(shape: Shape, takes: Shape) -> Shape:
+    """`shape` with the feature axis of 1 that Keras lets one leave out. Keras checks no more."""
+    whole = (*shape, 1) if takes[len(shape) :] == (1,) else shape
+    pairs = zip(whole[1:], takes[1:], strict=False)
+    if len(whole) != len(takes) or any(one and other and one != other for one, other in pairs):
+        raise ShapeError(f"The model takes {takes}, so it cannot take {shape}. {BATCH_AXIS}")
+    return whole
+
+
 def _inputs_like(model: keras.Model, shape: Shape) -> Any:
     """`shape` for the window. Any other input keeps its own, but for the batch."""
-    if not getattr(model, "inputs", None):
+    if (inputs := declared(model, "input")) is None:
         return keras.Input(batch_shape=shape)
-    window = _window_input(model)
+    window = _window_of(inputs)
     return keras.tree.map_structure(
         lambda one: keras.KerasTensor(
             shape if one is window else (shape[0], *one.shape[1:]), one.dtype
         ),
-        model.input,
+        inputs,
     )
 
 
-def _window_input(layer: keras.Layer) -> Any:
-    inputs = keras.tree.flatten(layer.input)
-    return next((one for one in inputs if one.name == "window"), inputs[0])
+def _window_of(inputs: Any) -> Any:
+    tensors = keras.tree.flatten(inputs)
+    return next((one for one in tensors if one.name == "window"), tensors[0])
 
 
 def _declared(layer: keras.Layer) -> Passed:
-    if isinstance(layer, keras.Sequential) and getattr(layer, "inputs", None):
-        return shape_of(layer.inputs), shape_of(layer.outputs)
-    if not hasattr(layer, "output"):
+    if (inputs := declared(layer, "input")) is None:
         return None, None
-    return shape_of(_window_input(layer)), shape_of(layer.output)
+    return shape_of(_window_of(inputs)), shape_of(declared(layer, "output"))
 
 
 def _unbuilt_copy(layer: keras.Layer) -> keras.Layer:

@@ -2,13 +2,19 @@
 
 import numpy as np
 
+from curvefit.data.arrays import Floats
 from curvefit.diagnosis.sample import Sample
 from curvefit.runs.findings import Diagnosis, Ladder, Probe
 
 # No sound forecast is this many times the size, or the range, of everything in the data.
 EXPLODED = 10
-# Flat forecasts vary by less than this share of what the best baseline's do.
-FLAT = 0.3
+# Flat forecasts vary by less than this share of what the best baseline's do. Under STILL
+# there is no wave at all, however slight the baseline's lead.
+FLAT, STILL = 0.3, 0.05
+# Less than this, in deviations of the data, is no variation.
+ROUNDING = 1e-9
+# Data with no more values than this, such as a square wave, has no heights to tell apart.
+FEW_VALUES = 3
 # A response under BLIND is rounding: the change cannot reach the output. One under DULL may have
 # been learnt, rightly so where heights cannot be foretold, and counts only at a cost: an error
 # above COSTLY that a baseline halves.
@@ -51,7 +57,7 @@ def no_signal(sample: Sample) -> Diagnosis | None:
     """Neither the model nor a baseline beats the better of the level and the last value."""
     level = np.zeros_like(sample.predicted)
     naive = min(level, sample.last, key=sample.error)
-    if sample.error(naive) < 1e-20:
+    if sample.error(naive) < ROUNDING**2:
         cause = "The data is constant, so there is nothing to learn."
     elif any(sample.beats(one, naive) for one in (sample.predicted, *sample.baselines.values())):
         return None
@@ -62,39 +68,34 @@ def no_signal(sample: Sample) -> Diagnosis | None:
             "The data looks like a random walk: neither the model nor a baseline beats repeating "
             "the last value."
         )
-    remedy = "Only other inputs can help: add columns that drive the curve (--feature, --known)."
+    remedy = "Try a longer --window, or add columns that drive the curve (--feature, --known)."
     return Diagnosis("no-signal", cause, remedy)
 
 
 def flat(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> Diagnosis | None:
     best = sample.baselines[sample.best]
-    if not sample.beats(best, sample.predicted):
+    if sample.error(best) >= sample.error(sample.predicted):
         return None
-    # A model that adds each window's mean back follows the level, however dead its network.
-    mean = sample.values.mean(axis=1, keepdims=True)
-    shares = {
-        "": _share(sample.variation(sample.predicted), sample.variation(best)),
-        " about their window's mean": _share(
-            sample.variation(sample.predicted - mean), sample.variation(best - mean)
-        ),
-    }
+    share, about = _movement(sample, best)
     deaf = ladder.levels == 1 and all((probe.response or 0) < BLIND for probe in probes.values())
-    if deaf and not sample.variation(best):
-        cause = "The forecasts stay the same whatever the window holds."
-    elif shares[about := min(shares, key=shares.__getitem__)] < FLAT:
+    if share < (FLAT if sample.beats(best, sample.predicted) else STILL):
         cause = (
-            f"The forecasts hardly vary{about}: {shares[about]:.0%} as much as those of the "
+            f"The forecasts hardly vary{about}: {share:.0%} as much as those of the "
             f"'{sample.best}' baseline, which does better."
         )
+    elif deaf and np.isinf(share):
+        cause = "The forecasts stay the same whatever the window holds."
     else:
         return None
     return Diagnosis("flat", cause, "Train for longer, or with a higher learning rate.")
 
 
 def frozen_peaks(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> Diagnosis | None:
+    if _movement(sample, sample.actual)[0] < STILL:
+        return None
     if name := blind_probe(sample, probes):
         seen = f"{CHANGES[name]} moves the forecasts {probes[name].response:.0%} as much."
-    elif ladder.levels == 2 and len(np.unique(sample.values.round(6))) > 3:
+    elif ladder.levels == 2 and len(np.unique(sample.values.round(6))) > FEW_VALUES:
         seen = f"Of {len(ladder.heights)} heights across the data's range it tells only 2 apart."
     else:
         return None
@@ -106,15 +107,17 @@ def frozen_peaks(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> Di
 
 
 def blind_probe(sample: Sample, probes: dict[str, Probe]) -> str | None:
-    """The first probe that the model does not see."""
+    """Of the probes that the model does not see, the one that it sees least."""
     error = sample.error(sample.predicted)
     costly = error > max(COSTLY, 2 * sample.error(sample.baselines[sample.best]))
-    for name in CHANGES:
+    unseen = {
+        name: response
+        for name in CHANGES
+        if (response := probes[name].response) is not None
         # A sound model may average a window's shape away, but never its height.
-        limit = DULL if costly and name != "shape" else BLIND
-        if (response := probes[name].response) is not None and response < limit:
-            return name
-    return None
+        and response < (DULL if costly and name != "shape" else BLIND)
+    }
+    return min(unseen, key=unseen.__getitem__, default=None)
 
 
 def lagging(sample: Sample, season: int) -> Diagnosis | None:
@@ -143,5 +146,15 @@ def lagging(sample: Sample, season: int) -> Diagnosis | None:
     )
 
 
-def _share(part: float, whole: float) -> float:
-    return part / whole if whole > 1e-9 else np.inf
+def _movement(sample: Sample, other: Floats) -> tuple[float, str]:
+    """The forecasts' variation as a share of `other`'s, infinite if that has none, and about what.
+
+    A model that adds each window's mean back follows the level, however dead its network.
+    """
+
+    def share(centre: Floats | float) -> float:
+        whole = sample.variation(other - centre)
+        return sample.variation(sample.predicted - centre) / whole if whole > ROUNDING else np.inf
+
+    about_mean = share(sample.values.mean(axis=1, keepdims=True))
+    return (about_mean, " about their window's mean") if about_mean < STILL else (share(0), "")

@@ -63,7 +63,7 @@ def follow(network: Network, windows: Windows, sample: Sample, probe: str) -> li
     import keras
     import tensorflow as tf
 
-    from curvefit.diagnosis.watching import ids_clamped, intercepted, operations
+    from curvefit.diagnosis.watching import intercepted, operations, tolerant
 
     rows = probed_rows(sample)
     probed = sample.windows[rows]
@@ -94,7 +94,7 @@ def follow(network: Network, windows: Windows, sample: Sample, probe: str) -> li
         return result
 
     model = network.keras_model
-    with ids_clamped(model), intercepted(operations(model), "call", record):
+    with tolerant(model), intercepted(operations(model), "call", record):
         model(network.inputs(batch), training=False)
     return list(passages.values())
 

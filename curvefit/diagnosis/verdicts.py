@@ -15,6 +15,8 @@ from curvefit.runs.findings import Diagnosis, Examination, Ladder, Probe
 
 # On data without signal, a model is still to blame for this many times a baseline's squared error.
 BLAMELESS = 2
+# A squared error this small, in deviations of the data, is float32 rounding.
+EXACT = 1e-10
 HAS_A_LAYER = ("flat", "frozen-peaks", "diverged")
 MOST_TRACED = 2000
 
@@ -52,33 +54,30 @@ def examine(
 
 
 def _verdict(sample: Sample, probes: dict[str, Probe], ladder: Ladder, season: int) -> Diagnosis:
-    best = sample.baselines[sample.best]
     empty = symptoms.no_signal(sample)
-    error = sample.error(sample.predicted)
-    if empty and (error <= BLAMELESS * sample.error(best) or not np.ptp(sample.values)):
+    least = sample.error(sample.baselines[sample.best])
+    if empty and (sample.error(sample.predicted) <= BLAMELESS * least or not np.ptp(sample.values)):
         return empty
-    if collapse := symptoms.flat(sample, probes, ladder) or symptoms.frozen_peaks(
-        sample, probes, ladder
-    ):
-        return collapse
-    if empty:
-        return replace(empty, cause=f"{empty.cause} {_standing(sample)}".strip())
-    return symptoms.lagging(sample, season) or Diagnosis(
-        "healthy", f"No collapse was found. {_standing(sample)}".strip()
+    fault = (
+        (None if empty else symptoms.lagging(sample, season))
+        or symptoms.flat(sample, probes, ladder)
+        or symptoms.frozen_peaks(sample, probes, ladder)
     )
+    sound = empty or Diagnosis("healthy", "No collapse was found.")
+    return fault or replace(sound, cause=sound.cause + _standing(sample))
 
 
 def _standing(sample: Sample) -> str:
-    """Says so where a baseline does better."""
+    """A further sentence, where a baseline does better."""
     best = sample.baselines[sample.best]
-    if not sample.beats(best, sample.predicted):
+    if sample.error(sample.predicted) < EXACT or not sample.beats(best, sample.predicted):
         return ""
     mine, theirs = (
         np.nanmean((sample.spread * (one - sample.actual)) ** 2) ** 0.5
         for one in (sample.predicted, best)
     )
     return (
-        f"The model is worse than the '{sample.best}' baseline, though: "
+        f" The model is worse than the '{sample.best}' baseline, though: "
         f"RMSE {mine:.3g} against {theirs:.3g} on {len(best)} windows."
     )
 
@@ -87,7 +86,9 @@ def _evidence(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> dict[
     truth = sample.variation(sample.actual)
     numbers = {
         "windows": len(sample.windows),
-        "variation": sample.variation(sample.predicted) / truth if truth else None,
+        "variation": sample.variation(sample.predicted) / truth
+        if truth > symptoms.ROUNDING
+        else None,
         "error": sample.error(sample.predicted),
         "baseline_error": sample.error(sample.baselines[sample.best]),
         **{f"{name}_response": probe.response for name, probe in probes.items()},

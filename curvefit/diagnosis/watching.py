@@ -1,9 +1,10 @@
 """Seeing inside a Keras model of any build: Sequential, functional, nested or subclassed."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial, update_wrapper
-from typing import Any
+from typing import Any, Literal
 
 import keras
 
@@ -17,6 +18,13 @@ def operations(model: keras.Layer) -> Iterator[keras.Operation]:
             yield from operations(part)
         if not (stock and isinstance(part, keras.Model | keras.layers.InputLayer)):
             yield part
+
+
+def declared(layer: keras.Layer, end: Literal["input", "output"]) -> Any:
+    """The symbolic tensors at that end, in their structure, or None if it has never had any."""
+    if isinstance(layer, keras.Sequential):
+        return getattr(layer, f"{end}s", [None])[0]
+    return getattr(layer, end, None)
 
 
 @contextmanager
@@ -38,12 +46,15 @@ def intercepted(
 
 
 @contextmanager
-def ids_clamped(model: keras.Model) -> Iterator[None]:
-    """Give an id past an Embedding's table its last row, as XLA does. Eager mode would raise."""
+def tolerant(model: keras.Model) -> Iterator[None]:
+    """Run a faulty model to its end, without Keras's warnings: the trace reports the fault.
+
+    An id past an Embedding's table gets the last row, as under XLA. Eager mode would raise.
+    """
 
     def clamp(layer: keras.layers.Embedding, call: Callable[..., Any], inputs: Any) -> Any:
         return call(keras.ops.clip(inputs, -layer.input_dim, layer.input_dim - 1))
 
     tables = [one for one in model._flatten_layers() if isinstance(one, keras.layers.Embedding)]
-    with intercepted(tables, "call", clamp):
+    with intercepted(tables, "call", clamp), warnings.catch_warnings(action="ignore"):
         yield

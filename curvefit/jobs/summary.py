@@ -66,8 +66,7 @@ def _of_settings(name: str, config: Config, shape: Shape | None) -> Summary:
         return summarise_stack(config.model.layers, shape, window)
     settings = config.model.model_copy(update={"name": name})
     model = build_model(settings, (shape and shape[1]) or window, data.horizon, data.season or 1)
-    # Keras lets the feature axis of 1 be left out.
-    return summarise_model(model, (*shape, 1) if shape and len(shape) == 2 else shape)
+    return summarise_model(model, shape)
 
 
 def _opened(subject: object | None) -> object:

@@ -1,0 +1,167 @@
+"""Keras models of every build, with weights set by hand so that the right answer is known."""
+
+import json
+
+import numpy as np
+import pytest
+
+import curvefit
+from curvefit.data.generators import generate
+from curvefit.errors import CurvefitError
+
+import keras  # isort: skip
+from keras import layers  # isort: skip
+
+WINDOW = 25
+SINE = generate("sine", points=500).series[0].y
+WAVE = generate("varying-peak", points=500).series[0].y
+
+
+def repeat_season(horizon=1, **options):
+    """A Dense layer that gives the first `horizon` values of its window."""
+    kernel = keras.initializers.Constant(np.eye(WINDOW, horizon))
+    return layers.Dense(horizon, kernel_initializer=kernel, **options)
+
+
+def sequential(shape, *parts, dtype=None):
+    return keras.Sequential([keras.Input(shape, dtype=dtype), *parts])
+
+
+def table(rows):
+    """An Embedding that gives each id back as a number."""
+    return layers.Embedding(rows, 1, weights=[np.arange(rows, dtype=float)[:, None]], name="table")
+
+
+class Subclassed(keras.Model):
+    def __init__(self, front):
+        super().__init__()
+        self.front, self.flat, self.head = front, layers.Flatten(), repeat_season()
+
+    def call(self, window):
+        return self.head(self.flat(self.front(window)))
+
+
+@pytest.mark.parametrize("shape", [(WINDOW,), (WINDOW, 1), (1, WINDOW)])
+@pytest.mark.parametrize("output", [(3,), (3, 1)])
+def test_window_and_horizon_come_from_the_shapes(shape, output):
+    model = sequential(shape, layers.Flatten(), repeat_season(3), layers.Reshape(output))
+    found = curvefit.diagnose(model, WAVE)
+    assert (found.verdict, found.window, found.horizon) == ("healthy", WINDOW, 3)
+    targets = np.arange(400, 498)[:, None] + np.arange(3)
+    assert found.test.mae == pytest.approx(np.abs(WAVE[targets] - WAVE[targets - 25]).mean())
+
+
+def test_the_layer_is_named_inside_nested_models_and_past_a_side_branch():
+    window = keras.Input((WINDOW,))
+    front = sequential((WINDOW,), layers.Rescaling(0.99, 1), table(2), layers.Flatten())
+    idle = layers.Dense(1, kernel_initializer="zeros", trainable=False)(window)
+    output = keras.ops.add(repeat_season()(keras.Sequential([front])(window)), idle)
+    found = curvefit.diagnose(keras.Model({"values": window}, [1.3 * output - 0.65]), SINE)
+    assert (found.verdict, found.layer) == ("frozen-peaks", "table")
+
+
+def test_a_bare_op_is_traced_too():
+    window = keras.Input((WINDOW,))
+    model = keras.Model(window, repeat_season()(keras.ops.sign(window)))
+    found = curvefit.diagnose(model, WAVE)
+    assert found.verdict == "frozen-peaks"
+    assert found.layer.startswith("sign")
+
+
+def test_a_subclassed_model_is_left_as_it_was():
+    model = Subclassed(layers.LayerNormalization(axis=1, epsilon=1e-9, name="norm"))
+    found = curvefit.diagnose(model, WAVE, window=WINDOW)
+    assert (found.verdict, found.layer) == ("frozen-peaks", "norm")
+    assert not any("call" in vars(layer) for layer in model.layers)
+
+
+def test_a_saturated_head_is_frozen_peaks():
+    model = sequential((WINDOW,), repeat_season(activation="tanh", name="head"))
+    found = curvefit.diagnose(model, 10 * WAVE)
+    assert found.is_fault
+    assert found.layer == "head"
+    assert "saturated" in found.cause
+
+
+def test_an_integer_input_is_a_cast():
+    model = sequential((WINDOW,), table(9), layers.Flatten(), repeat_season(), dtype="int32")
+    found = curvefit.diagnose(model, 0.9 * SINE)
+    assert (found.verdict, found.layer) == ("flat", "table")
+    assert curvefit.diagnose(model, np.round(4 + 4 * SINE)).verdict == "healthy"
+
+
+def test_ids_are_reported_and_one_out_of_range_is_a_finding():
+    y = np.tile([0, 1.5, 3, 5, 7, 9, 12, -1, 2, 4], 60)
+    found = curvefit.diagnose(
+        sequential((WINDOW,), table(10), layers.Flatten(), repeat_season()), y
+    )
+    assert found.is_fault
+    assert found.layer == "table"
+    assert "out of range" in found.cause
+    ids = found.trace[1].ids
+    assert (ids.fractional, ids.negative, ids.out_of_range) == pytest.approx([0.1] * 3, abs=0.002)
+    assert ids.used == 8
+
+
+def test_any_length_needs_a_window():
+    model = sequential((None, 1), layers.GlobalAveragePooling1D())
+    with pytest.raises(CurvefitError, match="--window"):
+        curvefit.diagnose(model, WAVE)
+    assert curvefit.diagnose(model, WAVE, window=1).verdict == "lagging"
+
+
+@pytest.mark.parametrize(
+    ("make", "rows", "message"),
+    [
+        (lambda: sequential((WINDOW, 3), layers.Flatten(), layers.Dense(1)), 500, "one curve"),
+        (lambda: sequential((WINDOW, 1), layers.Dense(4)), 500, r"gives \(None, 25, 4\)"),
+        (lambda: keras.Model(two := [keras.Input((5,)) for _ in "ab"], sum(two)), 500, "2 inputs"),
+        (lambda: sequential((WINDOW,), repeat_season()), 20, "has 20 rows.* needs 26"),
+        (lambda: 3.5, 500, "not a model"),
+    ],
+)
+def test_what_cannot_be_diagnosed_is_refused(make, rows, message):
+    with pytest.raises(CurvefitError, match=message):
+        curvefit.diagnose(make(), WAVE[:rows])
+
+
+def test_one_window_is_enough_for_a_verdict():
+    found = curvefit.diagnose(sequential((WINDOW,), repeat_season()), WAVE[:26])
+    assert not found.is_fault
+
+
+def test_a_file_is_diagnosed_drawn_and_guards_with_its_status(cli, tmp_path):
+    blind = sequential((WINDOW,), table(2), layers.Flatten(), repeat_season())
+    blind.save("blind.keras")
+    sequential((WINDOW,), repeat_season()).save("sound.keras")
+    assert "healthy" in cli("diagnose", "sound.keras", "--data", "varying-peak").stdout
+
+    asked = "diagnose", "blind.keras", "--data", "varying-peak"
+    found = json.loads(cli(*asked, "--json", "-o", "probes.svg", status=3).stdout)
+    assert (found["verdict"], found["layer"]) == ("flat", "table")
+    assert {"layer": "table", "shape": [None, 25, 1], "distinct": 1}.items() <= found["trace"][
+        1
+    ].items()
+    assert "Distinct windows left" in (tmp_path / "probes.svg").read_text()
+    assert "← here" in cli(*asked, status=3).stdout
+
+
+class Homemade(layers.Layer):
+    def call(self, values):
+        return values[:, -1:]
+
+
+@pytest.mark.parametrize("layer", [Homemade, lambda: layers.Lambda(lambda x: x[:, -1:])])
+def test_a_file_with_code_points_to_python(cli, layer):
+    sequential((WINDOW,), layer()).save("custom.keras")
+    output = cli("diagnose", "custom.keras", "--data", "sine", status=1).output
+    assert "curvefit.diagnose(model, data)" in output
+
+
+def test_a_missing_or_damaged_file_gets_one_message(cli, tmp_path):
+    (tmp_path / "text.keras").write_text("not a model")
+    np.savez(tmp_path / "zip", values=SINE)
+    (tmp_path / "zip.npz").rename(tmp_path / "zip.keras")
+    for name, message in ("none", "no file"), ("text", "not a Keras model"), ("zip", "cannot open"):
+        assert message in cli("diagnose", f"{name}.keras", "--data", "sine", status=1).output
+    assert "--data" in cli("diagnose", "text.keras", status=1).output
