@@ -18,6 +18,7 @@ from curvefit.data.scaling import Scaling, fit_scaling, unscaled, wants_log
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.errors import DataError
+from curvefit.layers import PretrainedEmbedding
 from curvefit.models.protocol import Fitted
 from curvefit.networks.blueprint import Blueprint, Traits
 from curvefit.networks.compiled import Weights, compiled
@@ -69,8 +70,9 @@ class NetworkModel:
     def forecast(self, windows: Windows) -> Floats:
         scales = self._scales(windows)
         forecasts, done = np.empty((len(windows), self.horizon)), 0
-        # A body's layers are many times as wide as its inputs.
-        for part in windows.chunks(8 * (self.window + self.horizon)):
+        # A saved model takes a chunk at once, and its layers are wider than its inputs.
+        width = 4 * (self.window + self.horizon) * (1 + len(self.scaling.features))
+        for part in windows.chunks(width):
             rows = slice(done, done := done + len(part))
             forecasts[rows] = self._forecast(self._inputs(part, scales[rows]), scales[rows])
         return forecasts
@@ -144,13 +146,12 @@ class NetworkModel:
 def fit_network(
     task: Task, settings: ModelConfig, training: TrainingConfig, monitor: Monitor
 ) -> Fitted:
-    series, windows = task.panel.series, training_windows(task)
+    windows, asked = training_windows(task), settings
     settings, training = resolve(settings, training, traits_of(task, len(windows)))
-    if settings.log is None:
-        log = wants_log(series, task.train_rows, task.season)
-        settings = settings.model_copy(update={"log": log})
-    by_range, many = architecture(settings.name).by_range(settings), task.many or len(series) > 1
-    scaling = fit_scaling(series, task.train_rows, bool(settings.log), by_range, many)
+    if asked.anchor not in (None, settings.anchor):
+        monitor.note(f"An Embedding's levels are fixed, so {settings.name} takes no anchor.")
+    scaling = _scaling_of(task, settings)
+    settings = settings.model_copy(update={"log": scaling.log})
 
     layer = read_layer(settings)
     past, width = len(scaling.features) - task.known, layer.dimensions if layer else 0
@@ -187,7 +188,16 @@ def build_model(settings: ModelConfig, window: int, horizon: int, season: int) -
     return whole_model(blueprint, Scaling(False, False, False, {"": (1.0, 0.0, 1.0)}), layer)
 
 
-def _series_vectors(layer: Any, task: Task, settings: ModelConfig, monitor: Monitor) -> Any:
+def _scaling_of(task: Task, settings: ModelConfig) -> Scaling:
+    series, rows = task.panel.series, task.train_rows
+    log = wants_log(series, rows, task.season) if settings.log is None else settings.log
+    by_range = architecture(settings.name).by_range(settings)
+    return fit_scaling(series, rows, log, by_range, many=task.many or len(series) > 1)
+
+
+def _series_vectors(
+    layer: PretrainedEmbedding, task: Task, settings: ModelConfig, monitor: Monitor
+) -> SeriesVectors:
     ids = [one.id for one in task.panel.series]
     unknown = layer.unknown_keys(ids)
     if settings.unknown == "error":

@@ -14,15 +14,17 @@ import tensorflow as tf
 
 from curvefit.data.arrays import Floats, Ints
 from curvefit.networks.blueprint import Blueprint
-from curvefit.networks.examples import Arrays
+from curvefit.networks.examples import Arrays, padded
 from curvefit.networks.fast_lstm import with_fast_lstms
 from curvefit.networks.graph import core_model
 from curvefit.networks.stack import weightless
 
 # Keras's defaults for Adam.
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
-# Forecasts run in batches of one size: about this many values, which stay in the cache.
+# Forecasts run in batches of one size: about this many values, which stay in the processor's cache.
 FORECAST_VALUES = 2**14
+# A call from Python costs as much as several batches, so it takes up to this many.
+FORECAST_BATCHES = 32
 # A blend or a comparison goes back and forth between a few networks.
 NETWORKS_KEPT = 8
 
@@ -48,23 +50,38 @@ class Compiled:
         with weightless():
             self.model = core_model(blueprint)
             self._fast = with_fast_lstms(self.model)
-        self.batch = min(max(FORECAST_VALUES // blueprint.window, 16), 256)
+        self.batch = min(max(FORECAST_VALUES // (blueprint.window + blueprint.horizon), 8), 128)
         self.train = tf.function(self._train, jit_compile=True, autograph=False)
         self._forecast = tf.function(self._outputs, jit_compile=True, autograph=False)
 
     def forecast(self, weights: Weights, inputs: Arrays) -> Floats:
         """Scaled forecasts `(windows, horizon)`."""
         weights = tf.nest.map_structure(tf.convert_to_tensor, weights)
-        count = len(inputs["window"])
-        parts = []
-        for start in range(0, count, self.batch):
-            rows = np.arange(start, start + self.batch)
-            batch = {name: array.take(rows, axis=0, mode="clip") for name, array in inputs.items()}
-            parts.append(self._forecast(weights, batch).numpy())
-        return np.concatenate(parts)[:count]
+        room, parts = FORECAST_BATCHES * self.batch, []
+        for start in range(0, len(inputs["window"]), room):
+            part = {name: array[start : start + room] for name, array in inputs.items()}
+            count = len(part["window"])
+            part = {name: padded(array, room) for name, array in part.items()}
+            parts.append(self._forecast(weights, part, tf.constant(count)).numpy()[:count])
+        return np.concatenate(parts)
 
-    def _outputs(self, weights: Weights, inputs: Arrays) -> Any:
-        return self._call(self._split(weights.trainable), weights.others, inputs, False)[0]
+    def _outputs(self, weights: Weights, inputs: Arrays, count: Any) -> Any:
+        """Forecasts for the batches that hold the first `count` windows, and zeros for the rest."""
+        parts = self._split(weights.trainable)
+        batches = {
+            name: tf.reshape(array, (FORECAST_BATCHES, self.batch, *array.shape[1:]))
+            for name, array in inputs.items()
+        }
+
+        def step(index: Any, outputs: Any) -> tuple[Any, Any]:
+            batch = {name: array[index] for name, array in batches.items()}
+            return index + 1, outputs.write(
+                index, self._call(parts, weights.others, batch, False)[0]
+            )
+
+        start = (0, tf.TensorArray(tf.float32, FORECAST_BATCHES))
+        _, outputs = tf.while_loop(lambda index, _: index * self.batch < count, step, start)
+        return tf.reshape(outputs.stack(), (-1, self.blueprint.horizon))
 
     def _train(
         self,

@@ -83,11 +83,11 @@ def examples_of(
         weights[: len(panel.observed)] *= np.repeat(_emphasis(task, values), panel.lengths)
     rows = {"values": values, "weights": weights}
     if scaling.features:
-        rows["features"] = _padded(_scaled_features(panel.features, scaling.features), size)
+        rows["features"] = padded(_scaled_features(panel.features, scaling.features), size)
 
     count = _bucket(len(panel.series), FEWEST_SERIES)
     series = {"start": panel.starts.astype(np.int32), **by_series}
-    series = {name: _padded(array, count) for name, array in series.items()}
+    series = {name: padded(array, count) for name, array in series.items()}
 
     width = (task.window + task.horizon) * (1 + len(scaling.features))
     held = task.validation().sample(max(1, min(VALIDATION_WINDOWS, VALIDATION_VALUES // width)))
@@ -146,7 +146,7 @@ def _bucket(count: int, least: int) -> int:
     return max(least, 1 << (count - 1).bit_length())
 
 
-def _padded(array: np.ndarray, size: int) -> np.ndarray:
-    padded = np.zeros((size, *array.shape[1:]), dtype=array.dtype)
-    padded[: len(array)] = array
-    return padded
+def padded(array: np.ndarray, size: int) -> np.ndarray:
+    longer = np.zeros((size, *array.shape[1:]), dtype=array.dtype)
+    longer[: len(array)] = array
+    return longer

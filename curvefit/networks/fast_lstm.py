@@ -70,7 +70,7 @@ def _recur(inputs: Any, kernel: Any, every_step: bool) -> Any:
 
 
 def _forward(inputs: Any, kernel: Any) -> tuple[Any, ...]:
-    """The last h and, for each step, its [h; x; 1], its gates' tanh, its old cell and new tanh(cell)."""
+    """The last h and, for each step, [h; x; 1], the gates' tanh, the old cell and tanh(new)."""
     steps, transposed = inputs.shape[0], tf.transpose(kernel)
 
     def step(t: Any, h: Any, cell: Any, kept: list[Any]) -> tuple[Any, ...]:

@@ -136,6 +136,10 @@ def _with_context(x: Any, parts: Mapping[str, Any], blueprint: Blueprint) -> Any
     if "known" in context and blueprint.window > KNOWN_LAGS:
         recent = layers.Cropping1D((blueprint.window - KNOWN_LAGS, 0), name="recent_known")
         context["known"] = recent(context["known"])
+    if "vector" in context:
+        # A vector says how a series goes on, and a product learns that far sooner than a sum.
+        gains = layers.Dense(x.shape[-1], name="gains")(context["vector"])
+        context["steered"] = layers.Multiply(name="steered")([x, gains])
     flat = [_flat(part, name) for name, part in context.items()]
     joined = layers.Concatenate(name="joined")([x, *flat])
     mixed = layers.Dense(MIXING_UNITS, activation="relu", name="mixing")(joined)
