@@ -28,9 +28,9 @@ GRIDS = (
     np.array([*product(_ALPHAS, [0], [0], [0.5])]),
     np.array([*product(_ALPHAS, [0], [0], [1])]),
 )
-# The trends are weighted by their likelihoods to this power. Even weights forecast short series
+# The forecasts are weighted by their likelihoods to this power. Even weights forecast short series
 # best, and the tempering lets only a long series choose.
-TEMPERING = 0.1
+TEMPERING = 0.15
 # The past that is read shrinks as the data grows, so that rows x past stays below this.
 MOST_WORK = 150_000_000
 SHORTEST_PAST, LONGEST_PAST = 32, 1024
@@ -65,8 +65,8 @@ class Smoother:
                 adjusted = _Adjusted(past, log, self.seasons, self.horizon)
                 *own, weights = gains[chunk.which, index].T
                 trends, _ = smooth(adjusted.past, Gains(*own), self.horizon)
-                forecasts[part] += adjusted.restored(np.sum(trends * weights, axis=1)).T
-        return forecasts / len(self.logs)
+                forecasts[part] += np.sum(adjusted.restored(trends) * weights, axis=1).T
+        return forecasts
 
     def refit(self, task: Task, monitor: Monitor) -> "Smoother":
         gains = self._fitted_gains(task.panel.at(task.train_rows))
@@ -91,7 +91,13 @@ class Smoother:
         for chunk in self._chunks(windows, len(GRIDS[0])):
             past = self._past(chunk)
             passes = (_Adjusted(past, log, self.seasons, self.horizon) for log in self.logs)
-            parts.append(np.stack([_best_gains(one.past) for one in passes], axis=1))
+            gains, spreads = (
+                np.stack(each, axis=1) for each in zip(*map(_best_gains, passes), strict=True)
+            )
+            rows = np.count_nonzero(~np.isnan(past), axis=0)[:, None, None]
+            weights = (spreads.min(axis=(1, 2), keepdims=True) / spreads) ** (TEMPERING * rows)
+            weights /= weights.sum(axis=(1, 2), keepdims=True)
+            parts.append(np.concatenate([gains, weights[..., None]], axis=-1))
         return np.concatenate(parts)
 
     def _chunks(self, windows: Windows, smoothers: int) -> Iterator[Windows]:
@@ -109,7 +115,10 @@ class Smoother:
 
 
 class _Adjusted:
-    """Pasts on a scale near 1 and without their seasons, and the way back for their forecasts."""
+    """Pasts on a scale near 1 and without their seasons, and the way back for their forecasts.
+
+    `unit` is what 1 on that scale is usually worth, which makes errors of logs and values comparable.
+    """
 
     def __init__(self, past: Floats, log: bool, seasons: list[int], horizon: int) -> None:
         low, high = np.nanmin(past, axis=0), np.nanmax(past, axis=0)
@@ -119,6 +128,7 @@ class _Adjusted:
         self._size = np.where(high > low, high - self._offset, 1)
         self.past = (past - self._offset) / self._size
         np.log(self.past, out=self.past, where=self._logged)
+        self.unit = self._size * np.exp(self._logged * np.nanmean(self.past, axis=0))
         self._ahead = np.zeros((horizon, past.shape[1]))
         for season in seasons:
             if 1 < season <= len(past) / 2:
@@ -127,20 +137,18 @@ class _Adjusted:
                 self._ahead += shape[np.arange(horizon) % season]
 
     def restored(self, forecasts: Floats) -> Floats:
-        forecasts = forecasts + self._ahead
+        """`(horizon, trends, pasts)`"""
+        forecasts = forecasts + self._ahead[:, None]
         forecasts = np.where(self._logged, np.exp(np.minimum(forecasts, MOST_GROWTH)), forecasts)
         return np.maximum(forecasts * self._size + self._offset, self._floor)
 
 
-def _best_gains(past: Floats) -> Floats:
-    """`(pasts, trends, 5)`: of each grid, the gains with the least one-step error."""
-    squares = [smooth(past, Gains(*grid.T[:, :, None]), 1)[1] for grid in GRIDS]
+def _best_gains(adjusted: _Adjusted) -> tuple[Floats, Floats]:
+    """Of each grid, the gains with the least one-step error `(pasts, trends, 4)`, and that error."""
+    squares = [smooth(adjusted.past, Gains(*grid.T[:, :, None]), 1)[1] for grid in GRIDS]
     best = [grid[np.argmin(own, axis=0)] for grid, own in zip(GRIDS, squares, strict=True)]
-    least = np.min([own.min(axis=0) for own in squares], axis=0) + np.finfo(float).eps
-    rows = np.count_nonzero(~np.isnan(past), axis=0)
-    ratios = np.array([least / np.maximum(own.min(axis=0), least) for own in squares])
-    weights = ratios ** (TEMPERING * rows / 2)
-    return np.dstack([np.stack(best, axis=1), (weights / weights.sum(axis=0)).T])
+    least = np.array([own.min(axis=0) for own in squares]) + np.finfo(float).eps
+    return np.stack(best, axis=1), (np.sqrt(least) * adjusted.unit).T
 
 
 def fit_smoother(
