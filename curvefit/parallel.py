@@ -1,7 +1,9 @@
 """One executor, in three kinds: in this process, in child processes, or on a Dask cluster.
 
-Tasks take and return values, never paths, so that workers need no shared disk. Every kind gives
-BLAS one thread, because the order of its sums, and so the last digits, depend on the count.
+Tasks take and return values, never paths, so that workers need no shared disk.
+
+The order of a library's sums, and so the last digits, depend on its number of threads. Every kind
+therefore gives BLAS one thread, and leaves TensorFlow the number that it has in a plain `train`.
 """
 
 import os
@@ -95,7 +97,6 @@ class _Processes:
     """
 
     def __init__(self, jobs: int) -> None:
-        self._jobs = jobs
         self._threads = ThreadPoolExecutor(jobs)
         self._children: list[subprocess.Popen[bytes]] = []
         self._starting, self._closed = threading.Lock(), False
@@ -122,9 +123,7 @@ class _Processes:
             yield places.pop(future), _failure(error) if error else future.result()
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         environment = os.environ | dict.fromkeys(BLAS_THREADS, "1")
-        environment["TF_NUM_INTRAOP_THREADS"] = str(max(1, cores // self._jobs))
         environment["PYTHONPATH"] = os.pathsep.join(sys.path)
         command = [sys.executable, "-P", "-c", "from curvefit.parallel import _serve; _serve()"]
         with self._starting:

@@ -102,10 +102,10 @@ def _draw_scatter(
     if peaked:
         caption(ax, f"Peak response {fixed(result.peak_response)}", "1 follows the dashed line")
         true, predicted = training.drawing.true_peaks, training.drawing.predicted_peaks
+        noun = "peak height" if len(training.dataset.series) == 1 else "scaled peak"
     else:
         caption(ax, "Against the truth", "perfect is the dashed line")
-        true, predicted = curve.actual, curve.test.prediction
-    noun = "peak height" if peaked else "value"
+        true, predicted, noun = curve.actual, curve.test.prediction, "value"
     measures.draw_against_truth(ax, true, predicted, _color(result), noun)
 
 

@@ -47,8 +47,10 @@ def comparison_report(record: CompareRecord) -> RenderableType:
     blocks.append(Group(*map(literal, sentences.what_happened(record))))
 
     details: list[tuple[str, str | None]] = []
-    for fault in sentences.explained_faults(record):
-        details += [("Cause", f"{fault.label}: {fault.cause}"), ("Remedy", fault.remedy)]
+    faults = sentences.explained_faults(record)
+    for remedy in dict.fromkeys(fault.remedy for fault in faults):
+        details += [("Cause", f"{f.label}: {f.cause}") for f in faults if f.remedy == remedy]
+        details.append(("Remedy", remedy))
     leads = [sentences.is_lead_real(lead) for lead in record.leads if lead.p_values]
     details += [("" if later else "Lead", text) for later, text in enumerate(leads)]
     details += [("Failed", f"{failure.run}: {failure.error}") for failure in record.failures]

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from curvefit.errors import DataError, suggestion
 from curvefit.report import curves, measures, scores
+from curvefit.report.axes import MOST_POINTS
 from curvefit.report.curves import Curve
 from curvefit.report.sheet import Sheet, caption
 from curvefit.report.style import PREDICTION, TRUTH, styled
@@ -122,7 +123,8 @@ def _draw_loss_or_errors(ax: Axes, stored: StoredTraining) -> None:
 
 def _rows(curve: Curve) -> str:
     missing = np.count_nonzero(~curve.series.observed)
-    return counted(len(curve.series), "row") + (f", {missing:,} missing" if missing else "")
+    rows = counted(len(curve.series), "row") + (f", {missing:,} missing" if missing else "")
+    return rows + (", as their local mean and range" if len(curve.series) > MOST_POINTS else "")
 
 
 def _subtitle(record: TrainRecord) -> str:

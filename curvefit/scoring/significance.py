@@ -19,6 +19,8 @@ from curvefit.data.arrays import Floats
 SIGNIFICANCE = 0.05
 # With one coefficient the test would have no power at all.
 FEWEST_COEFFICIENTS = 2
+# Simulation: with fewer, errors that come in long spells raise the false alarms.
+SPELLS_A_COEFFICIENT = 4
 # Errors this close, relative to their size, differ by float32 rounding alone.
 SAME_ERROR = 1e-6
 
@@ -71,10 +73,21 @@ def _coefficient_count(difference: Floats, horizon: int) -> int | None:
     most = int(min(0.4 * origins ** (2 / 3), origins / (1.5 * horizon)))
     if most < FEWEST_COEFFICIENTS:
         return None
-    centred = difference - difference.mean()
-    carried = centred[1:] @ centred[:-1] / (centred @ centred) if centred.any() else 0.0
-    independent = origins * (1 - carried) / (1 + carried)
-    return int(np.clip(independent / 4, FEWEST_COEFFICIENTS, most))
+    spells = origins / _memory(difference)
+    return int(np.clip(spells / SPELLS_A_COEFFICIENT, FEWEST_COEFFICIENTS, most))
+
+
+def _memory(values: Floats) -> float:
+    """Origins that are worth one independent value: the autocorrelations' sum until they die out.
+
+    That at lag 1 alone would take a smooth wave, whose mean is well known, for a slow drift.
+    """
+    from scipy.fft import irfft, next_fast_len, rfft
+
+    size = next_fast_len(2 * len(values), real=True)
+    covariances = irfft(np.abs(rfft(values - values.mean(), size)) ** 2, size)[: len(values)]
+    positive = covariances[: np.argmax(covariances <= 0)]
+    return float(2 * positive.sum() / positive[0] - 1) if len(positive) else 1.0
 
 
 def _variance_of_mean(values: Floats, count: int) -> float:

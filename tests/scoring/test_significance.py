@@ -37,6 +37,13 @@ def test_a_real_lead_is_found():
     assert np.mean(found) >= 0.95
 
 
+def test_a_plain_lead_is_found_where_errors_rise_and_fall_with_a_smooth_wave():
+    t = np.arange(400)
+    flat = np.abs((0.6 + 0.4 * np.sin(t / 28)) * np.sin(2 * np.pi * t / 25))[None]
+    losses = {"flat": flat, "close": flat / 30} | {name: flat / 2 for name in "abc"}
+    assert lead_p_values(losses, horizon=1)[1]["flat"] < 0.001
+
+
 def test_one_seed_gives_the_cosine_t_test_written_out():
     rng = np.random.default_rng(2)
     better, worse = rng.uniform(1, 2, 100), rng.uniform(1.1, 2.1, 100)
