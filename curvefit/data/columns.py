@@ -9,14 +9,15 @@ import numpy as np
 from curvefit.config import Column
 from curvefit.data.notes import quoted
 from curvefit.data.tables import Table
-from curvefit.data.tables.spellings import AXIS_NAME
+from curvefit.data.tables.spellings import AXIS_NAME, ID_NAMES
 from curvefit.data.tables.table import folded
 from curvefit.errors import DataError
 
 NO_X = "none"
 ROW_NUMBERS = "row"
 """What x is called where rows are counted."""
-ID_NAMES = ("unique id", "id")
+# Dates stand near the left, so a very wide table need not be searched for their parts.
+DATE_COLUMNS = 100
 X_NAMES = ("x", "ds")
 
 
@@ -56,18 +57,22 @@ def choose_columns(
     if not y_names:
         y_names = (_plain_y(table, free, wants_x),)
         free.remove(y_names[0])
-    return Columns(_plain_x(table, free) if wants_x else x_name, y_names, id_name)
+    if wants_x and len(free) == len(y_names) == 1:
+        x_name = _lone_x(table, free[0])
+    elif wants_x and free:
+        x_name = _likely_x(table, free)
+    return Columns(x_name, y_names, id_name)
 
 
 def _usable(table: Table) -> list[str]:
-    """All but empty columns, times that belong to dates, and unnamed settings or row numbers."""
+    """All but empty columns, parts of dates, and unnamed settings or row numbers."""
     names = [name for name in table.names if table.kind(name) != "empty"]
     if len(names) < 2:
         # Beside an empty y, x must not pass for the curve.
         names = [name for name in table.names if name in names or name not in table.unnamed]
-    clocks = {table.clock_beside(name) for name in names if table.kind(name) == "date"}
+    joined = {part for name in names[:DATE_COLUMNS] for part in table.rest_of_date(name)}
     sparse = {name for name in table.unnamed if 2 * table.empty_cells(name) > len(table)}
-    names = [name for name in names if name not in clocks | sparse]
+    names = [name for name in names if name not in joined and name not in sparse]
     if len(names) > 2 and table.unnamed & set(names) == {names[0]} and _counts(table, names[0]):
         return names[1:]
     return names
@@ -106,12 +111,16 @@ def _plain_y(table: Table, free: Sequence[str], wants_x: bool) -> str:
     )
 
 
-def _plain_x(table: Table, free: Sequence[str]) -> str | None:
-    dates = [name for name in free if table.kind(name) == "date"]
+def _likely_x(table: Table, free: Sequence[str]) -> str:
+    dates = [
+        name
+        for name in free[:DATE_COLUMNS]
+        if table.kind(name) == "date" or table.rest_of_date(name)
+    ]
     if name := _named(free, X_NAMES):
         return name
-    if len(free) <= 1:
-        return _lone_x(table, free[0]) if free else None
+    if len(free) == len(dates) == 1:
+        return dates[0]
     if len(dates) > 1:
         raise UnclearColumnsError(
             f"{table.name} has {len(dates)} columns of dates, so choose --x: {table.listing()}."

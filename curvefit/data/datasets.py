@@ -72,7 +72,7 @@ def _note_holes(series: Sequence[Series], trimmed: np.ndarray, table: Table) -> 
             f"Left out {counted(len(rows), 'row')} before the first value of a series or after "
             f"its last. The first is {table.places[rows.min()]}."
         )
-    if holes := sum(len(one) - np.count_nonzero(one.observed) for one in series):
+    if holes := sum(len(one) - int(np.count_nonzero(one.observed)) for one in series):
         table.add_note(
             f"Filled {counted(holes, 'missing point')} with the value before. "
             "Filled points are neither learned nor scored."

@@ -69,7 +69,7 @@ def inspect_table(table: Table, config: DataConfig) -> Inspection:
     except (UnclearColumnsError, UnevenError) as error:
         found = replace(found, hint=str(error))
     notes = long.notes
-    details = tuple(_detail(table, name) for name in table.names[:DESCRIBED_COLUMNS])
+    details = tuple(_detail(table, name, found.id) for name in table.names[:DESCRIBED_COLUMNS])
     # Once columns are chosen, notes on the others would only distract.
     return replace(found, details=details, notes=notes if found.y else table.notes)
 
@@ -131,8 +131,8 @@ def _extent(name: str, values: Axis, timezone: str | None = None) -> Extent:
     return Extent(name, first, last, missing)
 
 
-def _detail(table: Table, name: str) -> Detail:
-    kind = table.kind(name)
+def _detail(table: Table, name: str, id_name: str | None) -> Detail:
+    kind = "text" if name == id_name else table.kind(name)
     if kind == "text":
         return Detail(name, kind, table.empty_cells(name))
     with suppress(DataError):

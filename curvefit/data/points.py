@@ -53,7 +53,7 @@ class Points:
 def points_of(table: Table, columns: Columns, names: tuple[str, ...]) -> Points:
     """The values of the columns `names`. Rows with no x or no id are left out, with a note."""
     rows = np.arange(len(table), dtype=np.int32)
-    which, ids = np.zeros_like(rows), ("",)
+    which, ids = np.zeros(len(rows), np.int32), ("",)
     if columns.id:
         codes, distinct = pd.factorize(table.text(columns.id))
         which, ids = codes.astype(np.int32), tuple(distinct)

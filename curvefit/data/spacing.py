@@ -59,6 +59,8 @@ def _even(t: Floats, starts: Ints) -> Spacing | None:
     inside = rises > 0
     if inside.sum() < len(t) - len(starts):
         return None
+    if (size := rises.max()) - rises.min(where=inside, initial=size) < 1e-12 * size:
+        return Spacing(Step(float(size)), inside.view(np.int8))
     usual = np.quantile(rises[inside], 0.5, method="lower", overwrite_input=True)
     leaps = np.rint(rises / rises.mean(where=inside & (rises < 1.55 * usual)))
     single = leaps == 1

@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from curvefit.config import DataConfig
 from curvefit.data.tables import Table
-from curvefit.data.tables.column import Places
 
 # Fewer numbered columns than this are more likely a few sensors than the steps of a series.
 FEWEST_STEPS = 6
@@ -27,7 +26,7 @@ def as_long(table: Table, config: DataConfig) -> Table:
         pa.chunked_array([np.repeat(np.arange(len(steps)), len(table))]),
         pa.chunked_array([pa.concat_arrays([_as_text(table, name) for name in steps])]),
     ]
-    places = Places(np.asarray(table.places.numbers)[rows], table.places.word)
+    places = table.places.of(rows)
     notes = [*table.notes, f"Read each row as a series, from {steps[0]} to {steps[-1]}."]
     return Table(table.name, [id_name, "x", "y"], columns, places, table.reading, notes)
 

@@ -61,7 +61,27 @@ def test_an_ambiguous_file_fails_until_its_flag_is_given(cli):
 
 
 # File, columns, rows, then the first and last x and y, as the data's own README gives them.
-PUBLIC = ["", "series/ETTh1.csv|--y OT|17420|2016-07-01T00:00:00 30.531 2018-06-26T19:00:00 9.567", "series/monthly-sunspots.csv||2820|1749-01-01 58 1983-12-01 33.4", "series/airline-passengers.csv||144|1949-01-01 112 1960-12-01 432", "series/daily-min-temperatures.csv||3650|1981-01-01 20.7 1990-12-31 13", "series/daily-min-temperatures-raw.csv||3650|1981-01-01 20.7 1990-12-31 13", "series/co2_mm_mlo.txt|--x 3 --y 4|787|1958.2027 315.7 2023.7083 418.51", "series/SN_m_tot_V2.0.csv|--x 3 --y 4|3285|1749.042 96.7 2022.705 96.3", "series/ecg.txt||15000|0 2044 14999 2043", "series/tide-halifax-2003.csv||6667|2003-01-01T05:00:00 0.57 2003-10-08T11:00:00 1.53", "series/santafe-laser.txt||10093|0 86 10092 100", "series/opsd_germany_daily.csv|--y Consumption|4383|2006-01-01 1069.184 2017-12-31 1107.11488", "instruments/tektronix-tbs1052c.csv|--y CH1|2000|-0.8 -1.32 0.7992 0.04", "instruments/tektronix-tbs1072b.csv|--x 4 --y 5|2500|0 1.84 9.996 2.28", "instruments/rigol-sequence.csv|--y CH2|3000|0 2 2999 2", "instruments/scope-cr-only.csv||10000|-5 0.04 5 0.04", "instruments/avantes-decimal-comma.ttt|--x Wave --y Transmittance|1453|299.87 1.8921 700 12.41", "instruments/hplc-utf16.csv||1944|0.002 -4.086018 12.955333 1.979351", "instruments/cu_metal_rt.xdi|--y mutrans|408|8779 -1.3070486 10145.86 0.24890911", "instruments/rheology-title-row.xlsx|--y 2|159|4.298826e-08 144.0019 122.9002 1021229", ""][1:-1]
+PUBLIC = [
+    "series/ETTh1.csv|--y OT|17420|2016-07-01T00:00:00 30.531 2018-06-26T19:00:00 9.567",
+    "series/monthly-sunspots.csv||2820|1749-01-01 58 1983-12-01 33.4",
+    "series/airline-passengers.csv||144|1949-01-01 112 1960-12-01 432",
+    "series/daily-min-temperatures.csv||3650|1981-01-01 20.7 1990-12-31 13",
+    "series/daily-min-temperatures-raw.csv||3650|1981-01-01 20.7 1990-12-31 13",
+    "series/co2_mm_mlo.txt|--x 3 --y 4|787|1958.2027 315.7 2023.7083 418.51",
+    "series/SN_m_tot_V2.0.csv|--x 3 --y 4|3285|1749.042 96.7 2022.705 96.3",
+    "series/ecg.txt||15000|0 2044 14999 2043",
+    "series/tide-halifax-2003.csv||6667|2003-01-01T05:00:00 0.57 2003-10-08T11:00:00 1.53",
+    "series/santafe-laser.txt||10093|0 86 10092 100",
+    "series/opsd_germany_daily.csv|--y Consumption|4383|2006-01-01 1069.184 2017-12-31 1107.11488",
+    "instruments/tektronix-tbs1052c.csv|--y CH1|2000|-0.8 -1.32 0.7992 0.04",
+    "instruments/tektronix-tbs1072b.csv|--x 4 --y 5|2500|0 1.84 9.996 2.28",
+    "instruments/rigol-sequence.csv|--y CH2|3000|0 2 2999 2",
+    "instruments/scope-cr-only.csv||10000|-5 0.04 5 0.04",
+    "instruments/avantes-decimal-comma.ttt|--x Wave --y Transmittance|1453|299.87 1.8921 700 12.41",
+    "instruments/hplc-utf16.csv||1944|0.002 -4.086018 12.955333 1.979351",
+    "instruments/cu_metal_rt.xdi|--y mutrans|408|8779 -1.3070486 10145.86 0.24890911",
+    "instruments/rheology-title-row.xlsx|--y 2|159|4.298826e-08 144.0019 122.9002 1021229",
+]
 
 
 @pytest.mark.parametrize("case", PUBLIC, ids=lambda case: case.split("|")[0])

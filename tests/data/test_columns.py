@@ -23,6 +23,7 @@ DAYS = np.arange("2020-01-01", "2020-01-05", dtype="datetime64[D]")
         ({"shop": WORDS, "day": DAYS, "sales": CURVE}, {"id": 1}, ("day", "sales", "shop")),
         ({"a": RISING, "b": CURVE, "c": CURVE}, {"y": ["C"]}, ("a", "c", None)),
         ({"a": RISING, "b": CURVE, "c": CURVE}, {"inputs": ["b"]}, ("a", "c", None)),
+        ({"Year": RISING, "Month": RISING, "b": CURVE}, {}, ("Year", "b", None)),
         ({"a": RISING, "b": CURVE}, {"x": "none", "y": [2]}, (None, "b", None)),
     ],
 )

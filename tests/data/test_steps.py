@@ -20,10 +20,10 @@ def continued(x, count):
 
 
 FREQUENCIES = {
-    "250ms": "0.25 seconds", "15min": "15 minutes", "h": "1 hour", "D": "1 day", "B": "1 working day",
-    "W-WED": "1 week", "28D": "4 weeks", "30D": "30 days", "MS": "1 month", "ME": "1 month",
-    "BME": "1 month", "BMS": "1 month", "QE": "1 quarter", "QS-FEB": "1 quarter",
-    "6MS": "6 months", "YE": "1 year", "YS-JUL": "1 year",
+    "250ms": "0.25 seconds", "15min": "15 minutes", "h": "1 hour", "D": "1 day",
+    "B": "1 working day", "W-WED": "1 week", "28D": "4 weeks", "30D": "30 days", "MS": "1 month",
+    "ME": "1 month", "BME": "1 month", "BMS": "1 month", "QE": "1 quarter",
+    "QS-FEB": "1 quarter", "6MS": "6 months", "YE": "1 year", "YS-JUL": "1 year",
 }  # fmt: skip
 
 

@@ -18,6 +18,8 @@ COMMENT = r"(?:#+|//|%|!|;)"
 LOOK_AHEAD = 6
 # Names, units and a logger's row of processing codes may stand on top of each other.
 HEADER_ROWS = 4
+# Characters. Python writes more than this, and with them 0.0 where a spreadsheet writes 0.
+SHORT_FLOAT = 18
 # A cell that was meant as a value, such as `?0.2` or `about 4.5`.
 _DAMAGED = re.compile(r"^\W*\d+\W*$|\d[.,]\d+$")
 _UNITS = re.compile(
@@ -73,16 +75,26 @@ def find_block(rows: Sequence[Row]) -> Block | None:
     if not weights:
         return None
     usual = max(reversed(weights), key=weights.__getitem__)
+    labels = Counter(
+        row[0] for row, one in zip(rows, shapes, strict=True) if one == "t" + usual[1:]
+    )
+    if usual[0] == "v" and "v" in usual[1:] and max(labels.values(), default=0) > 1:
+        # The first column holds ids, of which only some look like numbers.
+        usual = "t" + usual[1:]
+        shapes = [re.sub("^v", "t", shape) for shape in shapes]
     block = Block(0, tuple(at for at, kind in enumerate(usual) if kind == "v"), len(usual))
     alike = [at for at, shape in enumerate(shapes) if shape == usual and block.holds(rows[at])]
     if not alike:
         return None
     start = next((index for index in alike if _begins(block, rows, index)), alike[0])
-    return Block(_topmost(block, rows, start), block.core, block.width)
+    start = _topmost(block, rows, start)
+    return Block(start + _is_counting_header(rows, start), block.core, block.width)
 
 
 def find_header(block: Block, above: Sequence[Row]) -> int | None:
     """The index of the row of names among the rows `above` the block."""
+    if len(above) == 1 and above[0] and _counts_up(above[0]):
+        return 0 if len(above[0]) == block.width else None
     stack = [at for at, row in enumerate(above) if re.search(r"[^-=_+|:#* ]", "".join(row))]
     stack = stack[-HEADER_ROWS:]
     while stack:
@@ -136,6 +148,19 @@ def _topmost(block: Block, rows: Sequence[Row], start: int) -> int:
         if block.holds(row) or damaged:
             start = index
     return start
+
+
+def _is_counting_header(rows: Sequence[Row], start: int) -> bool:
+    """Whether the first row is the 0,1,2 that pandas writes for names, over floats such as 3.0."""
+    if start or not _counts_up(rows[0]) or len(rows) < 3:
+        return False
+    below = [cell for row in rows[1:] for cell in row if cell]
+    floats = all(re.search("[.e]", cell) for cell in below)
+    return floats and any(cell.endswith(".0") or len(cell) > SHORT_FLOAT for cell in below)
+
+
+def _counts_up(row: Row) -> bool:
+    return list(row) == [str(number) for number in range(len(row))]
 
 
 def _has_numbers_for_names(block: Block, row: Row, upper: Row) -> bool:

@@ -18,7 +18,10 @@ from curvefit.data.tables.spellings import MISSING, VALUE, Cells, filled, is_val
 FOOTER_ROWS = 50
 # So many columns of values are enough to tell a row of data from a row of text.
 TELLING_COLUMNS = 8
-TOTAL = r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|mean|average)\b.*"
+TOTAL = (
+    r"(?:grand |sub)?(?:total\w*|sum\w*|gesamt|mean|median|average|avg|min|max|std\w*|count)"
+    r"(?:imum)?\b.*|合计|合計|итого"
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ def tidy(body: Body, block: Block, names: Row) -> tuple[list[str], Body, list[st
     columns, places = list(body.columns), body.places
     if not keep.all():
         columns = [cells.filter(keep) for cells in columns]
-        places = Places(np.asarray(places.numbers)[keep], places.word)
+        places = places.of(keep)
     header = [" ".join(name.split()) for name in [*names, *[""] * len(columns)][: len(columns)]]
     while columns and not header[-1] and not filled(columns[-1]).any():
         del columns[-1], header[-1]
@@ -97,13 +100,13 @@ def _not_data(
     empty = used == 0 if len(columns) > 1 else np.asarray(columns[0].is_null())
     comment = matching(columns[0], f"{COMMENT}.*") & ~matching(columns[0], MISSING)
     text = comment & (~values.any(axis=0) | (core[0] == 0))
-    if len(core) > 1:
-        text |= ~values.any(axis=0) & (used > 0) & _has_no_values(columns, ~values.any(axis=0))
+    if len(core) > 1 and ((used > 0) & ~values.any(axis=0)).any():
+        text |= (used > 0) & ~np.any([matching(cells, VALUE) for cells in columns], axis=0)
     if len(names) > core[0] and names[core[0]]:
         text |= np.asarray(pc.equal(columns[core[0]], names[core[0]]).fill_null(False))
     labelled = ~values[0] & np.any([filled(cells) for cells in columns[: core[0] + 1]], axis=0)
     last = rows - rows[-1] == np.arange(1 - len(rows), 1)
-    ending = last & (empty | text | (labelled & _is_footer_label(columns, core)))
+    ending = last & (empty | text | (labelled & _is_summary(columns[0], values, core)))
     footer = np.logical_and.accumulate(ending[::-1])[::-1]
     return {
         "left empty": empty & ~footer,
@@ -113,16 +116,11 @@ def _not_data(
     }
 
 
-def _has_no_values(columns: Sequence[Cells], rows: Bools) -> Bools:
-    """Of `rows`, those with no value in any other column either."""
-    if not rows.any():
-        return rows
-    return ~np.any([matching(cells, VALUE) for cells in columns], axis=0)
-
-
-def _is_footer_label(columns: Sequence[Cells], core: Sequence[int]) -> Bools:
-    """Words where x should be. With one column of values, a damaged last value is not one."""
+def _is_summary(labels: Cells, values: Bools, core: Sequence[int]) -> Bools:
+    """Whether rows that begin with these `labels` sum up, rather than belong to an id."""
+    once = ~labels.to_pandas().duplicated(keep=False).to_numpy()
     if len(core) > 1:
-        return np.ones(len(columns[0]), dtype=bool)
-    alone = core[0] == 0 and matching(columns[0], r".*\pL\pL.*|\D+")
-    return matching(columns[0], rf"{TOTAL}|.*[: ].* .*") | alone
+        return once & (matching(labels, TOTAL) | (2 * values.sum(axis=0) <= len(core)))
+    # A damaged last value is not a footer.
+    words = r".*\pL\pL.*|\D+" if core[0] == 0 else rf"{TOTAL}|.*[: ].* .*"
+    return once & matching(labels, words)

@@ -1,7 +1,7 @@
 """One column: its cells as they were written, and the values read from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,11 @@ class Places:
     def __getitem__(self, row: int) -> str:
         return f"{self.word} {self.numbers[row]}"
 
+    def of(self, rows: Bools | Ints) -> "Places":
+        numbers = self.numbers
+        every = np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else numbers
+        return Places(np.asarray(every)[rows], self.word)
+
 
 @dataclass(frozen=True)
 class Values:
@@ -39,6 +44,9 @@ class RawColumn:
     cells: Cells
     places: Places
     notes: list[str]
+
+    def __getitem__(self, rows: Bools) -> "RawColumn":
+        return replace(self, cells=self.cells.filter(rows), places=self.places.of(rows))
 
     def first(self, rows: Bools) -> str:
         row = int(np.argmax(rows))

@@ -1,6 +1,7 @@
 """Text to dates and times of day, with their time zone."""
 
 import re
+from contextlib import suppress
 from zoneinfo import available_timezones
 
 import numpy as np
@@ -34,10 +35,9 @@ COMPACT_FORMATS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14:
 
 
 def read_dates(column: RawColumn, order: str | None) -> Values:
-    try:
-        return Values(pc.cast(column.cells, pa.timestamp("us")).to_numpy())
-    except pa.ArrowInvalid:
-        pass
+    zone = getattr(column.cells.type, "tz", None)
+    with suppress(pa.ArrowInvalid):
+        return Values(column.cells.cast(pa.timestamp("us", zone), safe=False).to_numpy(), zone)
     parts = parts_of(column.cells, DATE)
     seconds = _seconds(parts)
     seconds[seconds > DAY_SECONDS] = np.nan

@@ -18,7 +18,7 @@ from curvefit.data.tables.block import Row, used_width
 from curvefit.data.tables.body import Body, notes_above, text_columns, tidy
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.dialect import SPACES, Layout, find_layout, split_lines
-from curvefit.data.tables.spellings import is_value
+from curvefit.data.tables.spellings import Cells, is_value
 from curvefit.data.tables.table import Table, require_width
 from curvefit.errors import DataError
 
@@ -132,13 +132,19 @@ def _regular(text: pa.Buffer, layout: Layout, first: int, quotes: bool) -> Body 
     columns = table.columns
     del table
     for index, cells in enumerate(columns):
-        if quotes and pc.any(pc.match_substring_regex(cells, r'[\r\n]|^ +"')).as_py():
+        if quotes and holds_any(cells, b'\r\n"'):
             return None
         # Here an empty cell may be an empty line, or a second space.
         if (length == 1 or layout.delimiter == SPACES) and pc.any(pc.equal(cells, "")).as_py():
             return None
         columns[index] = pc.utf8_trim_whitespace(cells)
     return Body(columns, Places(range(first + 1, first + 1 + len(columns[0]))))
+
+
+def holds_any(cells: Cells, characters: bytes) -> bool:
+    """Whether any cell has one of these bytes, at the speed of a search through memory."""
+    texts = (bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks)
+    return any(character in text for text in texts for character in characters)
 
 
 def _ragged(

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from curvefit.config import Reading
@@ -21,6 +22,7 @@ NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "se
 # A preferred delimiter wins with this share of the best score, which a footer can tip.
 NEAR_TIE = 0.9
 
+_BARE_NUMBERS = re.compile(r"[-+.,0-9eE \t\n]*")
 _WORD = re.compile(
     rf'"([^"]*)"|((?:{unnamed(DATE)}|{unnamed(CLOCK)})(?![^ \t\n])|[^ \t\n]+)', re.IGNORECASE
 )
@@ -39,11 +41,11 @@ class Layout:
     above: Sequence[Row]
     """The rows before the block, cut as a header would be."""
 
-    @property
+    @cached_property
     def data(self) -> list[Row]:
         return [row for row in self.rows[self.block.start :] if self.block.holds(row)]
 
-    @property
+    @cached_property
     def header(self) -> int | None:
         return find_header(self.block, self.above)
 
@@ -58,7 +60,10 @@ def split_lines(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, lis
     """Each row's first line, from 0, and its cells. A quoted cell may run over several lines."""
     if delimiter == SPACES:
         for number, line in enumerate(lines):
-            yield number, [inside or bare for inside, bare in _WORD.findall(line)]
+            if _BARE_NUMBERS.fullmatch(line):
+                yield number, line.split()
+            else:
+                yield number, [inside or bare for inside, bare in _WORD.findall(line)]
         return
     reader = csv.reader(
         (line if line.strip() else "" for line in lines), delimiter=delimiter, skipinitialspace=True
@@ -84,8 +89,8 @@ def find_layout(name: str, lines: Sequence[str], reading: Reading) -> Layout:
         return whole
     if not found:
         raise DataError(
-            f"{name} has no rows of numbers in its first {counted(len(lines), 'line')}, which begin "
-            f"{quoted(text.strip())}. If it should have, give its --delimiter or --encoding."
+            f"{name} has no rows of numbers in its first {counted(len(lines), 'line')}, which "
+            f"begin {quoted(text.strip())}. If it should have, give its --delimiter or --encoding."
         )
     best = next(one for one, at in zip(found, scores, strict=True) if at >= NEAR_TIE * max(scores))
     if best.delimiter == "\t" and _is_lined_up(best):

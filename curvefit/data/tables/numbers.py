@@ -1,6 +1,7 @@
 """Text to numbers, exactly: the nearest float to what was written."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,7 @@ from curvefit.data.tables.spellings import (
 
 # Enough cells to show whether a column's points could all be marks of thousands.
 SAMPLE_CELLS = 1000
+SIMPLE = {"point": r"-?\d+(?:\.\d+)?", "comma": r"-?\d+(?:,\d+)?"}
 TWO_WAYS = r"[1-9]\d{0,2}[.,]\d{3}"
 
 
@@ -36,14 +38,23 @@ class Clues:
 
 def read_numbers(column: RawColumn, clues: Clues) -> Floats:
     """NaN where a cell is not a number."""
-    head = column.cells[:SAMPLE_CELLS]
-    two_ways = matching(head, f"-?{TWO_WAYS}")
-    if not two_ways.any() or decimal_mark(head):
-        try:
-            return _floats(column.cells)
-        except pa.ArrowInvalid:
-            pass
-    return _spelled_out(column, clues)
+    if not may_hold_thousands(column.cells):
+        with suppress(pa.ArrowInvalid):
+            return plain_floats(column.cells)
+    mark = decimal_mark(column.cells[:SAMPLE_CELLS])
+    if mark is None or clues.flag not in (None, mark):
+        return _spelled_out(column, clues)
+    # Taking a cell apart is slow, so simple ones are spared. The first stay, to speak for them.
+    simple = matching(column.cells, SIMPLE[mark])
+    simple[:SAMPLE_CELLS] = False
+    values = plain_floats(pc.replace_substring(pc.if_else(simple, column.cells, ""), ",", "."))
+    values[~simple] = _spelled_out(column[~simple], clues)
+    return values
+
+
+def may_hold_thousands(cells: Cells) -> bool:
+    head = cells[:SAMPLE_CELLS]
+    return bool(matching(head, f"-?{TWO_WAYS}").any()) and not decimal_mark(head)
 
 
 def decimal_mark(cells: Cells) -> str | None:
@@ -53,14 +64,14 @@ def decimal_mark(cells: Cells) -> str | None:
     return None if counts["point"] == counts["comma"] else max(counts, key=counts.__getitem__)
 
 
-def _floats(cells: Cells) -> Floats:
+def plain_floats(cells: Cells) -> Floats:
     values = np.empty(len(cells))
     start = 0
     # A chunk at a time, so that a long column is not held twice.
     for chunk in cells.chunks:
-        if pc.min(pc.binary_length(chunk)).as_py() == 0:
+        if chunk.type == pa.string() and pc.min(pc.binary_length(chunk)).as_py() == 0:
             chunk = pc.if_else(pc.equal(chunk, ""), None, chunk)
-        values[start : start + len(chunk)] = pc.cast(chunk, pa.float64())
+        values[start : start + len(chunk)] = pc.cast(chunk, pa.float64(), safe=False)
         start += len(chunk)
     return values
 
@@ -81,7 +92,7 @@ def _spelled_out(column: RawColumn, clues: Clues) -> Floats:
     readable = fits[mark] & (bracketed == matching(parts["close"], r"\)"))
     readable &= ~(filled(parts["sign"]) & filled(parts["close"]))
     readable &= _usual_unit(column, parts["unit"], readable)
-    values = _floats(pc.if_else(readable, digits, ""))
+    values = plain_floats(pc.if_else(readable, digits, ""))
     values[filled(parts["close"]) | matching(parts["sign"], "[-−–]")] *= -1
     column.note(bracketed & readable, "in brackets read as negative")
     true, false = matching(column.cells, TRUE), matching(column.cells, FALSE)

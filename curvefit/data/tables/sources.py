@@ -8,13 +8,15 @@ import re
 import sys
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
 from charset_normalizer import from_bytes
 
-from curvefit.config import Reading
+from curvefit.config import Column, Reading
 from curvefit.data.notes import listed
+from curvefit.data.tables.clean import read_clean
 from curvefit.data.tables.delimited import read_delimited
 from curvefit.data.tables.frames import read_npy, read_parquet
 from curvefit.data.tables.table import Table
@@ -25,6 +27,7 @@ MAX_BYTES = 2 * 2**30
 PIECE_BYTES = 2**24
 ZIP = b"PK\x03\x04"
 UNPACKERS = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 READERS = {
     ZIP: read_workbook,
     b"\xd0\xcf\x11\xe0": read_workbook,
@@ -35,10 +38,31 @@ READERS = {
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-def read_table(source: str | Path, reading: Reading, text: object = ()) -> Table:
-    """Delimited text, a workbook, Parquet or `.npy`, perhaps compressed. "-" is standard input."""
+def read_table(source: str | Path, reading: Reading, text: Sequence[Column] = ()) -> Table:
+    """Delimited text, a workbook, Parquet or `.npy`, perhaps compressed. "-" is standard input.
+
+    The `text` columns keep their spelling, as ids must, even where they look like numbers.
+    """
     name = "standard input" if str(source) == "-" else Path(source).name
-    content = _content(source, name)
+    try:
+        if str(source) == "-":
+            content = _limited(sys.stdin.buffer, name)
+        else:
+            path = Path(source).expanduser()
+            _require_size(path.stat().st_size, name)
+            if (table := read_clean(path, reading, text)) is not None:
+                return table
+            with path.open("rb") as file:
+                content = _limited(file, name)
+        content = _unpacked(content, name)
+    except FileNotFoundError as error:
+        near = suggestion(name, [one.name for one in Path(source).parent.glob("*")])
+        raise DataError(
+            f"There is no file {source}. {near if near.endswith('?') else 'Check the path.'}"
+        ) from error
+    except DAMAGE as error:
+        reason = getattr(error, "strerror", None) or error
+        raise DataError(f"Cannot read {source}: {reason}. Give a whole, readable file.") from error
     for signature, read in READERS.items():
         if content.startswith(signature):
             return read(name, content, reading)
@@ -48,31 +72,6 @@ def read_table(source: str | Path, reading: Reading, text: object = ()) -> Table
     if re.match(rb'\s*(\[\s*[\[{]|\{\s*"|<\?xml|<!doctype|<html|%PDF)', content, re.IGNORECASE):
         raise DataError(f"{name} holds JSON, markup or a PDF, not a table. Save it as CSV.")
     return read_delimited(name, content, reading, notes)
-
-
-def _content(source: str | Path, name: str) -> bytes:
-    try:
-        if str(source) == "-":
-            return _unpacked(_limited(sys.stdin.buffer, name), name)
-        path = Path(source).expanduser()
-        _require_size(path.stat().st_size, name)
-        with path.open("rb") as file:
-            return _unpacked(_limited(file, name), name)
-    except FileNotFoundError as error:
-        near = suggestion(name, [one.name for one in Path(source).parent.glob("*")])
-        raise DataError(
-            f"There is no file {source}. {near if near.endswith('?') else 'Check the path.'}"
-        ) from error
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,
-        zlib.error,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-    ) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise DataError(f"Cannot read {source}: {reason}. Give a whole, readable file.") from error
 
 
 def _unpacked(content: bytes, name: str) -> bytes:

@@ -5,7 +5,7 @@ Each pattern ignores case, and suits both Python's `re` and Arrow's RE2.
 
 import re
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from curvefit.data.arrays import Bools
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 Kind = Literal["number", "date", "time", "text", "missing", "empty"]
 
 MISSING = (
@@ -90,8 +90,9 @@ _ZONE = (
     rf"| ?(?:{'|'.join(ZONE_HOURS)}))"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-DATE = rf"{_WEEKDAY}(?P<day>{DAY})(?:(?:[t_]|,? +| at ){CLOCK})?(?P<zone>{_ZONE})?"
+DATE = rf"{_WEEKDAY}(?P<day>{DAY})(?:(?:[t_]|,? +| at ){CLOCK}(?P<zone>{_ZONE})?)?"
 
+ID_NAMES = ("unique id", "id")
 AXIS_NAME = re.compile(
     r"(?:x|t|ds|date|time|datetime|timestamp|day|week|month|quarter|year|period|datum|zeit|fecha)"
     r"(?![a-z0-9])",

@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -16,11 +18,12 @@ from curvefit.data.arrays import Axis, Floats
 from curvefit.data.notes import listed, quoted
 from curvefit.data.tables.column import Places, RawColumn, Values
 from curvefit.data.tables.dates import numbered_dates, read_clock, read_dates
-from curvefit.data.tables.numbers import Clues, decimal_mark, read_numbers
+from curvefit.data.tables.numbers import Clues, decimal_mark, plain_floats, read_numbers
 from curvefit.data.tables.spellings import MISSING, Cells, Kind, filled, kind_of, matching
 from curvefit.errors import DataError, suggestion
 
 MAX_COLUMNS = 20_000
+DATE_PARTS = ("year|yr|yyyy|jahr", "month|mon?|mm|monat", "day|dd|tag")
 # Cells from each of a column's start, middle and end that decide its kind.
 KIND_CELLS = 40
 # Codes that loggers and agencies write for "no reading".
@@ -43,7 +46,7 @@ class Table:
         require_width(name, len(columns))
         if not columns or not len(columns[0]):
             raise DataError(f"{name} has no rows of data.")
-        self.name, self.places, self.reading = name, places, reading
+        self.name, self.places, self.reading, self.delimiter = name, places, reading, delimiter
         self.names = _distinct_names(header)
         self.unnamed = {name for name, cell in zip(self.names, header, strict=True) if not cell}
         self._notes = list(notes)
@@ -56,6 +59,11 @@ class Table:
         self._axes: dict[str, Values] = {}
         texts = [cells[:200] for cells in columns[:50] if _is_text(cells)]
         self._clues = Clues(reading.decimal, delimiter, cache(lambda: _common_mark(texts)))
+
+    def __del__(self) -> None:
+        # Arrow keeps the memory that is freed, and training would have to do without it.
+        vars(self).clear()
+        pa.default_memory_pool().release_unused()
 
     def __len__(self) -> int:
         return len(self.places.numbers)
@@ -120,7 +128,7 @@ class Table:
             if self.kind(name) == "date":
                 raise column.error("holds dates, not numbers. Choose another, or use it as --x.")
             if not _is_text(column.cells):
-                values = pc.cast(column.cells, pa.float64(), safe=False).to_numpy().copy()
+                values = plain_floats(column.cells)
             elif self.kind(name) == "time":
                 values = read_clock(column)
             else:
@@ -136,19 +144,30 @@ class Table:
         """Where there is one, `axis` is in UTC."""
         return self._axis(name).timezone
 
-    def clock_beside(self, name: str) -> str | None:
-        """The next column, where it holds the times of day that go with this one's dates."""
-        for following in self.names[self.names.index(name) + 1 :][:1]:
-            if self.kind(name) == "date" and self.kind(following) == "time":
-                cells = self._columns[name].cells
-                if _is_text(cells) and not matching(cells[:KIND_CELLS], ".*:.*").any():
-                    return following
-        return None
+    def rest_of_date(self, name: str) -> tuple[str, ...]:
+        """The next columns, where they finish this one's dates: a time, or a month and a day."""
+        at = self.names.index(name)
+        following = self.names[at + 1 : at + 3]
+        if re.fullmatch(DATE_PARTS[0], name, re.IGNORECASE):
+            fits = map(partial(re.fullmatch, flags=re.IGNORECASE), DATE_PARTS[1:], following)
+            return following[: len(list(takewhile(bool, fits)))]
+        if following and self.kind(name) == "date" and self.kind(following[0]) == "time":
+            cells = self.cells(name)
+            if _is_text(cells) and not matching(cells[:KIND_CELLS], ".*:.*").any():
+                return following[:1]
+        return ()
 
     def _axis(self, name: str) -> Values:
         if name not in self._axes:
             column = self._columns[name]
-            if self.kind(name) == "date":
+            if rest := self.rest_of_date(name):
+                parts = [self.cells(one).cast(pa.string()).fill_null("") for one in (name, *rest)]
+                joined = pc.binary_join_element_wise(
+                    *parts, " " if self.kind(name) == "date" else "-"
+                )
+                self.add_note(f"Joined {listed([*map(quoted, (name, *rest))])} into dates.")
+                self._axes[name] = self._dates(replace(column, cells=joined))
+            elif self.kind(name) == "date":
                 self._axes[name] = self._dates(column)
             else:
                 dates = numbered_dates(column, self.numbers(name))
@@ -156,16 +175,6 @@ class Table:
         return self._axes[name]
 
     def _dates(self, column: RawColumn) -> Values:
-        if not _is_text(column.cells):
-            zone = getattr(column.cells.type, "tz", None)
-            moments = pc.cast(column.cells, pa.timestamp("us", zone), safe=False)
-            return Values(moments.to_numpy(), zone)
-        if clock := self.clock_beside(column.name):
-            both = pc.binary_join_element_wise(column.cells, self._columns[clock].cells, " ")
-            column = RawColumn(column.name, self.name, both, self.places, column.notes)
-            self.add_note(
-                f"The dates in {quoted(column.name)} take their times from {quoted(clock)}."
-            )
         values = read_dates(column, self.reading.dates)
         self._account_for(column, np.isnat(values.array), "date")
         return values

@@ -15,6 +15,7 @@ from curvefit.data.tables.column import Places
 from curvefit.data.tables.table import Table
 from curvefit.errors import DataError
 
+MAX_CELLS = 30_000_000
 SAMPLE_CELLS = 50_000
 FEWEST_SAMPLE_ROWS = 50
 
@@ -31,6 +32,11 @@ def read_workbook(name: str, content: bytes, reading: Reading) -> Table:
             f"{name} cannot be opened as a workbook: {error}. Save it again, or as CSV."
         ) from error
     for sheet in sheets:
+        if sheet.end and (cells := (sheet.end[0] + 1) * (sheet.end[1] + 1)) > MAX_CELLS:
+            raise DataError(
+                f"The sheet {quoted(sheet.name)} of {name} spans {cells:,} cells, past the limit "
+                f"of {MAX_CELLS:,}. Clear any stray cell far from the data, or save it as CSV."
+            )
         rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
         if rows and (
             block := find_block(rows[: max(SAMPLE_CELLS // len(rows[0]), FEWEST_SAMPLE_ROWS)])

@@ -96,6 +96,14 @@ def test_a_column_of_times_joins_its_dates(read):
     assert_array_equal(table.axis("Date"), dates("2020-03-25T23:30", "2020-03-26T00:30"))
 
 
+@pytest.mark.parametrize(
+    "text", ["Year,Month,v\n2019,12,1\n2020,1,2\n", "yr mo day v\n2019 Dec 1 5\n2020 Jan 1 6\n"]
+)
+def test_columns_of_year_month_and_day_join_into_dates(read, text):
+    table = read(text)
+    assert_array_equal(table.axis(table.names[0]), dates("2019-12", "2020-01"))
+
+
 def test_times_alone_count_seconds_through_midnight(column):
     assert_array_equal(column("23:59:59", "00:00:01").axis("v"), [86_399, 86_401])
 

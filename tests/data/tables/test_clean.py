@@ -1,0 +1,44 @@
+"""The quick way through a long file must agree with the careful one."""
+
+import pytest
+from numpy.testing import assert_array_equal
+
+from curvefit.config import Reading
+from curvefit.data.tables import clean, read_table
+
+ROWS = "".join(f"007,2020-01-{n % 28 + 1:02},{n / 7}\n" for n in range(1200))
+HEAD = "Title\nshop,day,v\n"
+LAST = "7,2020-02-01,0.5\n"
+
+# The file, and whether the quick way should take it.
+FILES = {
+    "plain": (HEAD + ROWS + LAST, True),
+    "byte-order mark and CRLF": (
+        "\ufeff" + (HEAD + ROWS + LAST + "\n\n").replace("\n", "\r\n"),
+        True,
+    ),
+    "trailing separators": ((HEAD + ROWS).replace("\n", ",\n"), True),
+    "missing value": (HEAD + ROWS + "7,2020-02-01,NA\n" + LAST, True),
+    "padded id": (HEAD + ROWS + " " + LAST, True),
+    "empty row": (HEAD + ROWS + "\n" + LAST, False),
+    "unreadable value": (HEAD + ROWS + "7,2020-02-01,?0.2\n" + LAST, False),
+    "footer": (HEAD + ROWS + "Total,,9.5\n", False),
+    "comment": (HEAD + ROWS + "# paused\n" + LAST, False),
+    "quote in an id": (HEAD + ROWS + '"a""b",2020-02-01,1\n' + LAST, False),
+}
+
+
+@pytest.mark.parametrize(("text", "quick"), FILES.values(), ids=FILES)
+def test_both_ways_give_the_same_table(tmp_path, monkeypatch, text, quick):
+    path = tmp_path / "long.csv"
+    path.write_bytes(text.encode())
+    careful = read_table(path, Reading(), ["shop"])
+    monkeypatch.setattr(clean, "FEWEST_BYTES", 0)
+    monkeypatch.setattr(clean, "HEAD_BYTES", 1000)
+    assert (clean.read_clean(path, Reading(), ["shop"]) is not None) == quick
+    table = read_table(path, Reading(), ["shop"])
+    assert (table.names, table.notes) == (careful.names, careful.notes)
+    assert list(table.places.numbers) == list(careful.places.numbers)
+    assert list(table.text("shop")) == list(careful.text("shop"))
+    assert_array_equal(table.axis("day"), careful.axis("day"))
+    assert_array_equal(table.numbers("v"), careful.numbers("v"))
