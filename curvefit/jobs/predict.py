@@ -24,7 +24,7 @@ from curvefit.models.registry import load_model
 from curvefit.progress import Monitor
 from curvefit.report.text import listed
 from curvefit.runs.catalogue import open_run
-from curvefit.runs.datasets import SERIES, load_dataset
+from curvefit.runs.datasets import load_dataset
 from curvefit.runs.folder import Run
 from curvefit.runs.records import CompareRecord, TrainRecord
 from curvefit.runs.training import REFIT, load_calibration, load_config
@@ -146,24 +146,22 @@ def _check_history(dataset: Dataset, window: int, monitor: Monitor) -> None:
 
 
 def _known(run: Run, dataset: Dataset, request: Request, steps: int) -> list[Floats]:
-    """The inputs that are known ahead, from `future` or else from the last rows of the data file."""
-    if not dataset.known_names:
-        if request.future is not None:
+    """The inputs that are known ahead, from `future` or else from the data file's last rows."""
+    names, reading = dataset.known_names, reading_like(run, request.flags)
+    if request.future is not None:
+        if not names:
             raise ConfigError("This run has no --known inputs, so leave --future out.")
+        return future_inputs(open_table(request.future, reading), dataset, names, steps)
+    if not names:
         return []
-    reading = reading_like(run, request.flags)
-    own_file = (
-        reading.source if reading.source != SERIES and Path(str(reading.source)).is_file() else None
-    )
-    source = next(
-        (one for one in (request.future, request.data, own_file) if one is not None), None
-    )
-    if source is None:
+    source = reading.source if request.data is None else request.data
+    try:
+        return future_inputs(open_table(source, reading), dataset, names, steps)
+    except DataError as error:
         raise DataError(
-            f"The run needs the next {steps} values of {listed(dataset.known_names)}. "
-            f"Give them with --future FILE, beside their {dataset.x_name}."
-        )
-    return future_inputs(open_table(source, reading), dataset, dataset.known_names, steps)
+            f"The run needs the next {steps} values of {listed(names)}, and the data file does not "
+            f"hold them. Give them with --future FILE, beside their {dataset.x_name}."
+        ) from error
 
 
 def _rolled_widths(
