@@ -20,6 +20,8 @@ TANGLED = 0.99
 # Normal noise goes this many standard deviations out once in 500 million points.
 OUTLYING = 6
 RARE = 1e-3
+# Residuals this small, beside the variation of y, come from the digits that a file leaves out.
+INVISIBLE = 3e-5
 
 
 def about_parameters(problem: Problem, point: Floats, fit: Fit, lost: list[str]) -> Iterator[str]:
@@ -29,6 +31,8 @@ def about_parameters(problem: Problem, point: Floats, fit: Fit, lost: list[str])
             "The fit did not converge: these values are not a minimum. A parameter may be heading "
             "for zero or infinity. Try --bound, --start or a simpler formula."
         )
+    if "e" in lost:
+        yield "e is a parameter, like any other name. For Euler's number, write exp(...)."
     if len(lost) == 1:
         yield f"{lost[0]} has no slope here, so it has no standard error. Set it with --fix."
     elif lost:
@@ -51,7 +55,7 @@ def _vague(problem: Problem, point: Floats, fit: Fit) -> Iterator[str]:
     loose = [
         name
         for name in problem.free
-        if (fit.parameters[name].stderr or 0) > abs(fit.parameters[name].value)
+        if 2 * (fit.parameters[name].stderr or 0) > abs(fit.parameters[name].value)
         and name not in problem.locations
         and np.isnan(turns[name])
         and fit.rss > problem.floor
@@ -60,11 +64,11 @@ def _vague(problem: Problem, point: Floats, fit: Fit) -> Iterator[str]:
     tangled = [a for a in loose if any(a != b and abs(links[a][b]) > TANGLED for b in loose)]
     if tangled:
         yield (
-            f"{listed(tangled)} can hardly be told apart: their errors exceed their values, and "
+            f"{listed(tangled)} can hardly be told apart: their errors rival their values, and "
             "move together. Set one with --fix, simplify the formula, or widen the range of x."
         )
     elif searched := [name for name in loose if not problem.linear[problem.free.index(name)]]:
-        yield f"The data says little about {listed(searched)}: the error exceeds the value."
+        yield f"The data says little about {listed(searched)}: the error rivals the value."
 
 
 def about_residuals(misfit: Misfit, converged: bool) -> Iterator[str]:
@@ -76,13 +80,14 @@ def about_residuals(misfit: Misfit, converged: bool) -> Iterator[str]:
             f"Too few points: {rows} for {counted(round(misfit.parameters), 'parameter')}, so "
             f"{cost}. Add points, or use --fix."
         )
-    patterned = has_pattern(problem, residuals)
+    visible = np.sqrt(misfit.variation / rows) * INVISIBLE < abs(residuals).max()
+    patterned = visible and has_pattern(problem, residuals)
     if patterned:
         yield (
             "The residuals show a pattern: the formula misses part of the curve, or the noise is "
             "correlated. The standard errors are then too small. Look at the plot."
         )
-    elif dof >= FEW_DOF and squares > problem.floor:
+    elif visible and dof >= FEW_DOF and squares > problem.floor:
         yield from _about_noise(misfit)
     if (patterned or not converged) and _needs_shift(problem):
         yield f"x is far from zero, which many formulas cannot handle. Try {shifted(problem.x)}."

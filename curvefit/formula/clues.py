@@ -10,6 +10,7 @@ from curvefit.formula.problem import Problem
 
 SPECTRAL_PEAKS = 12
 OVERSAMPLING = 6
+FREQUENCY_ODDS = (0.45, 0.1, 0.1, 0.1, 0.05, 0.2)
 # A long gap in x would otherwise make the spectrum's grid any size at all.
 MIN_CELLS, CELLS_PER_ROW = 2**15, 2
 
@@ -22,6 +23,10 @@ class Clues:
         self.rng = rng
         centred = residuals - np.median(residuals)
         self.signal = centred / (np.abs(centred).max() or 1.0)
+
+    @classmethod
+    def of_data(cls, problem: Problem, rng: np.random.Generator) -> "Clues":
+        return cls(problem, problem.weights * (problem.y - np.median(problem.y)), rng)
 
     @cached_property
     def prominence(self) -> Floats:
@@ -41,16 +46,6 @@ class Clues:
     def prominent_rows(self, count: int) -> Ints:
         return np.searchsorted(self._odds, self.rng.random(count) * self._odds[-1])
 
-    def sample(self, size: int) -> Problem:
-        """About `size` rows: spread all over, at random so that nothing aliases, and on peaks."""
-        rows = len(self.signal)
-        if rows <= size:
-            return self.problem
-        spread = size * 4 // 5
-        everywhere = ((np.arange(spread) + self.rng.random(spread)) * rows / spread).astype(int)
-        chosen = np.concatenate([[0, rows - 1], everywhere, self.prominent_rows(size - spread)])
-        return self.problem.rows(np.unique(chosen))
-
     def row_pairs(self, count: int) -> Ints:
         """`(count, 2)`: an anchor, often on a peak, and a row at any scale of distance from it."""
         rng, rows = self.rng, len(self.signal)
@@ -66,10 +61,10 @@ class Clues:
         rng, span = self.rng, np.ptp(self.problem.x) or 1.0
         blind = np.pi / span * (span / self.problem.gap) ** rng.uniform(-0.1, 1, count)
         peaks, odds = self._spectrum
-        near = rng.choice(peaks, count, p=odds) + rng.normal(0, 0.7 / span, count)
-        # sin² and |sin| swing twice as fast as their angle, and so may a strong harmonic.
-        near /= rng.choice([1, 2], count, p=[0.8, 0.2])
-        return np.where(rng.random(count) < 0.75, near, blind)
+        one, other = rng.choice(peaks, (2, count), p=odds) + rng.normal(0, 0.7 / span, (2, count))
+        # sin² swings twice as fast as its angle, and a product of waves shows as a pair of peaks.
+        kinds = [one, one / 2, (one + other) / 2, abs(one - other) / 2, abs(one - other), blind]
+        return np.choose(rng.choice(len(kinds), count, p=FREQUENCY_ODDS), kinds)
 
     @cached_property
     def _spectrum(self) -> tuple[Floats, Floats]:
@@ -79,9 +74,21 @@ class Clues:
         cell = max(self.problem.gap, span / max(MIN_CELLS, CELLS_PER_ROW * len(x)))
         trend = np.vander(x / span, 2)
         swing = self.signal - trend @ np.linalg.lstsq(trend, self.signal)[0]
-        binned = np.bincount(np.rint(x / cell).astype(int), swing)
+        binned = np.bincount(np.rint(x / cell).astype(int), swing).astype(np.float32)
         size = fft.next_fast_len(OVERSAMPLING * len(binned), real=True)
         height = np.append(np.abs(fft.rfft(binned, size)), 0.0) + 1e-30
         peaks = 1 + np.flatnonzero((height[1:-1] >= height[:-2]) & (height[1:-1] >= height[2:]))
         peaks = peaks[np.argsort(-height[peaks])[:SPECTRAL_PEAKS]] if len(peaks) else np.array([1])
-        return 2 * np.pi * peaks / (size * cell), height[peaks] / height[peaks].sum()
+        power = height[peaks].astype(float) ** 1.5
+        return 2 * np.pi * peaks / (size * cell), power / power.sum()
+
+
+def sample(size: int, *clues: Clues) -> Problem:
+    """About `size` rows: spread all over, at random so that nothing aliases, and on the peaks."""
+    problem, rng = clues[0].problem, clues[0].rng
+    rows, spread = len(problem.y), size * 3 // 4
+    if rows <= size:
+        return problem
+    everywhere = ((np.arange(spread) + rng.random(spread)) * rows / spread).astype(int)
+    peaks = [one.prominent_rows((size - spread) // len(clues)) for one in clues]
+    return problem.rows(np.unique(np.concatenate([[0, rows - 1], everywhere, *peaks])))

@@ -8,10 +8,10 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.formula.expression import evaluate
-from curvefit.formula.problem import Problem
+from curvefit.formula.problem import SINGULAR, Problem
 
-# Keeps a triangle invertible where columns repeat or vanish, and is lost in rounding otherwise.
-RIDGE = 1e-14
+# Keeps a triangle invertible where columns vanish, and is lost in rounding otherwise.
+RIDGE = 1e-15
 # Numbers handled in one go: enough to hide Python's overhead, and few enough to stay in cache.
 BATCH = 2**16
 # A wave too fast for the spacing of x must fit this much better than its slow twin to be preferred.
@@ -33,12 +33,16 @@ def _project(problem: Problem, points: Floats) -> tuple[Floats, Floats]:
     linear = problem.linear
     points = np.where(linear, 0.0, problem.clip(points))
     residuals, basis = problem.linearise(points, linear)
+    doubt = 0.0
     if linear.any():
         triangle, scales = _triangulate(basis, residuals)
-        points[:, linear] = np.linalg.solve(triangle[..., :-1], triangle[..., -1:])[..., 0] / scales
+        sizes = np.linalg.solve(triangle[..., :-1], triangle[..., -1:])[..., 0]
+        points[:, linear] = sizes / scales
         points = problem.clip(points)
         residuals = residuals - np.einsum("cp,cpr->cr", points[:, linear], basis)
-    costs = np.einsum("cr,cr->c", residuals, residuals)
+        # Vast terms that cancel leave rounding errors, which must not win by a lucky fit.
+        doubt = np.finfo(float).eps * abs(sizes).sum(axis=1) * np.sqrt(len(problem.y))
+    costs = (np.sqrt(np.einsum("cr,cr->c", residuals, residuals)) + doubt) ** 2
     return points, np.where(np.isfinite(costs), costs, np.inf)
 
 
@@ -52,14 +56,22 @@ def _triangulate(columns: Floats, target: Floats) -> tuple[Floats, Floats]:
     matrix[:, :-1, rows:] = RIDGE * np.eye(width)
     matrix[:, -1, :rows] = target
     matrix[~np.isfinite(matrix.sum(axis=(1, 2))), :, :rows] = 0.0
-    return np.linalg.qr(matrix.swapaxes(1, 2), mode="r")[:, :width], scales
+    triangle = np.asarray(np.linalg.qr(matrix.swapaxes(1, 2), mode="r"))[:, :width]
+    # A column that repeats earlier ones would be given a vast weight, to fit its rounding error.
+    lengths = np.linalg.norm(triangle[..., :-1], axis=1)
+    repeats = abs(np.diagonal(triangle, axis1=1, axis2=2)) < SINGULAR * lengths
+    if (again := repeats.any(axis=1)).any():
+        distinct = np.where(repeats[again, :, None], 0.0, columns[again])
+        triangle[again], scales[again] = _triangulate(distinct, target[again])
+    return triangle, scales
 
 
 def _alias_penalty(problem: Problem, points: Floats) -> Floats:
     penalty = np.ones(len(points))
-    if problem.tree.angles and len(problem.columns) == 1:
-        neighbours = problem.x[len(problem.x) // 2] + np.array([0, problem.gap])
-        values = problem.values(points) | dict.fromkeys(problem.columns, neighbours)
+    if problem.tree.angles:
+        middle = {name: column[len(column) // 2] for name, column in problem.columns.items()}
+        middle[next(iter(middle))] += np.array([0, problem.gap])
+        values = problem.values(points) | middle
         for angle in problem.tree.angles:
             ends = np.broadcast_to(evaluate(angle, values), (len(points), 2))
             penalty[abs(ends[:, 1] - ends[:, 0]) > np.pi] *= ALIAS_PENALTY

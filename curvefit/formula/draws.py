@@ -74,7 +74,7 @@ class _Drawer:
     def parameter(self, name: str, value: Floats) -> None:
         lower, upper = self.problem.bounds.get(name, (-np.inf, np.inf))
         if np.isfinite(upper - lower):
-            inside = self.rng.uniform(lower, upper, self.count)
+            inside: Floats = self.rng.uniform(lower, upper, self.count)
         else:
             inside = lower + abs(value) if np.isfinite(lower) else upper - abs(value)
         self.values[name] = np.where((lower <= value) & (value <= upper), value, inside)[:, None]

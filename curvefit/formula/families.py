@@ -80,7 +80,8 @@ def expand(text: str, x: Floats, offset: bool = True) -> str:
 def _split(text: str) -> tuple[str, list[str]]:
     """The left side with its sign, and the right side cut at each + outside brackets."""
     line = tidy(text)
-    left, cuts, depth = 0, [], 0
+    left = depth = 0
+    cuts: list[int] = []
     for token in tokens(line):
         depth += (token.kind in ("(", "[")) - (token.kind in (")", "]"))
         if token.kind == "=":
@@ -113,7 +114,7 @@ def _template(term: str) -> str:
 
 
 def is_far_from_zero(x: Floats) -> bool:
-    return bool(abs(x).min() > FAR * (x.max() - x.min()))
+    return bool(abs(x).min() > FAR * (x.max() - x.min()) > 0)
 
 
 def shifted(x: Floats) -> str:

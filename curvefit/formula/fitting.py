@@ -38,12 +38,8 @@ def fit_formula(
     formula: Formula, points: Points, options: Options, rounds: int = MAX_ROUNDS
 ) -> Fitted:
     problem = pose(formula, points, options)
-    solution, remarks = _minimise(problem, options.start, rounds)
-    if options.robust:
-        other, _ = _minimise(robust.without_spikes(problem), options.start, rounds)
-        start = min(solution.point, other.point, key=lambda one: robust.loss_scale(problem, one))
-        solution, remarks = robust.solve_robustly(problem, start), []
-
+    minimise = _minimise_robustly if options.robust else _minimise
+    solution, remarks = minimise(problem, options.start, rounds)
     point = solution.point
     residuals = problem.residuals(point)
     effective = robust.effective_residuals(problem, point) if options.robust else residuals
@@ -69,6 +65,8 @@ def fit_formula(
 def pose(formula: Formula, points: Points, options: Options) -> Problem:
     """Sort the rows, and apply the left side to y and to sigma."""
     used = [name for name in points.columns if name in formula.tree.names] or ["x"]
+    # The spectrum is taken along the first column.
+    used.sort(key=lambda name: not any(name in angle.names for angle in formula.tree.angles))
     points = points.rows(np.argsort(points.columns[used[0]], kind="stable"))
     y, sigma = left_side(formula.transform, points.y, points.sigma)
     if formula.transform and not np.isfinite(y + sigma).all():
@@ -127,6 +125,25 @@ def _minimise(
         f"--start led to a worse fit (RSS {number(started.rss)}), so the best one found is shown. "
         "To stay near a value, use --bound."
     ]
+
+
+def _minimise_robustly(
+    problem: Problem, start: Mapping[str, float], rounds: int
+) -> tuple[Solution, list[str]]:
+    views = [problem, *(robust.without_spikes(problem, width) for width in robust.WINDOWS)]
+    starts = (_minimise(view, start, min(rounds, robust.ROUNDS))[0].point for view in views)
+    solutions = (robust.solve_robustly(problem, point) for point in starts)
+    best = min(solutions, key=lambda one: robust.loss_scale(problem, one.point))
+    # With the outliers known, one more search finds whatever they hid.
+    again = _minimise(robust.reweighted(problem, best.point), start, rounds)[0]
+    rival, scale = (
+        robust.solve_robustly(problem, again.point),
+        robust.loss_scale(problem, best.point),
+    )
+    best = min(rival, best, key=lambda one: robust.loss(problem, one.point, scale))
+    outliers = robust.count_outliers(problem, best.point)
+    remark = f"--robust gave almost no weight to {outliers:,} of the {len(problem.y):,} points."
+    return best, [remark] * bool(outliers)
 
 
 def _from_search(

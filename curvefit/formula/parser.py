@@ -15,9 +15,10 @@ MAX_DEPTH = 40
 TRANSFORMS = ("log", "log10", "log2", "sqrt")
 TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
-    r"|(?:np\.|numpy\.|math\.)?(?P<name>[^\W\d²³]\w*(?<![²³]))|`(?P<quoted>[^`]+)`"
+    r"|(?:np\.|numpy\.|math\.)?(?P<name>[^\W\d]\w*)|`(?P<quoted>[^`]+)`"
     r"|(?P<sign>\*\*|[-+*/^()\[\],=])|(?P<other>\S)"
 )
+TYPESET = str.maketrans("−×·÷⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "-**/0123456789-")
 CLOSING = {"(": ")", "[": "]"}
 MINUS_ONE = Node("number", number=-1.0)
 
@@ -45,13 +46,17 @@ def parse(text: str) -> Formula:
 
 
 def tidy(text: str) -> str:
-    """One printable line, of a size that is quick to handle."""
+    """One printable line in plain signs, of a size that is quick to handle."""
     if len(text) > MAX_LENGTH:
         raise FormulaError(
             f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}. "
             "Fit a shorter one."
         )
-    line = " ".join(text.replace("−", "-").split())
+    line = re.sub(r"^[fy] ?\(\w+\) ?=", "y =", " ".join(text.split()))
+    # Every other piece lies between backticks, where it is a column's name and must stay as it is.
+    pieces = line.split("`")
+    pieces[::2] = (re.sub("[⁰¹²³⁴-⁹⁻]+", r"^\g<0>", one).translate(TYPESET) for one in pieces[::2])
+    line = "`".join(pieces)
     return "".join(letter if letter.isprintable() else "?" for letter in line)
 
 

@@ -12,6 +12,8 @@ from curvefit.formula.expression import Node, differentiate, evaluate, is_linear
 
 # Residuals this small beside y are rounding error, so two such fits are equally good.
 ROUNDING = 1e-13
+# Directions weaker than this, beside the strongest, are rounding error.
+SINGULAR = 1e-13
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.formula.clues import Clues
+from curvefit.formula.clues import Clues, sample
 from curvefit.formula.descent import descend, project
 from curvefit.formula.draws import draw
 from curvefit.formula.patterns import has_pattern
 from curvefit.formula.problem import Problem
 
 SEED = 0
-DRAWS = 1000
+DRAWS, NUDGES = 1000, 150
 # Rows on which draws are screened, and on which a round's finalists are compared.
 SCREENING_ROWS, JUDGING_ROWS = 400, 10_000
 # (points kept, steps that each then takes): most of the work goes to the most promising.
@@ -31,26 +31,34 @@ def search(problem: Problem, rounds: int = MAX_ROUNDS) -> Floats | None:
         points, costs = project(problem, np.zeros((1, len(problem.free))))
         return points[0] if np.isfinite(costs[0]) else None
     rng = np.random.default_rng(SEED)
-    from_data = clues = Clues(problem, problem.weights * (problem.y - np.median(problem.y)), rng)
-    judge = from_data.sample(JUDGING_ROWS)
-    best, lowest, idle = None, np.inf, 0
+    from_data = from_residuals = Clues.of_data(problem, rng)
+    best, lowest, idle, patience = None, np.inf, 0, PATIENCE_WITH_PATTERN
     for _ in range(rounds):
-        if best is None:
-            groups = [draw(from_data, DRAWS, {})]
-        else:
-            groups = [draw(from_data, DRAWS // 3, {}), *_variations(from_data, clues, best)]
-        finalists = _race(rng.choice([from_data, clues]).sample(SCREENING_ROWS), groups)
-        points, costs = descend(judge, finalists, HEATS[-1][1])
-        idle = 0 if costs[0] < lowest * (1 - REAL_GAIN) else idle + 1
-        if costs[0] < lowest:
-            best, lowest = points[0], costs[0]
-        if best is None:
-            continue
-        residuals = np.nan_to_num(problem.residuals(best), posinf=0, neginf=0)
-        clues = Clues(problem, residuals, rng)
-        if idle >= (PATIENCE_WITH_PATTERN if has_pattern(problem, residuals) else PATIENCE):
+        groups = [draw(from_data, DRAWS if best is None else DRAWS // 3, {})]
+        if best is not None:
+            groups += _variations(from_data, from_residuals, best)
+        finalists = _race(sample(SCREENING_ROWS, from_data, from_residuals), groups)
+        if idle and problem.tree.angles:
+            finalists = np.vstack([finalists, _grown(problem, rng)])
+        point, cost = _winner(problem, sample(JUDGING_ROWS, from_data, from_residuals), finalists)
+        idle = 0 if cost < lowest * (1 - min(REAL_GAIN, 1 / len(problem.y))) else idle + 1
+        if cost < lowest:
+            best, lowest = point, cost
+        if not idle:
+            residuals = problem.residuals(point)
+            from_residuals = Clues(problem, residuals, rng)
+            patience = PATIENCE_WITH_PATTERN if has_pattern(problem, residuals) else PATIENCE
+        if best is not None and idle >= patience:
             break
     return best
+
+
+def _winner(problem: Problem, judge: Problem, finalists: Floats) -> tuple[Floats, float]:
+    """The best finalist on the rows of `judge`, and its cost on all rows."""
+    points, costs = descend(judge, finalists, HEATS[-1][1])
+    if judge is not problem:
+        points, costs = descend(problem, points[:1], steps=2)
+    return points[0], costs[0]
 
 
 def _variations(from_data: Clues, from_residuals: Clues, best: Floats) -> Iterator[Floats]:
@@ -65,6 +73,25 @@ def _variations(from_data: Clues, from_residuals: Clues, best: Floats) -> Iterat
         }
         count = DRAWS // (3 * min(len(parts), MAX_PARTS))
         yield np.vstack([draw(clues, count, kept) for clues in (from_data, from_residuals)])
+    # Nudges of every size step over what has no slope to follow: a jump, or a fine comb of minima.
+    nudges = rng.normal(size=(NUDGES, len(best))) * 10 ** rng.uniform(-7, 0, (NUDGES, 1))
+    located = np.array([name in problem.locations for name in problem.free])
+    yield best + nudges * np.where(located, np.ptp(problem.x), best)
+
+
+def _grown(problem: Problem, rng: np.random.Generator) -> Floats:
+    """Fit a short stretch, where a wave has few cycles to miscount, and extend it by degrees."""
+    rows, points = len(problem.y), None
+    half = max(rows // rng.choice([8, 16, 32]), 4 * len(problem.free))
+    middle = rng.integers(rows)
+    while points is None or half < 2 * rows:
+        stretch = problem.rows(np.arange(max(0, middle - half), min(rows, middle + half)))
+        clues = Clues.of_data(stretch, rng)
+        screen = sample(SCREENING_ROWS, clues)
+        if points is None:
+            points = _race(screen, [draw(clues, DRAWS, {})])
+        points, half = descend(screen, points, HEATS[1][1])[0], half * 2
+    return points
 
 
 def _parts(problem: Problem) -> list[frozenset[str]]:

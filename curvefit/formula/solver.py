@@ -8,10 +8,12 @@ from scipy.optimize import least_squares
 from curvefit.data.arrays import Bools, Floats
 from curvefit.formula.descent import descend
 from curvefit.formula.functions import RULES
-from curvefit.formula.problem import Problem
+from curvefit.formula.problem import SINGULAR, Problem
 
-# Directions weaker than this, beside the strongest, are rounding error.
-SINGULAR = 1e-13
+# Terms this many times larger than y, and cancelling, are on their way to infinity. The lower
+# limit holds where they can no longer be told apart.
+RUNAWAY, RUNAWAY_UNDETERMINED = 1e11, 1e6
+OVERFLOWING = 1e280
 # Converged: the step that remains is this small a part of a standard error (Bates and Watts).
 OFFSET = 0.01
 # Evaluations allowed: many for a small problem, and a bounded amount of work for a large one.
@@ -46,11 +48,12 @@ def tangent(problem: Problem, point: Floats, hold_bounds: bool = True) -> Tangen
     if hold_bounds:
         jacobian[problem.blocked(point, residuals, jacobian)] = 0.0
     scales = _scales(jacobian)
-    left, singular, right = np.linalg.svd(jacobian.T / scales, full_matrices=False)
+    triangle = np.asarray(np.linalg.qr(np.vstack([jacobian / scales[:, None], residuals]).T, "r"))
+    left, singular, right = np.linalg.svd(triangle[:, :-1], full_matrices=False)
     strong = singular > SINGULAR * singular.max(initial=0)
     root = right[strong].T / singular[strong] / scales[:, None]
     undetermined = np.linalg.norm(right[~strong], axis=0) > 1e-4
-    return Tangent(root, (residuals @ left)[strong], undetermined, float(noise))
+    return Tangent(root, (triangle[:, -1] @ left)[strong], undetermined, float(noise))
 
 
 def _scales(jacobian: Floats) -> Floats:
@@ -79,7 +82,16 @@ def _solve(problem: Problem, start: Floats) -> Solution:
     spread = np.sqrt(rss / max(len(problem.y) - len(point), 1))
     level = np.linalg.norm(local.pull) <= OFFSET * spread + local.noise
     kinked = any(RULES[node.op].kinked for node in problem.tree.walk() if node.args)
-    return Solution(point, rss, bool(level or (kinked and stopped)))
+    settled = level or (kinked and stopped)
+    return Solution(point, rss, bool(settled) and not has_run_away(problem, point, local))
+
+
+def has_run_away(problem: Problem, point: Floats, local: Tangent) -> bool:
+    if abs(point).max(initial=0) > OVERFLOWING:
+        return True
+    terms = abs(point[problem.linear]) @ abs(problem.linearise(point, problem.linear)[1])
+    limit = RUNAWAY_UNDETERMINED if local.undetermined.any() else RUNAWAY
+    return bool(np.linalg.norm(terms) > limit * np.linalg.norm(problem.weights * problem.y))
 
 
 def trust_region(
@@ -120,10 +132,13 @@ def trust_region(
 def _polish(problem: Problem, point: Floats) -> tuple[Floats, Tangent]:
     """The sum of squares stops changing at about 8 digits, but the steps go on shrinking."""
     local = tangent(problem, point)
-    highest = (np.sqrt(problem.rss(point)) + local.noise) ** 2
+    size = np.sqrt(problem.rss(point))
     for _ in range(_evaluations(problem) // 4):
         trial = problem.clip(point + local.root @ local.pull)
-        if problem.rss(trial) > highest:
+        if (
+            np.linalg.norm(local.pull) < 1e-13 * size
+            or problem.rss(trial) > (size + local.noise) ** 2
+        ):
             break
         there = tangent(problem, trial)
         if not np.linalg.norm(there.pull) < np.linalg.norm(local.pull):

@@ -43,9 +43,7 @@ def curves_of(rows: Rows) -> Curves:
     measured = [rows.y] if rows.sigma is None else [rows.y, rows.sigma]
     if any(array.dtype.kind == "M" for array in measured):
         raise DataError("y and sigma must hold numbers, not dates.")
-    whole = np.isfinite(measured).all(axis=0)
-    for column in rows.columns.values():
-        whole &= np.isfinite(column)
+    whole = np.logical_and.reduce([np.isfinite(one) for one in (*measured, *rows.columns.values())])
     if not whole.any():
         raise DataError(f"{rows.labels.dataset} has no row with every value that the fit needs.")
     every_id = [] if rows.ids is None else dict.fromkeys(rows.ids.tolist())

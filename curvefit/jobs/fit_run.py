@@ -137,7 +137,7 @@ def summary(run: Path, record: FitRecord) -> dict[str, Any]:
 def _fingerprint(curves: Curves) -> str:
     digest = hashlib.sha256()
     for points in curves.points.values():
-        digest.update(np.array([*points.columns.values(), points.y]))
+        digest.update(np.array([*points.columns.values(), points.y]).data)
     return digest.hexdigest()
 
 

@@ -44,7 +44,7 @@ def open_table(data: object, flags: Mapping[str, Any]) -> Table:
         from curvefit.jobs.generate import generate
 
         return table_from(generate(str(data)), reading, str(data))
-    return read_table(os.fspath(data), reading, [flags["id"]] if "id" in flags else ())
+    return read_table(os.fspath(data), reading, [flags["id"]] if flags.get("id") else ())
 
 
 def read_curves(source: Source, formula: str | None, monitor: Monitor) -> Curves:

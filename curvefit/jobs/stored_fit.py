@@ -8,11 +8,13 @@ import pandas as pd
 
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.columns import choose_columns
+from curvefit.data.spacing import find_spacing
 from curvefit.data.tables import Table
 from curvefit.errors import ConfigError, DataError
 from curvefit.formula.prediction import bands, predictors
 from curvefit.jobs.fit_points import as_numbers
 from curvefit.jobs.fit_table import open_table, typed_x
+from curvefit.progress import Monitor
 from curvefit.report.text import listed
 from curvefit.runs.fits import Clock, Labels, StoredFit, load_fit
 from curvefit.runs.folder import Run
@@ -40,13 +42,17 @@ def predict_fit(
     steps: int | None,
     level: float | None,
     flags: Mapping[str, Any],
+    monitor: Monitor | None = None,
 ) -> pd.DataFrame:
     """At the x in `data`, or `at`, or `steps` past the end; or else at the fitted points."""
     if (data is not None) + bool(at) + (steps is not None) > 1:
         raise ConfigError("Give new x in one way only: --data, --at or --steps.")
-    stored = load_fit(run)
+    stored, monitor = load_fit(run), monitor or Monitor()
+    if failed := [key for key, fit in stored.record.fits.items() if not fit.converged]:
+        monitor.note(f"The fit of {listed(failed[:5])} did not converge. Do not rely on it.")
     if data is not None:
-        places = _from_table(stored, open_table(data, flags), flags)
+        table = open_table(data, {"id": stored.record.labels.id, **flags})
+        places = _from_table(stored, table, flags, monitor)
     elif at:
         x = _typed(at, stored.record.labels.clock)
         places = ((key, _only_x(stored, x)) for key in stored.curves)
@@ -114,21 +120,20 @@ def _past_the_end(stored: StoredFit, steps: int) -> Iterator[Place]:
         x = np.unique(stored.points[key].columns["x"])
         if len(x) < 2:
             raise DataError(f"{key} has one value of x, and so no step. Use --at.")
-        ahead = x[-1] + np.median(np.diff(x)) * np.arange(1, steps + 1)
-        if clock and len(x) > 2:
-            ahead = _by_calendar(_shown(x, clock), steps, clock, ahead)
-        yield key, _only_x(stored, ahead)
+        yield key, _only_x(stored, _continued(x, steps, clock))
 
 
-def _by_calendar(dates: pd.DatetimeIndex, steps: int, clock: Clock, otherwise: Floats) -> Floats:
-    """Months and working days are not of one length."""
-    if (frequency := pd.infer_freq(dates)) is None:
-        return otherwise
-    ahead = pd.date_range(dates[-1], periods=steps + 1, freq=frequency)[1:]
-    return clock.numbers(ahead.to_numpy("datetime64[us]"))
+def _continued(x: Floats, steps: int, clock: Clock | None) -> Floats:
+    """By x's own step, which may be a month or a working day, or else by its median gap."""
+    axis = clock.dates(x) if clock else x
+    if spacing := find_spacing(axis, np.array([0]), clock.timezone if clock else None):
+        return as_numbers(spacing.step.after(axis, steps), clock)
+    return x[-1] + np.median(np.diff(x)) * np.arange(1, steps + 1)
 
 
-def _from_table(stored: StoredFit, table: Table, flags: Mapping[str, Any]) -> Iterator[Place]:
+def _from_table(
+    stored: StoredFit, table: Table, flags: Mapping[str, Any], monitor: Monitor
+) -> Iterator[Place]:
     labels = stored.record.labels
     id_ = flags.get("id", labels.id if labels.id in table.names else None)
     id_name = None if id_ is None or labels.id is None else table.column(id_, "--id")
@@ -138,6 +143,8 @@ def _from_table(stored: StoredFit, table: Table, flags: Mapping[str, Any]) -> It
         raise DataError(f"The fit's x is dates, but {table.name} has numbers. Choose with --x.")
     columns = dict.fromkeys(("x", labels.x), as_numbers(x, labels.clock))
     columns |= {name: table.numbers(column) for name, column in further.items()}
+    for note in table.notes:
+        monitor.note(note)
     if id_name is None:
         yield from ((key, columns) for key in stored.curves)
         return

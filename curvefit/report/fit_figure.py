@@ -12,9 +12,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from curvefit.data.arrays import Axis, Floats
-from curvefit.report.axes import draw_band, draw_line, format_x, value_limits
+from curvefit.report.axes import draw_band, draw_line, format_x, inches_wide, value_limits
 from curvefit.report.fit_tables import measures, plus_minus, time_origin
-from curvefit.report.sheet import Sheet, caption, label_axes
+from curvefit.report.sheet import NOTE_DENSITY, Sheet, caption, label_axes
 from curvefit.report.style import FAULT, INK, MUTED, PREDICTION, SKY, TRUTH, styled
 from curvefit.report.text import counted
 from curvefit.runs.fits import Bands, Fit, FitRecord, Labels, Points
@@ -56,10 +56,15 @@ def fits_figure(record: FitRecord, shown: Sequence[Drawn]) -> Figure:
 
 
 def _draw(top: Axes, rest: Axes, drawn: Drawn, fit: Fit, labels: Labels) -> None:
-    values = (f"{name} = {plus_minus(one)}" for name, one in fit.parameters.items())
     flag = counted(len(fit.warnings), "warning") if fit.warnings else ""
     title = "The fit" if labels.id is None else drawn.id
-    caption(top, title, ",   ".join(values), flag if fit.converged else "not converged", FAULT)
+    caption(
+        top,
+        title,
+        _values(fit, inches_wide(top) * NOTE_DENSITY),
+        flag if fit.converged else "not converged",
+        FAULT,
+    )
     caption(rest, "Residuals", measures(fit))
     x, y = drawn.points.columns["x"], drawn.points.y
     for ax in (top, rest):
@@ -83,6 +88,14 @@ def _draw(top: Axes, rest: Axes, drawn: Drawn, fit: Fit, labels: Labels) -> None
     label_axes(top, labels.x, labels.y)
     of = f" of {drawn.transform}" if drawn.transform else ""
     label_axes(rest, labels.x, f"residual{of}" + ("" if drawn.points.sigma is None else " / sigma"))
+
+
+def _values(fit: Fit, room: float) -> str:
+    """As many whole values as there is room for."""
+    values = [f"{name} = {plus_minus(one)}" for name, one in fit.parameters.items()]
+    shown = int(np.searchsorted(np.cumsum([len(text) + 4 for text in values]), room))
+    rest = [f"{len(values) - shown} more"] if shown < len(values) else []
+    return ",   ".join(values[:shown] + rest)
 
 
 def _dots(ax: Axes, x: Axis, y: Floats, color: str, marker: str = "o") -> None:

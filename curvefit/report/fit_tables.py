@@ -21,17 +21,23 @@ def fit_report(record: FitRecord) -> RenderableType:
     return Group(first, *(part for block in others for part in ("", block)))
 
 
-def rounded(value: float | None, stderr: float | None) -> str:
-    """`value` down to the second digit of its standard error."""
+def rounded(value: float | None, parameter: Parameter) -> str:
+    """`value` in the parameter's notation: down to the second digit of its standard error."""
     if value is None or not math.isfinite(value):
         return UNDEFINED
-    if not stderr:
+    if not parameter.stderr:
         return f"{value:.{DIGITS_WITHOUT_ERROR}g}"
-    size = _exponent(max(abs(value), stderr))
-    last = max(_exponent(float(f"{stderr:.1e}")) - 1, size + 1 - MOST_DIGITS)
+    size = _exponent(max(abs(parameter.value), parameter.stderr))
+    last = max(_exponent(float(f"{parameter.stderr:.1e}")) - 1, size + 1 - MOST_DIGITS)
     if size >= -4 and last <= 3 and size < MOST_DIGITS:
         return f"{round(value, -last):z.{max(0, -last)}f}"
     return f"{value / 10.0**size:z.{max(0, size - last)}f}e{size}"
+
+
+def _error(parameter: Parameter) -> str:
+    """The standard error, in the value's notation unless that would be a row of zeros."""
+    stderr = parameter.stderr or 0.0
+    return rounded(stderr, parameter) if stderr > 1e-5 * abs(parameter.value) else f"{stderr:.2g}"
 
 
 def _exponent(value: float) -> int:
@@ -39,8 +45,8 @@ def _exponent(value: float) -> int:
 
 
 def plus_minus(parameter: Parameter) -> str:
-    value, stderr = rounded(parameter.value, parameter.stderr), parameter.stderr
-    return value if stderr is None else f"{value} ± {rounded(stderr, stderr)}"
+    value = rounded(parameter.value, parameter)
+    return value if parameter.stderr is None else f"{value} ± {_error(parameter)}"
 
 
 def measures(fit: Fit) -> str:
@@ -77,7 +83,7 @@ def _one(record: FitRecord) -> Iterator[RenderableType]:
         [
             ("Fit", measures(fit)),
             ("", criteria),
-            ("Correlations", _correlations(fit)),
+            *(("" if at else "Correlations", line) for at, line in enumerate(_correlations(fit))),
             ("Status", _status(fit)),
             *(("Warning", literal(warning, "yellow")) for warning in fit.warnings),
         ]
@@ -85,24 +91,24 @@ def _one(record: FitRecord) -> Iterator[RenderableType]:
 
 
 def _estimate(name: str, one: Parameter) -> tuple[str, ...]:
-    value = rounded(one.value, one.stderr)
+    value = rounded(one.value, one)
     if one.stderr is None:
         return name, value, "fixed" if one.fixed else "unknown", ""
-    interval = f"{rounded(one.lower, one.stderr)} to {rounded(one.upper, one.stderr)}"
-    return name, value, rounded(one.stderr, one.stderr), interval
+    interval = f"{rounded(one.lower, one)} to {rounded(one.upper, one)}"
+    return name, value, _error(one), interval
 
 
 def _status(fit: Fit) -> Text:
     return literal("converged", "green") if fit.converged else literal("not converged", "bold red")
 
 
-def _correlations(fit: Fit) -> str:
+def _correlations(fit: Fit) -> list[str]:
     pairs = [(fit.correlations[a][b], a, b) for a, b in combinations(fit.correlations, 2)]
     strongest = sorted(pairs, key=lambda pair: -abs(pair[0]))[:MOST_CORRELATIONS]
     parts = [f"{a}, {b}: {fixed(value, 3)}" for value, a, b in strongest]
     if len(pairs) > len(parts):
         parts.append(f"{len(pairs) - len(parts)} weaker, in --json")
-    return "  ·  ".join(parts)
+    return ["  ·  ".join(parts[at : at + 3]) for at in range(0, len(parts), 3)]
 
 
 def _ranking(fit: Fit) -> Figures:
@@ -126,7 +132,9 @@ def _many(record: FitRecord) -> Iterator[RenderableType]:
     first, size = next(iter(fits.values())), counted(len(fits) + len(record.failures), "curve")
     yield _heading("The best family for each" if first.ranking else first.formula, labels, size)
     names = ["Family", "Parameters"] if first.ranking else list(first.parameters)
-    rows = [[key, *_cells(fit), _r2(fit), _status(fit)] for key, fit in fits.items()]
+    rows: list[list[str | Text]] = [
+        [key, *_cells(fit), _r2(fit), _status(fit)] for key, fit in fits.items()
+    ]
     yield Figures(
         [str(labels.id), *names, "R²", "Status"], rows, ("Family", "Parameters", "Status")
     )

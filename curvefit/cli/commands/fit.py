@@ -1,4 +1,5 @@
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,14 @@ def _by_name(flag: str, example: str, convert: Callable[[str], Any], help: str) 
     return click.option(flag, multiple=True, metavar=example, callback=gather, help=help)
 
 
-@click.command(epilog='Example: curvefit fit data/decay.csv "a*exp(-x/tau) + c"')
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A space in front keeps a formula such as -a*x from being taken for flags."""
+        spaced = [f" {arg}" if re.match(r"-(?!-).*[*/+^(]", arg) else arg for arg in args]
+        return super().parse_args(ctx, spaced)
+
+
+@click.command(cls=_Command, epilog='Example: curvefit fit data/decay.csv "a*exp(-x/tau) + c"')
 @click.argument("data", type=click.Path(allow_dash=True, readable=False))
 @click.argument("formula", required=False)
 @_by_name("--start", "a=1", float, "A start value. None is needed.")
@@ -83,6 +91,9 @@ def fit(
         run, stored = run_fit(plan, curves, monitor, out, force, source.settings(curves.labels))
     if as_json:
         console.print_json(summary(run, stored.record))
+        for key, one in stored.record.fits.items():
+            for warning in one.warnings:
+                console.note(f"Warning for {key}: {warning}")
     else:
         console.show(fit_report(stored.record))
         console.say("")

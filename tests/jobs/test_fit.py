@@ -1,0 +1,81 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import curvefit
+from curvefit import CurvefitError, fit
+
+X = np.arange(20.0)
+Y = 3 * X + 1
+
+
+def test_a_folder_is_written_only_when_asked(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert fit(X, Y, "a*x + b").run is None and not list(tmp_path.iterdir())
+    run = fit(X, Y, "a*x + b", out="kept").run
+    assert_allclose(curvefit.predict(run, [30.0, 40.0])["prediction"], [91, 121])
+
+
+def test_predict_keeps_the_shape_of_x():
+    result = fit(list(X), pd.Series(Y), "a*x + b")
+    assert result.predict(2) == pytest.approx(7)
+    assert_allclose(result.predict([[0, 1], [2, 3]]), [[1, 4], [7, 10]])
+
+
+def test_several_predictors_come_by_name():
+    table = pd.DataFrame({"u": X, "v": X % 3, "unused": np.nan})
+    result = fit(table, 2 * X - 5 * (X % 3), "a*u + b*v")
+    assert result.predict({"v": 1, "u": 10}) == pytest.approx(15)
+    with pytest.raises(CurvefitError, match="needs"):
+        result.predict([1.0])
+
+
+@pytest.mark.parametrize(("step", "slope"), [("D", 3), ("min", 3 / 60)])
+def test_dates_count_days_or_seconds_from_the_first(step, slope):
+    dates = pd.date_range("2024-01-01", periods=21, freq=step, tz="Europe/Paris")
+    result = fit(dates[:-1], Y, "a*x + b")
+    assert [one.value for one in result.parameters.values()] == pytest.approx([slope, 1])
+    assert result.predict(dates[-1]) == pytest.approx(61)
+
+
+def test_missing_rows_are_left_out_with_a_word():
+    result = fit(np.where(X == 1, np.nan, X), np.ma.masked_equal(Y, 7), "a*x + b")
+    assert result.points == 18 and result.warnings == ("Left out 2 rows with a missing value.",)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"y": Y[1:]}, "one shape"),
+        ({"x": ["a"] * 20}, "real numbers"),
+        ({"x": [], "y": []}, "no row"),
+        ({"formula": len}, "must be text"),
+        ({"formula": "a*t + b"}, "neither x nor"),
+        ({"formula": "a*x + y"}, "right side"),
+        ({"formula": "log(y) = a*x", "y": -Y}, "above zero"),
+        ({"formula": "+".join(f"a{n}*x" for n in range(61))}, "limit is 60"),
+        ({"sigma": 0}, "above zero"),
+        ({"start": {"slop": 1}}, "Did you mean 'slope'"),
+        ({"start": {"slope": "steep"}}, "numbers by name"),
+        ({"fix": {"slope": np.nan}}, "finite"),
+        ({"bounds": {"slope": (2, 1)}}, "lower number"),
+        ({"bounds": {"slope": (0, 1)}, "start": {"slope": 5}}, "outside"),
+        ({"formula": None, "fix": {"a": 1}}, "needs a formula"),
+        ({"level": 0.95}, "percentage"),
+    ],
+)
+def test_bad_input_is_explained(changes, words):
+    with pytest.raises(CurvefitError, match=words):
+        fit(**{"x": X, "y": Y, "formula": "line"} | changes)
+
+
+def test_a_fit_imports_nothing_heavy():
+    code = (
+        "import curvefit, sys; curvefit.fit([1, 2, 3], [2, 4, 7], 'a*x^b'); "
+        "print(*{'tensorflow', 'keras', 'pandas', 'matplotlib'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
