@@ -1,5 +1,7 @@
 """The model `auto`: try several models, and blend those that the validation rows bear out."""
 
+from functools import partial
+
 import numpy as np
 
 from curvefit.config import ModelConfig, TrainingConfig
@@ -13,6 +15,7 @@ from curvefit.progress import Monitor
 from curvefit.report.text import listed
 
 # Independent forecasts from which validation can be believed over what is expected beforehand.
+# A blend must then beat each of its members.
 AMPLE_EVIDENCE = 20
 # The smoother cannot be exported, so on ample evidence it must lower the error by this factor.
 SMOOTHER_GAIN = 0.99
@@ -61,6 +64,9 @@ def _weights(search: Search) -> dict[str, float]:
         without[others] = blend_weights(misses[others], trust[others], evidence)
         if blend_error(misses, weights) > SMOOTHER_GAIN * blend_error(misses, without):
             weights = without
+        weights = min(
+            [*np.eye(len(trials))[weights > 0], weights], key=partial(blend_error, misses)
+        )
     ranked = sorted(zip(trials, weights.tolist(), strict=True), key=lambda pair: -pair[1])
     return {name: weight for name, weight in ranked if weight}
 

@@ -16,7 +16,7 @@ from curvefit.data.scaling import Scaling, fit_scaling, scaled, unscaled, wants_
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.models.protocol import Fitted
-from curvefit.models.ridge import ridge_path
+from curvefit.models.ridge import PENALTIES, ridge_path
 from curvefit.models.storage import save_parts
 from curvefit.models.validation import with_validation
 from curvefit.progress import Monitor
@@ -33,8 +33,8 @@ LEAST_PENALTY = 0.1
 
 Choice = tuple[str, bool, float]
 """The anchor, whether the features are used, and the penalty."""
-# Where the rows are too few to validate any other.
-CAUTIOUS: Choice = ("season", True, 1.0)
+# All but the seasonal baseline: for rows too few to validate anything bolder.
+CAUTIOUS: Choice = ("season", True, PENALTIES[0])
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ SIMPLE: dict[str, tuple[Fit, float | None]] = {
     "linear": (fit_linear, None),
     "smoother": (fit_smoother, 1.0),
 }
-HALF_TRUST_WINDOWS = 10
+HALF_TRUST_WINDOWS = 5
 # With fewer, a network learns the training windows by heart and is not worth its start-up.
 FEWEST_NETWORK_WINDOWS = 500
 # From here on a training takes long, so one network is tried rather than several.
