@@ -7,7 +7,6 @@ import numpy as np
 from curvefit.config import DataConfig
 from curvefit.data.arrays import Floats
 from curvefit.data.columns import ROW_NUMBERS, Columns, choose_columns
-from curvefit.data.future import future_inputs  # noqa: F401
 from curvefit.data.grid import on_grid
 from curvefit.data.notes import counted, listed, quoted
 from curvefit.data.points import Points, points_of

@@ -107,6 +107,8 @@ def _date_spacings(x: Axis, starts: Ints, timezone: str | None) -> Iterator[Spac
             yield _by_working_days(days, starts, timezone)
         by_clock = _by_seconds(local, starts, timezone)
         yield by_clock if by_clock and by_clock.step.span % DAY == 0 else None
+        if (local == days).all():
+            return
     found = _by_seconds(x, starts, timezone)
     if found and timezone and found.step.span % DAY == 0:
         found = replace(found, step=replace(zone, frequency=f"{found.step.span / 3600:.0f}h"))

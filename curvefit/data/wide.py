@@ -1,41 +1,63 @@
-"""Tables with a series in each row, as forecasting competitions publish them."""
+"""Tables whose time runs along the rows: a series in each row, or a year of months."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from curvefit.config import DataConfig
 from curvefit.data.tables import Table
+from curvefit.data.tables.spellings import MONTHS, Cells
 
 # Fewer numbered columns than this are more likely a few sensors than the steps of a series.
 FEWEST_STEPS = 6
 
 
 def as_long(table: Table, config: DataConfig) -> Table:
-    """`table` with a row for each point, if only its id is chosen and its columns count up."""
-    if config.id is None or config.x or config.y or config.feature or config.known:
+    """`table` with a row for each point, where it is wide and no x or y is chosen."""
+    if config.x or config.y or config.feature or config.known:
         return table
+    if config.id is None:
+        return _by_months(table)
     id_name = table.column(config.id, "--id")
     steps = [name for name in table.names if name != id_name]
     if not _count_up(steps) or not table.text(id_name).is_unique:
         return table
-    rows = np.tile(np.arange(len(table)), len(steps))
-    columns = [
-        table.cells(id_name).take(rows),
-        pa.chunked_array([np.repeat(np.arange(len(steps)), len(table))]),
-        pa.chunked_array([pa.concat_arrays([_as_text(table, name) for name in steps])]),
-    ]
-    places = table.places.of(rows)
-    notes = [*table.notes, f"Read each row as a series, from {steps[0]} to {steps[-1]}."]
-    return Table(table.name, [id_name, "x", "y"], columns, places, table.reading, notes)
+    rows, x = np.divmod(np.arange(len(table) * len(steps)), len(steps))
+    keys = {id_name: table.cells(id_name).take(rows), "x": pa.chunked_array([x])}
+    return _stacked(table, keys, steps, "a series")
+
+
+def _by_months(table: Table) -> Table:
+    steps = table.names[1:13]
+    if [MONTHS.get(name.casefold().rstrip(".")) for name in steps] != list(range(1, 13)):
+        return table
+    if table.kind(table.names[0]) != "number":
+        return table
+    rows, months = np.divmod(np.arange(len(table) * 12), 12)
+    years = table.cells(table.names[0]).cast(pa.string()).fill_null("").take(rows)
+    dates = pc.binary_join_element_wise(years, pa.array(months + 1).cast(pa.string()), "-")
+    return _stacked(table, {"month": dates}, steps, "a year")
+
+
+def _stacked(table: Table, keys: dict[str, Cells], steps: Sequence[str], what: str) -> Table:
+    """The `keys`, and as y the cells of the columns `steps`, row by row."""
+    rows, step = np.divmod(np.arange(len(table) * len(steps)), len(steps))
+    columns = (table.cells(name).cast(pa.string()).fill_null("") for name in steps)
+    y = pa.chunked_array([chunk for cells in columns for chunk in cells.chunks])
+    return Table(
+        table.name,
+        [*keys, "y"],
+        [*keys.values(), y.take(step * len(table) + rows)],
+        table.places.of(rows),
+        table.reading,
+        [*table.notes, f"Read each row as {what}, from {steps[0]} to {steps[-1]}."],
+    )
 
 
 def _count_up(names: list[str]) -> bool:
     """As V2, V3, V4 or d_1, d_2, d_3 do."""
     found = re.fullmatch(r"(\D*)([0-9]{1,9})", names[0]) if len(names) >= FEWEST_STEPS else None
     return bool(found and names == [f"{found[1]}{int(found[2]) + at}" for at in range(len(names))])
-
-
-def _as_text(table: Table, name: str) -> pa.Array:
-    return table.cells(name).cast(pa.string()).fill_null("").combine_chunks()

@@ -70,6 +70,14 @@ def test_a_series_in_each_row_needs_only_its_id():
     assert by_id(found) == {"H1": [0, 1, 2, 3, 4, 5], "H2": [9, 8, 7]}
 
 
+def test_a_year_in_each_row_is_one_monthly_series():
+    months = pd.date_range("2001", periods=12, freq="MS").strftime("%b")
+    table = pd.DataFrame(np.arange(24).reshape(2, 12), pd.Index([2000, 2001], name="Year"), months)
+    found = dataset(table.assign(Annual=0))
+    assert by_id(found) == {"y": list(range(24))}
+    assert (str(found.step), found.series[0].x[-1]) == ("1 month", np.datetime64("2001-12"))
+
+
 def test_many_shuffled_series_come_back_whole():
     id, x = np.divmod(np.random.default_rng(0).permutation(50_000), 5)
     found = dataset({"id": id, "x": x, "y": 10 * id + x})

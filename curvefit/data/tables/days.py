@@ -24,6 +24,10 @@ def read_days(column: RawColumn, days: Cells, order: str | None) -> Axis:
     coded = pc.utf8_lower(days).combine_chunks().dictionary_encode()
     texts, rows = coded.dictionary, np.asarray(coded.indices)
     numbers = np.array([_numbers(text) for text in texts.to_pylist()])
+    years, months = numbers[numbers[:, 0] > 0, :2].T
+    if len(set(years)) > 1 and (months == (years + 1) % 100).all() and (numbers[:, 2] < 2).all():
+        column.note(numbers[rows, 0] > 0, "read as spanning two years, and dated by the first")
+        numbers[:, 1:] = 1
     open_order, short = matching(texts, _THREE_NUMBERS), matching(texts, _SHORT_YEAR)
     readings = {
         name: _days(np.where(open_order[:, None], numbers[:, places], numbers), short)[rows]
@@ -42,6 +46,8 @@ def read_days(column: RawColumn, days: Cells, order: str | None) -> Axis:
 def _numbers(text: str) -> tuple[int, ...]:
     """Year, month and day, or three numbers as written where their order is open."""
     numbers = [int(part) for part in re.findall(r"\d+", text)]
+    if re.fullmatch(r"\d{8}", text):
+        return int(text[:4]), int(text[4:6]), int(text[6:])
     words = re.findall(r"[^\W\d]+", text)
     month = next((MONTHS[word] for word in words if word in MONTHS), None)
     if not numbers:

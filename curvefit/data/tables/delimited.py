@@ -40,6 +40,8 @@ def read_delimited(name: str, text: bytes, reading: Reading, notes: list[str]) -
     if header is None and (short := _short_header(name, layout)):
         header, names = layout.block.start - 1, short
         notes.append("The header is one name short, so the first column is taken for row numbers.")
+    if header is None and not (reading.delimiter or reading.decimal) and _may_be_decimals(layout):
+        notes.append("Read the commas as separating two columns. --decimal comma reads one.")
     lines = Places([line + 1 for line in layout.lines])
     notes += notes_above(layout.rows[: layout.block.start], header, lines)
     first = layout.lines[layout.block.start]
@@ -95,6 +97,11 @@ def _short_header(name: str, layout: Layout) -> Row:
     ):
         raise _too_long(name, layout.lines[layout.rows.index(long)] + 1, long, width)
     return ()
+
+
+def _may_be_decimals(layout: Layout) -> bool:
+    rows = (",".join(row) for row in layout.data)
+    return layout.delimiter == "," and all(re.fullmatch(r"-?\d+,\d+", row) for row in rows)
 
 
 def _too_long(name: str, line: int, row: Row, width: int) -> DataError:
@@ -182,7 +189,7 @@ def _checked_rows(
         for number, row in split_lines(lines, layout.delimiter):
             line, odd = first + number + 1, None
             if len(row) != usual and block.holds(cells := [cell.strip() for cell in row]):
-                if len(cells) > named and is_value(cells[named]):
+                if len(cells) > named and is_value(cells[named]) and is_value(cells[named - 1]):
                     raise _too_long(name, line, cells, named)
                 if used_width(cells) > max(usual, named):
                     odd = "had text past the last column, which is left out"

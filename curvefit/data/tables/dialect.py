@@ -52,6 +52,11 @@ class Layout:
     def names_columns(self) -> bool:
         return len(self.block.core) > 1 and self.header is not None
 
+    def fits_header(self) -> bool:
+        """Whether a row of names has as many cells as each row of data."""
+        names = self.rows[self.header] if self.header is not None else ()
+        return all(names) and {len(row) for row in self.data} == {len(names)}
+
     def score(self) -> int:
         return sum(len(cell) + 1 for row in self.data for cell in row if is_value(cell))
 
@@ -82,10 +87,15 @@ def find_layout(name: str, lines: Sequence[str], reading: Reading) -> Layout:
     if given and found:
         return found[0]
     found = [layout for layout in found if any(len(row) > 1 for row in layout.data)]
+    if any(layout.delimiter != SPACES and layout.fits_header() for layout in found):
+        # The spaces are inside cells, however many numbers they would set free.
+        found = [layout for layout in found if layout.delimiter != SPACES]
     whole = None if given else _layout(lines, ONE_COLUMN)
     scores = [layout.score() for layout in found]
     named = any(layout.names_columns() for layout in found)
     if whole and not named and whole.score() * NEAR_TIE > max(scores, default=0):
+        if re.fullmatch(r'"[^"]*\S,\S[^"]*"\s*', lines[0]) and whole.header == 0:
+            raise DataError(f"Each line of {name} is in quotes as a whole. Remove those quotes.")
         return whole
     if not found:
         raise DataError(
@@ -164,12 +174,15 @@ def _split_or_whole(name: str, split: Layout, whole: Layout, reading: Reading) -
     rising = all(a < b for a, b in pairwise(firsts))
     if split.delimiter == SPACES:
         return whole if whole.header is not None and not rising else split
-    if reading.decimal == "comma" or (whole.header is not None and not rising):
+    grouped = all(re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", cell) for cell in cells)
+    if reading.decimal == "comma" or (reading.decimal and grouped):
         return whole
-    if reading.decimal == "point" or (rising and whole.header is None):
+    if whole.header is not None and not rising:
+        return whole
+    if reading.decimal or (rising and whole.header is None and not grouped):
         return split
     raise DataError(
         f"{name} can be read in two ways: {quoted(cells[0])} on line "
         f"{whole.lines[whole.block.start] + 1} may be one number or two. "
-        "Add --decimal comma for one, or --delimiter , for two."
+        f"Add --decimal comma{' or --decimal point' * grouped} for one, or --delimiter , for two."
     )

@@ -96,6 +96,7 @@ def test_a_clean_table_has_no_notes(read):
         ("0,1\n0.0,2.5\n0.5,3.5\n", ("0", "1"), [2.5, 3.5]),
         ("0,1\n0.1,0.9\n0.2,0.8\n", ("column 1", "column 2"), [1, 0.9, 0.8]),
         ("1. 2. 20\n2. 3. 21\n", ("column 1", "column 2", "column 3"), [20, 21]),
+        ("id,v\nBox 1042 2020 a,1\nBox 1042 2020 a,2\n", ("id", "v"), [1, 2]),
         ("t,a,b\n1,2\n2,3\n3,4,5\n", ("t", "a", "b"), [NAN, NAN, 5]),
         ("t,a,b\n1,2\n2,3\n", ("t", "a", "b"), [NAN, NAN]),
         ("t\ta\tb\n1\t\t3\n2\t5\t\n3\t\t4\n", ("t", "a", "b"), [3, NAN, 4]),
@@ -134,10 +135,12 @@ def test_settings_beside_the_data_cost_no_rows(read):
         ("3,5\n2,7\n3,4\n", "one number or two.*--decimal comma"),
         ("t,v\n" + ROWS + '5,"1\n' + "6,1\n" * 40_000, "Line 6 .* quote"),
         ("t,v\n" + ROWS + '5,"1\n6,2\n7,3\n', "Line 6 .* quote"),
+        ("1,234\n2,345\n", "one number or two.*--decimal point"),
+        ('"t,v"\n"1,2"\n"2,3"\n', "in quotes as a whole"),
         ("t,v\n", "no rows of numbers"),
         ("only words\nand more words\n", "no rows of numbers"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_refuses_what_would_be_misread(read, text, message):
     with pytest.raises(DataError, match=message):
