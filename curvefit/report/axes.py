@@ -79,7 +79,7 @@ def format_x(ax: Axes, x: Axis, zone: tzinfo | None = None) -> None:
     """As many ticks as the panel has room for: dates in `zone` where `x` holds dates."""
     room = max(3, int(inches_wide(ax) / 0.7))
     if x.dtype.kind == "M":
-        locator = dates.AutoDateLocator(zone, minticks=min(3, room - 2), maxticks=room + 1)
+        locator = _Dates(zone, minticks=min(3, room - 2), maxticks=room + 1)
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone, *DATE_FORMATS))
     else:
@@ -107,6 +107,14 @@ def format_log_y(ax: Axes) -> None:
 
 def inches_wide(ax: Axes) -> float:
     return ax.bbox.width / ax.figure.dpi
+
+
+class _Dates(dates.AutoDateLocator):
+    def __call__(self) -> Any:
+        """Ticks start again with each month, so the 31st would crowd the 1st."""
+        ticks = np.asarray(super().__call__())
+        gaps = np.diff(ticks)
+        return ticks[np.append(gaps > 0.8 * gaps.max(), True)] if len(gaps) else ticks
 
 
 class _Numbers(ticker.ScalarFormatter):

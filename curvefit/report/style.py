@@ -114,17 +114,17 @@ def show_figure(figure: Figure) -> None:
     """Open a window, and wait until it is closed."""
     from matplotlib import pyplot
 
+    add_fallback_fonts(figure)
     try:
-        window = pyplot.figure(figsize=tuple(figure.get_size_inches()))
+        # Pyplot adopts only a figure that it believes it has made.
+        pyplot.figure(FigureClass=lambda **_: figure)  # type: ignore[arg-type]
+        opened = figure.canvas.required_interactive_framework is not None
     except ImportError:
-        window = None
-    if window is None or window.canvas.required_interactive_framework is None:
-        pyplot.close("all")
+        opened = False
+    if not opened:
+        pyplot.close(figure)
         raise RunError(
             "Cannot open a window: there is no display, or Python has neither Tk nor Qt. "
             "Write a file instead, with -o plot.png."
         )
-    add_fallback_fonts(figure)
-    window.canvas.figure = figure
-    figure.set_canvas(window.canvas)
     pyplot.show()

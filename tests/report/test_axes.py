@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from curvefit.report.axes import BUCKETS, MOST_POINTS, draw_line, value_limits
+from curvefit.report.axes import BUCKETS, MOST_POINTS, draw_line, format_x, value_limits
 
 
 @pytest.mark.parametrize("rows", [MOST_POINTS + 1, 1_000_003])
@@ -28,6 +28,13 @@ def test_a_point_between_two_gaps_gets_a_dot():
     ax = Figure().subplots()
     draw_line(ax, np.arange(6), np.array([1, 2, np.nan, 3, np.inf, 4]), "black")
     assert np.flatnonzero(ax.lines[0].get_markevery()).tolist() == [3, 5]
+
+
+def test_the_last_day_of_a_month_gets_no_tick_beside_the_first_of_the_next():
+    ax, days = Figure((12, 2)).subplots(), np.arange("2024-03-14", "2024-04-04", dtype="M8[D]")
+    ax.plot(days, np.zeros(len(days)))
+    format_x(ax, days)
+    assert set(np.diff(ax.get_xticks())) == {2, 3}
 
 
 def test_limits_hold_a_near_forecast_but_not_a_wild_one():

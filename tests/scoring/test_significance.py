@@ -40,7 +40,7 @@ def test_a_real_lead_is_found():
 def test_a_plain_lead_is_found_where_errors_rise_and_fall_with_a_smooth_wave():
     t = np.arange(400)
     flat = np.abs((0.6 + 0.4 * np.sin(t / 28)) * np.sin(2 * np.pi * t / 25))[None]
-    losses = {"flat": flat, "close": flat / 30} | {name: flat / 2 for name in "abc"}
+    losses = {"flat": flat, "close": flat / 30} | dict.fromkeys("abc", flat / 2)
     assert lead_p_values(losses, horizon=1)[1]["flat"] < 0.001
 
 
