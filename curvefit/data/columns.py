@@ -9,8 +9,8 @@ import numpy as np
 from curvefit.config import Column
 from curvefit.data.notes import quoted
 from curvefit.data.tables import Table
+from curvefit.data.tables.names import folded
 from curvefit.data.tables.spellings import AXIS_NAME, ID_NAMES
-from curvefit.data.tables.table import folded
 from curvefit.errors import DataError
 
 NO_X = "none"

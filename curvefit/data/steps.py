@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
 SECONDS_IN = {"week": 7 * DAY, "day": DAY, "hour": 3600.0, "minute": 60.0}
 # Two files of one step may be rounded differently, as 0.083 and 0.0833 are for a month.
 SAME_STEP = 0.005
+
+_offset = cache(to_offset)
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,10 @@ class Step:
         back = 0
         if self.months:
             # February cuts a 30th short, so go on from the latest row that kept its day.
-            days = pd.DatetimeIndex(self.local(x[-3:]))
-            back = int(np.argmax(days.day[::-1])) if days[-1].is_month_end else 0
+            days = self.local(x[-3:]).astype("datetime64[D]")
+            months = days.astype("datetime64[M]")
+            if days[-1] == day_in_month(months, "ME")[-1]:
+                back = int(np.argmax((days - months)[::-1]))
         return self.advance(np.repeat(x[-1 - back], count), ahead + back)
 
     def advance(self, x: Axis, counts: Ints) -> Axis:
@@ -93,20 +98,20 @@ class Step:
     def months(self) -> int:
         """The calendar months in a step, or 0."""
         code = self._code.removeprefix("B")
-        return MONTHS_IN.get(code[:1], 0) * to_offset(self.frequency).n if code else 0
+        return MONTHS_IN.get(code[:1], 0) * _offset(self.frequency).n if code else 0
 
     @property
     def span(self) -> float:
         """`size`, or the usual seconds in a step."""
         if self.size is not None:
             return self.size
-        offset = to_offset(self.frequency)
+        offset = _offset(self.frequency)
         days = {"B": 1, "D": 1, "W": 7}.get(self._code, 0) * offset.n
         return self.months * YEAR / 12 or days * DAY or offset.nanos / 1e9
 
     @property
     def _code(self) -> str:
-        return to_offset(self.frequency).rule_code.partition("-")[0] if self.frequency else ""
+        return _offset(self.frequency).rule_code.partition("-")[0] if self.frequency else ""
 
     def _rounded(self, x: Axis) -> Axis:
         """Without the noise of adding floats: 0.3, not 0.30000000000000004."""

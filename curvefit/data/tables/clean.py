@@ -14,9 +14,10 @@ import pyarrow.csv
 from curvefit.config import Column, Reading
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.delimited import holds_any, read_delimited
+from curvefit.data.tables.names import folded
 from curvefit.data.tables.numbers import may_hold_thousands
-from curvefit.data.tables.spellings import ID_NAMES, Cells
-from curvefit.data.tables.table import Table, folded
+from curvefit.data.tables.spellings import ID_NAMES, Cells, is_text
+from curvefit.data.tables.table import Table
 from curvefit.errors import DataError
 
 # A shorter file is read quickly enough the careful way.
@@ -40,15 +41,13 @@ def read_clean(path: Path, reading: Reading, text: Sequence[Column]) -> Table | 
         return None
     empty_lines = len(tail[len(tail.rstrip(b"\r\n")) :].splitlines()[1:])
     columns = [cells[: len(cells) - empty_lines] for cells in columns]
-    typed = [cells for cells in columns if cells.type != pa.string()]
-    texts = [cells for cells in columns if cells.type == pa.string()]
+    typed = [cells for cells in columns if not is_text(cells)]
+    texts = [cells for cells in columns if is_text(cells)]
     # A hole in the first column may be an empty row, and these bytes mean a quote gone astray.
     if not typed or typed[0].null_count or any(holds_any(cells, b'\r\n"') for cells in texts):
         return None
     columns = [
-        pc.utf8_trim_whitespace(cells)
-        if cells.type == pa.string() and holds_any(cells, b" \t")
-        else cells
+        pc.utf8_trim_whitespace(cells) if is_text(cells) and holds_any(cells, b" \t") else cells
         for cells in columns
     ]
     first = sample.places.numbers[0]

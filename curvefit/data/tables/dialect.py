@@ -87,7 +87,9 @@ def find_layout(name: str, lines: Sequence[str], reading: Reading) -> Layout:
     if given and found:
         return found[0]
     found = [layout for layout in found if any(len(row) > 1 for row in layout.data)]
-    if any(layout.delimiter != SPACES and layout.fits_header() for layout in found):
+    most = max((len(layout.data) for layout in found), default=0)
+    whole_rows = (one for one in found if len(one.data) >= NEAR_TIE * most)
+    if any(layout.delimiter != SPACES and layout.fits_header() for layout in whole_rows):
         # The spaces are inside cells, however many numbers they would set free.
         found = [layout for layout in found if layout.delimiter != SPACES]
     whole = None if given else _layout(lines, ONE_COLUMN)

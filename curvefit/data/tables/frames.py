@@ -18,7 +18,7 @@ from curvefit.errors import DataError
 def table_from(data: Any, reading: Reading | None = None, name: str = "the data") -> Table:
     """A DataFrame, a Series, a dict of columns, or an array of `(rows,)` or `(rows, columns)`.
 
-    An index that holds dates, floats or a name becomes the first column.
+    An index that holds dates, floats or a name becomes the first column, as do a Series' years.
     """
     frame = _frame(data, name)
     require_width(name, frame.shape[1])
@@ -29,6 +29,8 @@ def table_from(data: Any, reading: Reading | None = None, name: str = "the data"
     for level in reversed(range(index.nlevels)):
         values = index.get_level_values(level)
         counts_rows = values.name is None and pd.api.types.is_integer_dtype(values)
+        if isinstance(data, pd.Series) and values.is_monotonic_increasing and values.is_unique:
+            counts_rows &= values.equals(pd.RangeIndex(len(values)))
         if not counts_rows and str(values.name) not in header:
             columns.insert(0, values.to_series())
             header.insert(0, "x" if values.name is None else str(values.name))
@@ -40,7 +42,7 @@ def table_from(data: Any, reading: Reading | None = None, name: str = "the data"
 def read_parquet(name: str, content: bytes, reading: Reading) -> Table:
     try:
         frame = pd.read_parquet(pa.BufferReader(content))
-    except (pa.ArrowException, OSError, ValueError) as error:
+    except Exception as error:  # Damaged metadata fails inside pandas, in any of many ways.
         raise DataError(f"{name} cannot be read as Parquet: {error} Write it again.") from error
     return table_from(frame, reading, name)
 
@@ -62,6 +64,8 @@ def _frame(data: Any, name: str) -> pd.DataFrame:
         if isinstance(data, pd.DataFrame | dict):
             return pd.DataFrame(data)
         array = np.asarray(data)
+        if np.ma.is_masked(data):
+            array = np.where(data.mask, np.nan, array)
         array = array.astype(array.dtype.newbyteorder("="), copy=False)
         if array.ndim == 1 and not array.dtype.names:
             return pd.DataFrame({"y": array})

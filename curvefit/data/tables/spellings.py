@@ -141,3 +141,7 @@ def parts_of(cells: Cells, pattern: str) -> dict[str, Cells]:
 
 def filled(cells: Cells) -> Bools:
     return np.asarray(pc.not_equal(cells, "").fill_null(False))
+
+
+def is_text(cells: Cells) -> bool:
+    return bool(pa.types.is_string(cells.type))

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import takewhile
@@ -18,16 +17,16 @@ from curvefit.data.arrays import Axis, Floats
 from curvefit.data.notes import listed, quoted
 from curvefit.data.tables.column import Places, RawColumn, Values
 from curvefit.data.tables.dates import numbered_dates, read_clock, read_dates
+from curvefit.data.tables.missing import account_for, without_codes
+from curvefit.data.tables.names import distinct_names, folded, listing, select
 from curvefit.data.tables.numbers import Clues, decimal_mark, plain_floats, read_numbers
-from curvefit.data.tables.spellings import MISSING, Cells, Kind, filled, kind_of, matching
-from curvefit.errors import DataError, suggestion
+from curvefit.data.tables.spellings import MISSING, Cells, Kind, filled, is_text, kind_of, matching
+from curvefit.errors import DataError
 
 MAX_COLUMNS = 20_000
 DATE_PARTS = ("year|yr|yyyy|jahr", "month|mon?|mm|monat", "day|dd|tag")
 # Cells from each of a column's start, middle and end that decide its kind.
 KIND_CELLS = 40
-# Codes that loggers and agencies write for "no reading".
-SENTINELS = (-999, -9999, -99999, -99.9, -99.99, -999.9, -999.99, -9999.9)
 
 
 class Table:
@@ -47,17 +46,18 @@ class Table:
         if not columns or not len(columns[0]):
             raise DataError(f"{name} has no rows of data.")
         self.name, self.places, self.reading, self.delimiter = name, places, reading, delimiter
-        self.names = _distinct_names(header)
+        self.names = distinct_names(header)
         self.unnamed = {name for name, cell in zip(self.names, header, strict=True) if not cell}
         self._notes = list(notes)
         self._columns = {
             one: RawColumn(one, name, cells, places, self._notes)
             for one, cells in zip(self.names, columns, strict=True)
         }
+        self._markers = [str(marker).strip() for marker in reading.missing]
         self._kinds: dict[str, Kind] = {}
         self._numbers: dict[str, Floats] = {}
         self._axes: dict[str, Values] = {}
-        texts = [cells[:200] for cells in columns[:50] if _is_text(cells)]
+        texts = [cells[:200] for cells in columns[:50] if is_text(cells)]
         self._clues = Clues(reading.decimal, delimiter, cache(lambda: _common_mark(texts)))
 
     def __del__(self) -> None:
@@ -76,29 +76,11 @@ class Table:
         self._notes.append(note)
 
     def listing(self) -> str:
-        return listed([f"{number} {quoted(name)}" for number, name in enumerate(self.names, 1)])
+        return listing(self.names)
 
     def column(self, selector: Column, flag: str) -> str:
         """The name that `selector` stands for: itself, a number from 1, or a loose spelling."""
-        if selector in self._columns:
-            return str(selector)
-        text = str(selector).strip()
-        if re.fullmatch(r"[0-9]{1,9}", text) and 1 <= int(text) <= len(self.names):
-            return self.names[int(text) - 1]
-        for loosen in (folded, _without_unit):
-            found = [name for name in self.names if loosen(name) == folded(text)]
-            if len(found) == 1:
-                return found[0]
-            if found:
-                raise DataError(
-                    f"{flag} {quoted(text)} fits {len(found)} columns of {self.name}. "
-                    f"Choose one by its number: {self.listing()}."
-                )
-        near = suggestion(text, self.names)
-        raise DataError(
-            f"{self.name} has no column {quoted(text)} for {flag}. "
-            f"{near + ' ' if near.endswith('?') else ''}Its columns are: {self.listing()}."
-        )
+        return select(selector, self.names, flag, self.name)
 
     def find(self, name: str) -> str | None:
         """The column of this name, in any letter case."""
@@ -107,7 +89,7 @@ class Table:
     def kind(self, name: str) -> Kind:
         """What most of the column's cells hold: number, date, time, text or empty."""
         if name not in self._kinds:
-            self._kinds[name] = _kind(self._columns[name].cells, self._markers())
+            self._kinds[name] = _kind(self._columns[name].cells, self._markers)
         return self._kinds[name]
 
     def cells(self, name: str) -> Cells:
@@ -115,7 +97,7 @@ class Table:
 
     def empty_cells(self, name: str) -> int:
         cells = self._columns[name].cells
-        return int((~filled(cells)).sum()) if _is_text(cells) else cells.null_count
+        return int((~filled(cells)).sum()) if is_text(cells) else cells.null_count
 
     def text(self, name: str) -> pd.Series:
         """The cells as written, with "" for an empty one."""
@@ -127,13 +109,13 @@ class Table:
             column = self._columns[name]
             if self.kind(name) == "date":
                 raise column.error("holds dates, not numbers. Choose another, or use it as --x.")
-            if not _is_text(column.cells):
+            if not is_text(column.cells):
                 values = plain_floats(column.cells)
             elif self.kind(name) == "time":
                 values = read_clock(column)
             else:
                 values = read_numbers(column, self._clues)
-            self._numbers[name] = self._without_codes(column, values)
+            self._numbers[name] = without_codes(column, values, self._markers)
         return self._numbers[name]
 
     def axis(self, name: str) -> Axis:
@@ -153,7 +135,7 @@ class Table:
             return following[: len(list(takewhile(bool, fits)))]
         if following and self.kind(name) == "date" and self.kind(following[0]) == "time":
             cells = self.cells(name)
-            if _is_text(cells) and not matching(cells[:KIND_CELLS], ".*:.*").any():
+            if is_text(cells) and not matching(cells[:KIND_CELLS], ".*:.*").any():
                 return following[:1]
         return ()
 
@@ -176,44 +158,8 @@ class Table:
 
     def _dates(self, column: RawColumn) -> Values:
         values = read_dates(column, self.reading.dates)
-        self._account_for(column, np.isnat(values.array), "date")
+        account_for(column, np.isnat(values.array), "date", self._markers)
         return values
-
-    def _markers(self) -> list[str]:
-        return [str(marker).strip() for marker in self.reading.missing]
-
-    def _without_codes(self, column: RawColumn, values: Floats) -> Floats:
-        infinite = np.isinf(values)
-        self._account_for(column, np.isnan(values), "number")
-        column.note(infinite, "read as missing, being infinite")
-        values[infinite] = np.nan
-        for marker in self._markers():
-            with suppress(ValueError):
-                coded = values == float(marker.replace(",", "."))
-                column.note(coded, "read as missing, as --missing asks")
-                values[coded] = np.nan
-        lowest = np.fmin.reduce(values)
-        if lowest in SENTINELS and not ((values > lowest) & (values < lowest / 2)).any():
-            column.note(values == lowest, f"kept that may mean no reading (--missing={lowest:g})")
-        return values
-
-    def _account_for(self, column: RawColumn, absent: np.ndarray, wanted: str) -> None:
-        """Note the cells that gave no value, and refuse the column if most are text."""
-        if not absent.any():
-            return
-        unread = np.zeros_like(absent)
-        if _is_text(column.cells):
-            cells = column.cells.filter(absent)
-            marked = np.asarray(pc.is_in(cells, pa.array(self._markers(), cells.type)))
-            unread[absent] = ~(matching(cells, f"{MISSING}|") | marked)
-        if unread.sum() > (~absent).sum():
-            raise column.error(
-                f"is mostly text, not {wanted}s: {unread.sum():,} of {len(self):,} cells, such as "
-                f"{column.first(unread)}. Choose another column, or name a cell that means "
-                f"missing with --missing. The columns are: {self.listing()}."
-            )
-        column.note(unread, f"read as missing, not being a {wanted}")
-        column.note(absent & ~unread, "empty or marked as missing")
 
 
 def require_width(name: str, columns: int) -> None:
@@ -224,12 +170,8 @@ def require_width(name: str, columns: int) -> None:
         )
 
 
-def _is_text(cells: Cells) -> bool:
-    return bool(pa.types.is_string(cells.type))
-
-
 def _kind(cells: Cells, markers: Sequence[str]) -> Kind:
-    if not _is_text(cells):
+    if not is_text(cells):
         return "date" if pa.types.is_temporal(cells.type) else "number"
     for _ in range(2):
         starts = (0, len(cells) // 2, max(len(cells) - KIND_CELLS, 0))
@@ -245,21 +187,3 @@ def _kind(cells: Cells, markers: Sequence[str]) -> Kind:
 def _common_mark(columns: Sequence[Cells]) -> str | None:
     marks = {decimal_mark(cells) for cells in columns} - {None}
     return marks.pop() if len(marks) == 1 else None
-
-
-def _distinct_names(header: Sequence[str]) -> tuple[str, ...]:
-    names = [name or f"column {number}" for number, name in enumerate(header, 1)]
-    while len(counts := Counter(names)) < len(names):
-        names = [
-            name if counts[name] == 1 else f"{name} (column {number})"
-            for number, name in enumerate(names, 1)
-        ]
-    return tuple(names)
-
-
-def folded(name: str) -> str:
-    return " ".join(name.replace("_", " ").split()).casefold()
-
-
-def _without_unit(name: str) -> str:
-    return folded(re.split(r"[(\[]", name)[0])

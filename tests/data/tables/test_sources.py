@@ -143,6 +143,12 @@ def test_a_series_gives_its_index_as_x_and_is_left_unchanged():
     assert series.iloc[1] == np.inf
 
 
+def test_an_index_of_years_is_x_and_masked_values_are_missing():
+    assert_array_equal(table_from(pd.Series([5, 6], [1990, 1991])).axis("x"), [1990, 1991])
+    assert table_from(pd.Series([5, 6])).names == ("y",)
+    assert_array_equal(table_from(np.ma.array([1, 2], mask=[0, 1])).numbers("y"), [1, np.nan])
+
+
 def test_a_frame_s_columns_keep_their_meaning():
     frame = pd.DataFrame(
         {
