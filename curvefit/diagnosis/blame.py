@@ -13,6 +13,8 @@ from curvefit.runs.findings import Diagnosis
 FEW_INTEGERS = 4
 # Half of a sound ReLU layer may be silent, so dead is nearly all of it.
 DEAD_SHARE = 0.9
+# Clipping the odd outlier is harmless. Clipping this much leaves no wave.
+CLIPPED_SHARE = 0.4
 BOUNDED = ("tanh", "sigmoid", "hard_sigmoid", "hardsigmoid", "hard_tanh", "softsign")
 # Initial weights suit inputs of size 1. tanh is level beyond LARGE, and inputs that deviate by
 # less than FAINT, of 1 or of their own size, drown in the biases.
@@ -33,6 +35,9 @@ class Culprit:
     remedy: str | None = None
 
 
+UNTRAINED = Culprit(
+    None, "No layer loses the signal: it has had too little training, or none on values like these."
+)
 Rule = Callable[[Passage], Culprit | None]
 
 
@@ -43,13 +48,13 @@ def blame(found: Diagnosis, passages: Sequence[Passage]) -> Diagnosis:
         culprit = _blown_up(layers, passages[0].out.size)
     elif found.verdict == "flat":
         culprit = (
-            _first(layers, _out_of_range, _cast, _dead, _saturated)
+            _first(layers, _out_of_range, _cast, _dead, _saturated, _clips)
             or _unscaled(layers)
             or _last_loss(layers, LOST)
-            or Culprit(None, "No layer loses the signal, so the model has had too little training.")
+            or UNTRAINED
         )
     elif found.verdict == "frozen-peaks":
-        culprit = _first(layers, _out_of_range, _cast) or _last_loss(layers, DULL)
+        culprit = _first(layers, _out_of_range, _cast, _saturated) or _last_loss(layers, DULL)
     elif culprit := _first(layers, _out_of_range):
         found = replace(found, verdict="diverged", cause="Some windows get no sound forecast.")
     if culprit is None:
@@ -85,11 +90,11 @@ def _out_of_range(layer: Passage) -> Culprit | None:
 def _cast(layer: Passage) -> Culprit | None:
     if layer.integers is None or layer.integers > FEW_INTEGERS:
         return None
+    before, after = layer.into.distinct, layer.out.distinct
+    merged = f": {before:,} distinct windows become {after:,}" if after < before else ""
     return _culprit(
         layer,
-        f"casts the values to integers, of which only {layer.integers} "
-        f"{'is' if layer.integers == 1 else 'are'} left: {layer.into.distinct:,} distinct "
-        f"windows become {layer.out.distinct:,}.",
+        f"casts the values to integers, which leaves only {layer.integers}{merged}.",
         "Feed the values to a layer that takes numbers (--model lstm), or scale them to span 64 "
         "or more ids before the cast (--model binned).",
     )
@@ -118,6 +123,17 @@ def _saturated(layer: Passage) -> Culprit | None:
         remedy = f"{SCALE} If they are scaled already, lower the learning rate."
         return _culprit(layer, f"{levelled}, driven by large weights.", remedy)
     return None
+
+
+def _clips(layer: Passage) -> Culprit | None:
+    if layer.clipped < CLIPPED_SHARE or layer.has_weights or layer.activation.startswith("relu"):
+        return None
+    return _culprit(
+        layer,
+        f"clips {layer.clipped:.0%} of the values, which lie outside the range that it passes.",
+        "Where the curve leaves its training range, use a model that forecasts changes from the "
+        "last value (--model lstm --set model.anchor=last). Otherwise widen the range.",
+    )
 
 
 def _unscaled(layers: Sequence[Passage]) -> Culprit | None:

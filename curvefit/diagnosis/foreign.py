@@ -91,7 +91,7 @@ class ForeignModel:
                 f"{keras_reason(error)} Check --window against what it was trained on."
             ) from error
         shapes = [(None, *one.shape[1:]) for one in outputs]
-        if len(outputs) > 1 or sum(length > 1 for length in shapes[0][1:]) > 1:
+        if len(outputs) > 1 or sum(length != 1 for length in shapes[0][1:]) > 1:
             raise ShapeError(
                 f"The model gives {' and '.join(map(str, shapes))}, but a forecast is "
                 "(batch, horizon) or (batch, horizon, 1). Wrap it in a model that gives just that."

@@ -52,7 +52,8 @@ def _swap_crests(values: Floats) -> Floats:
         part[:] = part[::-1]
     swapped = np.empty_like(values)
     np.put_along_axis(swapped, order, np.take_along_axis(values, order[:, ranks], axis=1), axis=1)
-    return swapped
+    # Where most values tie, those that a sound model reads may all have stayed.
+    return values if np.isclose(swapped, values).mean() > 0.5 else swapped
 
 
 PROBES: dict[str, Callable[[Floats], Floats]] = {
@@ -68,7 +69,8 @@ def run_probes(model: Predictor, sample: Sample) -> tuple[dict[str, Probe], Ladd
     real = sample.values[rows]
     changed = {name: change(sample.values)[rows] for name, change in PROBES.items()}
     same_series = sample.windows.which == sample.windows.which[rows[0]]
-    rungs = np.linspace(*np.quantile(sample.values[same_series], (0.01, 0.99)), RUNGS)
+    lowest, highest = np.quantile(sample.values[same_series], (0.01, 0.99))
+    rungs = np.linspace(lowest, highest, RUNGS)
     level = np.repeat(rungs[:, None], model.window, axis=1)
 
     every = np.concatenate([np.tile(rows, 1 + len(changed)), np.full(RUNGS, rows[0])])

@@ -62,11 +62,14 @@ class Sample:
         """The mean squared error, where forecasting each series' level scores about 1."""
         return float(self._errors(forecast).mean())
 
-    def beats(self, forecast: Floats, other: Floats) -> bool:
-        """Whether `forecast` is better than `other` by more than a trifle or chance."""
+    def beats(self, forecast: Floats, other: Floats, overlap: int = 1) -> bool:
+        """Whether `forecast` is better than `other` by more than a trifle or chance.
+
+        `overlap` windows in a row count as one.
+        """
         mine, theirs = self._errors(forecast), self._errors(other)
         gains = theirs - mine
-        sure = gains.mean() * np.sqrt(len(gains) - 1) > SURE * gains.std()
+        sure = gains.mean() * np.sqrt((len(gains) - 1) / overlap) > SURE * gains.std()
         return bool(mine.mean() < (CLEAR if sure else OBVIOUS) * theirs.mean())
 
     def variation(self, forecast: Floats) -> float:

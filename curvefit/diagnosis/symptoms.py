@@ -4,6 +4,7 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.diagnosis.sample import Sample
+from curvefit.diagnosis.whiteness import is_white
 from curvefit.runs.findings import Diagnosis, Ladder, Probe
 
 # No sound forecast is this many times the size, or the range, of everything in the data.
@@ -11,16 +12,18 @@ EXPLODED = 10
 # Flat forecasts vary by less than this share of what the best baseline's do. Under STILL
 # there is no wave at all, however slight the baseline's lead.
 FLAT, STILL = 0.3, 0.05
-# Less than this, in deviations of the data, is no variation.
-ROUNDING = 1e-9
-# Data with no more values than this, such as a square wave, has no heights to tell apart.
-FEW_VALUES = 3
+# In deviations of the data, less than these is no variation, and no squared error.
+ROUNDING, EXACT = 1e-9, 1e-10
+# Low, middle and high is no height, in a model or in data such as a square wave. From four levels
+# on, a network reads the height from how long the curve stays in each.
+FEW_LEVELS = 3
 # A response under BLIND is rounding: the change cannot reach the output. One under DULL may have
 # been learnt, rightly so where heights cannot be foretold, and counts only at a cost: an error
 # above COSTLY that a baseline halves.
 BLIND, DULL, COSTLY = 0.01, 0.25, 0.02
 # A copy lies nearer to past values than to the truth: at most this share of its squared error.
-COPY = 0.25
+# It is at fault if a baseline saves LEAST_GAIN of that error.
+COPY, LEAST_GAIN = 0.25, 0.05
 # Lags tried beyond the horizon, and steps of the horizon looked at.
 SPARE_LAGS, MOST_STEPS = 4, 48
 
@@ -54,12 +57,13 @@ def diverged(sample: Sample) -> Diagnosis | None:
 
 
 def no_signal(sample: Sample) -> Diagnosis | None:
-    """Neither the model nor a baseline beats the better of the level and the last value."""
+    """White data, on which nothing beats the better of the level and the last value."""
+    rivals, horizon = (sample.predicted, *sample.baselines.values()), sample.predicted.shape[1]
     level = np.zeros_like(sample.predicted)
     naive = min(level, sample.last, key=sample.error)
     if sample.error(naive) < ROUNDING**2:
         cause = "The data is constant, so there is nothing to learn."
-    elif any(sample.beats(one, naive) for one in (sample.predicted, *sample.baselines.values())):
+    elif not is_white(sample.windows) or any(sample.beats(one, naive, horizon) for one in rivals):
         return None
     elif naive is level:
         cause = "The data looks like noise: neither the model nor a baseline beats its mean."
@@ -94,9 +98,10 @@ def frozen_peaks(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> Di
     if _movement(sample, sample.actual)[0] < STILL:
         return None
     if name := blind_probe(sample, probes):
-        seen = f"{CHANGES[name]} moves the forecasts {probes[name].response:.0%} as much."
-    elif ladder.levels == 2 and len(np.unique(sample.values.round(6))) > FEW_VALUES:
-        seen = f"Of {len(ladder.heights)} heights across the data's range it tells only 2 apart."
+        seen = f"{CHANGES[name]} gets a response of {probes[name].response:.2f}, where 1 is due."
+    elif 1 < (ladder.levels or 0) <= FEW_LEVELS < len(np.unique(sample.values.round(6))):
+        heights = len(ladder.heights)
+        seen = f"Of {heights} heights across the data's range it tells only {ladder.levels} apart."
     else:
         return None
     return Diagnosis(
@@ -122,7 +127,8 @@ def blind_probe(sample: Sample, probes: dict[str, Probe]) -> str | None:
 
 def lagging(sample: Sample, season: int) -> Diagnosis | None:
     best, horizon = sample.baselines[sample.best], sample.predicted.shape[1]
-    if not sample.beats(best, sample.predicted):
+    error = sample.error(sample.predicted)
+    if error < EXACT or sample.error(best) >= (1 - LEAST_GAIN) * error:
         return None
     steps = np.arange(0, horizon, -(-horizon // MOST_STEPS))
     recent = sample.values[:, ::-1][:, : horizon + SPARE_LAGS]
@@ -131,7 +137,6 @@ def lagging(sample: Sample, season: int) -> Diagnosis | None:
     lags = gaps.argmin(axis=1) + 1 + steps
     if season > 1 and np.mean(lags % season == 0) > 0.5:
         return None
-    error = sample.error(sample.predicted)
     departure, gain = gaps.min(axis=1).mean() / error, 1 - sample.error(best) / error
     # Where little can be gained, a sound model is itself close to a copy.
     if departure > COPY * gain:
@@ -156,5 +161,7 @@ def _movement(sample: Sample, other: Floats) -> tuple[float, str]:
         whole = sample.variation(other - centre)
         return sample.variation(sample.predicted - centre) / whole if whole > ROUNDING else np.inf
 
-    about_mean = share(sample.values.mean(axis=1, keepdims=True))
-    return (about_mean, " about their window's mean") if about_mean < STILL else (share(0), "")
+    plain, about_mean = share(0), share(sample.values.mean(axis=1, keepdims=True))
+    return (
+        (about_mean, " about their window's mean") if about_mean < STILL <= plain else (plain, "")
+    )

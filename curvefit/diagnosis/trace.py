@@ -41,7 +41,8 @@ class Signal:
 class Passage:
     """The signal on its way through one layer.
 
-    `integers` counts the whole numbers that are left, where the layer casts to them.
+    `integers` counts the whole numbers that are left, where the layer casts to them. `clipped`
+    is the share of held-out values that it moves onto its largest or smallest output.
     """
 
     row: LayerTrace
@@ -50,6 +51,7 @@ class Passage:
     activation: str
     has_weights: bool
     integers: int | None
+    clipped: float
 
 
 def networks_in(model: Predictor) -> list[Network]:
@@ -125,7 +127,13 @@ class _Gauge:
         sensitivity = out.sensitivity if np.isfinite(out.sensitivity) else None
         row = LayerTrace(name, (None, *output.shape[1:]), out.distinct, kind, sensitivity, ids)
         weights = bool(getattr(layer, "trainable_weights", ()))
-        return Passage(row, into, out, _activation(layer), weights, integers)
+        alike = output.size == inputs[0].size
+        clipped = self._at_limits(output) - self._at_limits(inputs[0]) if alike else 0
+        return Passage(row, into, out, _activation(layer), weights, integers, clipped)
+
+    def _at_limits(self, tensor: Floats) -> float:
+        before = np.split(tensor[self._count :], 2)[0]
+        return float(np.mean((before == before.max()) | (before == before.min())))
 
     def _signal(self, tensor: Floats) -> Signal:
         values = tensor.reshape(len(tensor), -1).astype(float)

@@ -15,8 +15,6 @@ from curvefit.runs.findings import Diagnosis, Examination, Ladder, Probe
 
 # On data without signal, a model is still to blame for this many times a baseline's squared error.
 BLAMELESS = 2
-# A squared error this small, in deviations of the data, is float32 rounding.
-EXACT = 1e-10
 HAS_A_LAYER = ("flat", "frozen-peaks", "diverged")
 MOST_TRACED = 2000
 
@@ -70,7 +68,7 @@ def _verdict(sample: Sample, probes: dict[str, Probe], ladder: Ladder, season: i
 def _standing(sample: Sample) -> str:
     """A further sentence, where a baseline does better."""
     best = sample.baselines[sample.best]
-    if sample.error(sample.predicted) < EXACT or not sample.beats(best, sample.predicted):
+    if sample.error(sample.predicted) < symptoms.EXACT or not sample.beats(best, sample.predicted):
         return ""
     mine, theirs = (
         np.nanmean((sample.spread * (one - sample.actual)) ** 2) ** 0.5

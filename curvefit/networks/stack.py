@@ -81,9 +81,8 @@ def weightless() -> Iterator[None]:
 
 
 def shape_of(tensor: Any) -> Shape:
-    """Of a nested batch, the shape of its values; of several outputs, that of the first."""
-    values = tensor["values"] if isinstance(tensor, dict) and "values" in tensor else tensor
-    return tuple(keras.tree.flatten(values)[0].shape)
+    """Of several tensors, the first with the most axes: a nested batch's values."""
+    return max((tuple(one.shape) for one in keras.tree.flatten(tensor) if one is not None), key=len)
 
 
 def extra_axes(embedding: keras.layers.Embedding, shape: Shape) -> str:

@@ -4,7 +4,7 @@ import textwrap
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
 from curvefit.report.style import FAULT, INK, ORANGE, PREDICTION, TRUTH, new_figure, plain, styled
 from curvefit.report.text import counted, fixed
@@ -38,7 +38,7 @@ def diagnosis_figure(examination: Examination[ScoredDiagnosis]) -> Figure:
     top.legend(*panels[0].get_legend_handles_labels(), loc="outside lower left", ncols=4)
     _draw_ladder(last, examination.ladder)
     for part in bottom:
-        _draw_trace(*part.subplots(1, 2, sharey=True), found)
+        _draw_trace(part, found)
     return figure
 
 
@@ -75,7 +75,8 @@ def _draw_ladder(ax: Axes, ladder: Ladder) -> None:
     ax.set(xlabel="height of a level window", ylabel="forecast")
 
 
-def _draw_trace(counts: Axes, senses: Axes, found: ScoredDiagnosis) -> None:
+def _draw_trace(part: SubFigure, found: ScoredDiagnosis) -> None:
+    counts, senses = part.subplots(1, 2, sharey=True)
     names = [row.layer for row in found.trace]
     start = max(0, names.index(found.layer) + 5 - MOST_ROWS) if found.layer in names else 0
     rows = found.trace[start : start + MOST_ROWS]

@@ -6,11 +6,8 @@ from curvefit.report.terminal import Figures, labelled
 from curvefit.report.text import UNDEFINED, counted, literal
 from curvefit.runs.shapes import LayerState, Summary
 
-HEADER = (
-    *("Layer", "Kind"),
-    *("Before:\nbuilt", "\nparameters"),
-    *("After:\nbuilt", "\nparameters", "\noutput shape"),
-)
+BEFORE, AFTER = ("Built\nbefore", "Parameters\nbefore"), ("Built\nafter", "Parameters\nafter")
+HEADER = ("Layer", "Kind", *BEFORE, *AFTER, "Output shape")
 
 
 def summary_report(summary: Summary) -> RenderableType:
@@ -22,7 +19,7 @@ def summary_report(summary: Summary) -> RenderableType:
     if summary.input_shape:
         size = f"{summary.input_shape} in, {summary.output_shape} out, {size}"
     heading = Group(literal(summary.model, "bold"), literal(size))
-    table = Figures(HEADER, rows, words=set(HEADER) - {"\nparameters"})
+    table = Figures(HEADER, rows, words={"Kind", "Output shape"})
     notes = ("", labelled(("Note", note) for note in summary.notes)) if summary.notes else ()
     return Group(heading, "", table, *notes)
 

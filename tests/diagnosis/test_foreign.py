@@ -83,6 +83,14 @@ def test_a_saturated_head_is_frozen_peaks():
     assert "saturated" in found.cause
 
 
+def test_a_layer_that_clips_a_risen_curve_is_named():
+    window = keras.Input((WINDOW,))
+    model = keras.Model(window, repeat_season()(keras.ops.clip(window, 0, 1)))
+    found = curvefit.diagnose(model, WAVE + np.linspace(0, 3, len(WAVE)))
+    assert found.verdict == "flat"
+    assert found.layer.startswith("clip")
+
+
 def test_an_integer_input_is_a_cast():
     model = sequential((WINDOW,), table(9), layers.Flatten(), repeat_season(), dtype="int32")
     found = curvefit.diagnose(model, 0.9 * SINE)

@@ -158,6 +158,17 @@ def test_data_without_signal_goes_before_flat_and_lagging(seed):
     assert judge(last(), curve("random-walk", seed=seed)).verdict == "no-signal"
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_overlapping_horizons_do_not_make_luck_a_signal(seed):
+    assert judge(last(24), curve("random-walk", seed=seed)).verdict == "no-signal"
+
+
+def test_a_slight_but_real_signal_is_not_called_a_random_walk():
+    steps = np.random.default_rng(0).standard_normal(4001)
+    y = np.cumsum(steps[1:] - 0.3 * steps[:-1])
+    assert judge(ridge(y), y).verdict == "healthy"
+
+
 @pytest.mark.parametrize("level", [0.0, 0.1, 5e4])
 def test_constant_data_has_no_signal(level):
     found = judge(Rule(lambda v: level * 1.0001 + 1e-4), np.full(1200, level))
@@ -188,6 +199,15 @@ def test_a_model_that_is_merely_worse_is_said_to_be():
 def test_a_handful_of_windows_accuses_no_sound_model(count):
     y = curve("varying-peak", noise=0.02)[: TRAIN + count]
     assert not judge(ridge(y), y).is_fault
+
+
+@pytest.mark.parametrize("ceiling", [0.3, 0.7, 0.9, 1])
+@pytest.mark.parametrize("period", [3, 4, 5, 6, 8, 12, 25])
+def test_tied_values_accuse_no_copy_of_the_season(period, ceiling):
+    y = np.clip(curve("sine", period=period), -ceiling, ceiling)
+    for window in (period, 3 * period):
+        model = Rule(lambda values: values[:, -period:][:, :1], window=window)
+        assert judge(model, y[: TRAIN + 10]).verdict == "healthy"
 
 
 def test_the_work_is_two_bounded_calls_however_long_the_data():
