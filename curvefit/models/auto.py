@@ -81,15 +81,12 @@ def _explanation(search: Search, weights: dict[str, float]) -> str:
         if len(parts) > 1:
             misses = np.array([trials[name].misses for name in weights])
             errors["the blend"] = blend_error(misses, np.array(list(weights.values())))
-        shares = [
-            f"{name} {errors[name] / naive:.2f}" for name in sorted(errors, key=errors.__getitem__)
-        ]
+        ranked = sorted(errors.items(), key=lambda pair: pair[1])
+        shares = [f"{name} {error / naive:.2f}" for name, error in ranked]
         sentences.append(f"Validation errors, as shares of last's: {', '.join(shares)}.")
     if len(trials) > 1 and evidence < AMPLE_EVIDENCE:
         amount = "few" if evidence else "no"
-        sentences.append(
-            f"With {amount} validation rows, the weights lean to what is usually safe."
-        )
+        sentences.append(f"With {amount} validation rows, the weights lean to the safest model.")
     if search.skipped:
         sentences.append(f"No network was tried, as {search.skipped}.")
     return " ".join(sentences)

@@ -80,25 +80,23 @@ class Smoother:
         places = {name: place for place, name in enumerate(self.ids)}
         known = np.array([places.get(one.id, -1) for one in windows.panel.series])
         gains = self.gains[known]
-        if (new := windows[known[windows.which] < 0]).origin.size:
+        if len(new := windows[known[windows.which] < 0]):
             new = new[np.argsort(new.origin)]
             first = new[np.unique(new.which, return_index=True)[1]]
             gains[first.which] = self._fitted_gains(first)
         return gains
 
     def _fitted_gains(self, windows: Windows) -> Floats:
-        parts = []
-        for chunk in self._chunks(windows, len(GRIDS[0])):
-            past = self._past(chunk)
-            passes = (_Adjusted(past, log, self.seasons, self.horizon) for log in self.logs)
-            gains, spreads = (
-                np.stack(each, axis=1) for each in zip(*map(_best_gains, passes), strict=True)
-            )
-            rows = np.count_nonzero(~np.isnan(past), axis=0)[:, None, None]
-            weights = (spreads.min(axis=(1, 2), keepdims=True) / spreads) ** (TEMPERING * rows)
-            weights /= weights.sum(axis=(1, 2), keepdims=True)
-            parts.append(np.concatenate([gains, weights[..., None]], axis=-1))
-        return np.concatenate(parts)
+        pasts = map(self._past, self._chunks(windows, len(GRIDS[0])))
+        return np.concatenate([self._weighted_gains(past) for past in pasts])
+
+    def _weighted_gains(self, past: Floats) -> Floats:
+        passes = (_Adjusted(past, log, self.seasons, self.horizon) for log in self.logs)
+        gains = np.stack([_best_gains(one) for one in passes], axis=1)
+        errors, rows = gains[..., -1], np.count_nonzero(~np.isnan(past), axis=0)[:, None, None]
+        weights = (errors.min(axis=(1, 2), keepdims=True) / errors) ** (TEMPERING * rows)
+        gains[..., -1] = weights / weights.sum(axis=(1, 2), keepdims=True)
+        return gains
 
     def _chunks(self, windows: Windows, smoothers: int) -> Iterator[Windows]:
         for chunk in windows.chunks(self.memory + smoothers * self.horizon):
@@ -117,7 +115,7 @@ class Smoother:
 class _Adjusted:
     """Pasts on a scale near 1 and without their seasons, and the way back for their forecasts.
 
-    `unit` is what 1 on that scale is usually worth, which makes errors of logs and values comparable.
+    `unit` is what 1 on that scale is usually worth, so errors of logs and values compare.
     """
 
     def __init__(self, past: Floats, log: bool, seasons: list[int], horizon: int) -> None:
@@ -143,12 +141,12 @@ class _Adjusted:
         return np.maximum(forecasts * self._size + self._offset, self._floor)
 
 
-def _best_gains(adjusted: _Adjusted) -> tuple[Floats, Floats]:
-    """Of each grid, the gains with the least one-step error `(pasts, trends, 4)`, and that error."""
+def _best_gains(adjusted: _Adjusted) -> Floats:
+    """`(pasts, trends, 5)`: each grid's gains with the least one-step error, and that error."""
     squares = [smooth(adjusted.past, Gains(*grid.T[:, :, None]), 1)[1] for grid in GRIDS]
     best = [grid[np.argmin(own, axis=0)] for grid, own in zip(GRIDS, squares, strict=True)]
     least = np.array([own.min(axis=0) for own in squares]) + np.finfo(float).eps
-    return np.stack(best, axis=1), (np.sqrt(least) * adjusted.unit).T
+    return np.dstack([np.stack(best, axis=1), (np.sqrt(least) * adjusted.unit).T])
 
 
 def fit_smoother(

@@ -14,8 +14,8 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 
-# The weight of each cycle against the next in a season's shape: about nine cycles count.
-CYCLE_DECAY = 0.8
+# The weight of each cycle against the next in a season's shape: about six cycles count.
+CYCLE_DECAY = 0.7
 
 
 class Gains(NamedTuple):
