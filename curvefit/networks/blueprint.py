@@ -1,5 +1,6 @@
 """What decides a network's shape, and what an architecture must supply."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +24,11 @@ class Blueprint:
     known: int = 0
     vector: int = 0
     tuned: tuple[int, int] | None = None
+
+    def text(self) -> str:
+        """Equal for equal blueprints, also after their settings have been written and read."""
+        fields = vars(self) | {"settings": self.settings.model_dump()}
+        return json.dumps(fields, sort_keys=True, default=str)
 
 
 @dataclass(frozen=True)

@@ -178,7 +178,7 @@ class _Keyed:
 def compiled(blueprint: Blueprint) -> Compiled:
     # Logs are taken before the core network, so data with and without them can share it.
     core = replace(blueprint, settings=blueprint.settings.model_copy(update={"log": None}))
-    return _cached(_Keyed(repr(core), core))
+    return _cached(_Keyed(core.text(), core))
 
 
 @lru_cache(maxsize=NETWORKS_KEPT)

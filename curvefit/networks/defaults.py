@@ -66,4 +66,4 @@ def _common(traits: Traits) -> dict[str, Any]:
 
 def _filled(section: Settings, defaults: dict[str, Any]) -> Settings:
     gaps = {key: defaults[key] for key, value in section if value is None and key in defaults}
-    return section.model_copy(update=gaps)
+    return section.model_validate(dict(section) | gaps)

@@ -116,7 +116,7 @@ def keras_reason(error: Exception) -> str:
     """The sentence of a Keras error that says what is wrong, without its dump of arguments."""
     bold = re.findall(r"\x1b\[1m(.*?)\x1b\[0m", str(error), re.DOTALL)
     reason = (bold[-1] if bold else str(error)).rpartition("Exception encountered: ")[2]
-    return f"{reason.strip().partition(chr(10))[0][:300].rstrip('.')}."
+    return f"{reason.strip().partition(chr(10))[0][:300].rstrip('. ')}."
 
 
 def _step(entry: Entry, place: str, seen: Counter[str]) -> Step:

@@ -148,8 +148,8 @@ class Training:
 
     def _key(self) -> str:
         """Names this training among those of one run: a blend's members, and their refits."""
-        config = self.config.model_copy(update={"time_budget": None})
-        identity = repr((self.network.blueprint, config, self.examples.digest()))
+        config = self.config.model_dump(exclude={"time_budget", "refit", "level"})
+        identity = repr((self.network.blueprint.text(), config, self.examples.digest()))
         return f"{self.name}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
 
 

@@ -4,11 +4,13 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+import yaml
 from numpy.testing import assert_allclose, assert_array_equal
 
-from curvefit.config import ModelConfig, TrainingConfig
+from curvefit.config import Config, ModelConfig, TrainingConfig
 from curvefit.data.scaling import fit_scaling
 from curvefit.errors import DataError, ModelError
+from curvefit.models.network import fit_network
 from curvefit.networks.blueprint import Blueprint
 from curvefit.networks.compiled import compiled
 from curvefit.networks.defaults import EPOCH_WINDOWS
@@ -161,6 +163,19 @@ def test_a_resumed_training_equals_an_unbroken_one(curve, split, fit):
     again = Interrupting(kept=going_on.kept)
     assert same_weights(fit(task, again, **budget), unbroken)
     assert again.trained == 0
+
+
+def test_a_checkpoint_is_found_by_a_config_that_was_written_and_read(curve, split, wave):
+    task, _ = split(curve(wave))
+    layers = ["Flatten", {"Dense": CONSTRAINED}]
+    given = Config(
+        model={"name": "custom", "layers": layers}, training={"epochs": 2, "loss": "mae"}
+    )
+    read = Config(**yaml.safe_load(yaml.safe_dump(given.model_dump(mode="json"))))
+    monitor = Interrupting()
+    for config in (given, read):
+        fit_network(task, config.model, config.training, monitor)
+    assert monitor.trained == 2
 
 
 def test_each_training_of_a_run_has_its_own_checkpoint(curve, split, fit, wave):
