@@ -5,10 +5,10 @@ import keras
 import tensorflow as tf
 
 from curvefit.errors import ShapeError
-from curvefit.layers.sequences import Batch, Tensor, batch_of
+from curvefit.layers.sequences import Batch, Tensor, batch_of, spec_of
 
 # A cycle may last this many times as long as usual. Of a longer stretch, only the end is kept.
-LONGEST_CYCLE = 1.5
+LONGEST_CYCLE = 2
 
 
 @keras.saving.register_keras_serializable(package="curvefit")
@@ -32,10 +32,7 @@ class Cycles(keras.layers.Layer):
 
     def call(self, window: Tensor) -> Batch:
         y, length = window[:, :, 0], window.shape[1]
-        if length is None:
-            raise ShapeError(f"Cycles needs a window of fixed length. Received: {window.shape}.")
-        count = math.ceil(length / self.period) + 1
-        longest = min(length, math.ceil(LONGEST_CYCLE * self.period))
+        count, longest = self._sizes(window)
         # Each trough's place counted from 1, between the window's start and its end.
         troughs = tf.where(self._is_trough(y), tf.range(1.0, length + 1), 0.0)[:, :-1]
         cuts = tf.math.top_k(tf.pad(troughs, [[0, 0], [count, 0]]), count).values
@@ -45,6 +42,15 @@ class Cycles(keras.layers.Layer):
         places = tf.minimum((ends - lengths)[:, :, None] + tf.range(longest), length - 1)
         counts = tf.fill(tf.shape(y)[:1], count)
         return batch_of(tf.gather(window, places, batch_dims=1), counts, lengths)
+
+    def compute_output_spec(self, window: Tensor) -> Batch:
+        return spec_of((window.shape[0], *self._sizes(window), 1), 2, self.compute_dtype)
+
+    def _sizes(self, window: Tensor) -> tuple[int, int]:
+        """The number of subsequences, and the length to which they are padded."""
+        if (length := window.shape[1]) is None:
+            raise ShapeError(f"Cycles needs a window of fixed length. Received: {window.shape}.")
+        return math.ceil(length / self.period) + 1, min(length, LONGEST_CYCLE * self.period)
 
     def _is_trough(self, y: Tensor) -> Tensor:
         reach, length = max(1, self.period // 2), y.shape[1]

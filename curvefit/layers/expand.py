@@ -2,7 +2,7 @@ import math
 from typing import Any
 
 import keras
-from keras import ops
+import tensorflow as tf
 
 from curvefit.errors import ShapeError
 from curvefit.layers.checks import require_all
@@ -15,10 +15,12 @@ from curvefit.layers.sequences import (
     parts_of,
     require_choice,
     require_level,
+    spec_of,
 )
 
 # The levels of `values`, and of `like`.
 LEVELS_TAKEN = {"from_no_sequence": ((0,), (1, 2)), "from_sequence": ((1,), (2,))}
+BATCHES_DIFFER = "Expand received a batch of {} `values`, but of {} for `like`."
 COUNTS_DIFFER = (
     "Expand needs one element of `values` for each subsequence of `like`, "
     "but a sequence has {} elements for {} subsequences."
@@ -42,26 +44,32 @@ class Expand(keras.layers.Layer):
         self.expand_level = expand_level
 
     def call(self, inputs: Any, like: Batch | None = None) -> Batch:
+        source, like = self._pair(inputs, like)
+        (values, counts), (_, lengths) = parts_of(source), parts_of(like)
+        values, mask = tf.cast(values, self.compute_dtype), mask_of(like)
+        _require_size(values, mask, 0, BATCHES_DIFFER)
+        if counts:
+            agree = tf.equal(counts[0], lengths[0])
+            require_all(agree, ShapeError, COUNTS_DIFFER, counts[0], lengths[0])
+            _require_size(values, mask, 1, COUNTS_DIFFER)
+            values = keep(agree, values, elsewhere=math.nan)
+        for _ in range(len(lengths) - len(counts)):
+            values = tf.expand_dims(values, 1 + len(counts))
+        return batch_of(keep(mask, values), *lengths)
+
+    def compute_output_spec(self, inputs: Any, like: Batch | None = None) -> Batch:
+        (values, counts), (target, lengths) = map(parts_of, self._pair(inputs, like))
+        shape = (*target.shape[: 1 + len(lengths)], *values.shape[1 + len(counts) :])
+        return spec_of(shape, len(lengths), self.compute_dtype)
+
+    def _pair(self, inputs: Any, like: Batch | None) -> tuple[Batch, Batch]:
         pair = inputs if like is None else (inputs, like)
         if not isinstance(pair, list | tuple) or len(pair) != 2:
             raise ShapeError("Expand is called on a pair: Expand()((values, like)).")
-        for role, batch, levels in zip(
-            ("values", "like"), pair, LEVELS_TAKEN[self.expand_level], strict=True
-        ):
-            require_level(f"`{role}` of Expand(expand_level={self.expand_level!r})", batch, levels)
-        (values, counts), (_, lengths) = parts_of(pair[0]), parts_of(pair[1])
-        mask = mask_of(pair[1])
-        _require_size(
-            values, mask, 0, "Expand received a batch of {} `values`, but of {} for `like`."
-        )
-        if counts:
-            agree = ops.equal(counts[0], lengths[0])
-            require_all(agree, ShapeError, COUNTS_DIFFER, counts[0], lengths[0])
-            _require_size(values, mask, 1, COUNTS_DIFFER)
-            values = keep(agree, ops.cast(values, self.compute_dtype), elsewhere=math.nan)
-        for _ in range(len(lengths) - len(counts)):
-            values = ops.expand_dims(values, 1 + len(counts))
-        return batch_of(keep(mask, values), *lengths)
+        levels = LEVELS_TAKEN[self.expand_level]
+        for role, batch, allowed in zip(("values", "like"), pair, levels, strict=True):
+            require_level(f"`{role}` of Expand(expand_level={self.expand_level!r})", batch, allowed)
+        return pair[0], pair[1]
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "expand_level": self.expand_level}
@@ -71,7 +79,7 @@ def _require_size(values: Tensor, like: Tensor, axis: int, message: str) -> None
     """A size of 1 would otherwise broadcast in silence."""
     sizes = values.shape[axis], like.shape[axis]
     if None in sizes:
-        running = [ops.convert_to_tensor(ops.shape(one)[axis]) for one in (values, like)]
-        require_all(ops.equal(*running), ShapeError, message, *running)
+        running = [tf.shape(one)[axis] for one in (values, like)]
+        require_all(tf.equal(*running), ShapeError, message, *running)
     elif sizes[0] != sizes[1]:
         raise ShapeError(message.format(*sizes))

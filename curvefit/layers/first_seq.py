@@ -1,7 +1,6 @@
 import keras
-from keras import ops
 
-from curvefit.layers.aggregation import Aggregation, pick
+from curvefit.layers.aggregation import Aggregation
 from curvefit.layers.sequences import Tensor
 
 
@@ -12,6 +11,5 @@ class FirstSeq(Aggregation):
     Level 1 or 2 to level 0 or, with `agg_level="to_sequence"`, level 2 to level 1.
     """
 
-    def reduce(self, values: Tensor, mask: Tensor, axis: int) -> Tensor:
-        size = ops.shape(mask)[axis]
-        return pick(values, ops.min(ops.where(mask, ops.arange(size), size), axis), axis)
+    def reduce(self, values: Tensor, lengths: Tensor, axis: int) -> Tensor:
+        return values[:, 0] if axis == 1 else values[:, :, 0]

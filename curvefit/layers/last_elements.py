@@ -28,5 +28,9 @@ class LastElements(keras.layers.Layer):
         joined = tf.reshape(values, (-1, subsequences * width, components))
         return keep(wanted >= 0, tf.gather(joined, tf.maximum(places, 0), batch_dims=1))
 
+    def compute_output_spec(self, inputs: Batch) -> Tensor:
+        batch, _, _, components = inputs["values"].shape
+        return keras.KerasTensor((batch, self.count, components), self.compute_dtype)
+
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "count": self.count}

@@ -1,7 +1,7 @@
 import keras
-from keras import ops
+import tensorflow as tf
 
-from curvefit.layers.aggregation import Aggregation, pick
+from curvefit.layers.aggregation import Aggregation
 from curvefit.layers.sequences import Tensor
 
 
@@ -12,6 +12,5 @@ class LastSeq(Aggregation):
     Level 1 or 2 to level 0 or, with `agg_level="to_sequence"`, level 2 to level 1.
     """
 
-    def reduce(self, values: Tensor, mask: Tensor, axis: int) -> Tensor:
-        size = ops.shape(mask)[axis]
-        return pick(values, ops.max(ops.where(mask, ops.arange(size), -1), axis), axis)
+    def reduce(self, values: Tensor, lengths: Tensor, axis: int) -> Tensor:
+        return tf.gather(values, lengths - 1, axis=axis, batch_dims=axis)

@@ -4,7 +4,7 @@ from typing import Any
 
 import keras
 import numpy as np
-from keras import ops
+import tensorflow as tf
 from numpy.typing import ArrayLike
 
 from curvefit.data.vectors import read_vectors
@@ -31,7 +31,7 @@ class LoadEmbeddingLayer(keras.layers.Layer):
                 "To read a file, use from_files."
             )
         self.table = self.add_weight(
-            table.shape, lambda shape, dtype: ops.convert_to_tensor(table, dtype), name="table"
+            table.shape, lambda shape, dtype: tf.cast(table, dtype), name="table"
         )
         # Frozen only now: a weight that is born frozen cannot be thawed.
         self.trainable = trainable
@@ -49,10 +49,10 @@ class LoadEmbeddingLayer(keras.layers.Layer):
             raise ShapeError(
                 f"Rows must be integers, as a cast would merge values. Received: {rows.dtype.name}."
             )
-        rows, last = ops.cast(rows, "int64"), self.table.shape[0] - 1
-        inside = ops.logical_and(rows >= -1, rows <= last)
+        rows, last = tf.cast(rows, tf.int64), self.table.shape[0] - 1
+        inside = (rows >= -1) & (rows <= last)
         require_all(inside, ShapeError, f"Rows run from -1 to {last}. Received: {{}}.", rows)
-        vectors = ops.take(self.table, ops.clip(rows, 0, last), axis=0)
+        vectors = tf.gather(self.table.value, tf.clip_by_value(rows, 0, last))
         return keep(inside, keep(rows >= 0, vectors), elsewhere=math.nan)
 
     def get_config(self) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 from typing import Any
 
 import keras
-from keras import ops
+import tensorflow as tf
 
 from curvefit.layers.aggregation import Aggregation
-from curvefit.layers.sequences import Tensor, aligned, keep, require_choice
+from curvefit.layers.sequences import Tensor, aligned, keep, require_choice, within
 
 
 @keras.saving.register_keras_serializable(package="curvefit")
@@ -22,14 +22,13 @@ class Pooling(Aggregation):
         super().__init__(agg_level, **kwargs)
         self.pooling_type = pooling_type
 
-    def reduce(self, values: Tensor, mask: Tensor, axis: int) -> Tensor:
-        values = ops.cast(values, self.compute_dtype)
+    def reduce(self, values: Tensor, lengths: Tensor, axis: int) -> Tensor:
+        real = within(values, lengths)
         if self.pooling_type == "max":
             # Not -inf: tf2onnx selects by multiplying, and 0 x inf is NaN.
-            return ops.max(keep(mask, values, elsewhere=values.dtype.min), axis)
-        total = ops.sum(keep(mask, values), axis)
-        count = ops.sum(ops.cast(mask, total.dtype), axis)
-        return total / aligned(ops.maximum(count, 1), total)
+            return tf.reduce_max(keep(real, values, elsewhere=values.dtype.min), axis)
+        total = tf.reduce_sum(keep(real, values), axis)
+        return total / aligned(tf.cast(lengths, total.dtype), total)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "pooling_type": self.pooling_type}

@@ -23,7 +23,7 @@ class PretrainedEmbedding(keras.layers.Layer):
     def __init__(self, lookup: InputIdxLayer, vectors: LoadEmbeddingLayer, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.lookup, self.vectors, self.average = lookup, vectors, Pooling("avg")
-        self.trainable = kwargs.get("trainable", vectors.trainable)
+        self.trainable = vectors.trainable = kwargs.get("trainable", vectors.trainable)
         self.built = True
 
     @classmethod

@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import keras
-from keras import ops
+import tensorflow as tf
 
 from curvefit.errors import ShapeError
 
@@ -59,26 +59,43 @@ def parts_of(batch: Batch) -> tuple[Tensor, list[Tensor]]:
     return batch["values"], [batch[key] for key in keys]
 
 
+def spec_of(shape: Sequence[int | None], level: int, dtype: str) -> Batch:
+    """A symbolic batch whose values have this shape. Keras finds one by tracing, far slower."""
+    lengths = (keras.KerasTensor(shape[: 1 + axes], "int32") for axes in range(level))
+    return batch_of(keras.KerasTensor(shape, dtype), *lengths)
+
+
+def inner_lengths(batch: Batch) -> Tensor:
+    """The elements in each sequence of level 1, or in each subsequence of level 2."""
+    values, (outer, *inner) = parts_of(batch)
+    return keep(within(values, outer), inner[0]) if inner else outer
+
+
+def within(values: Tensor, lengths: Tensor) -> Tensor:
+    """True at the first `lengths` places along the axis of `values` that follows theirs."""
+    axis = len(lengths.shape)
+    return tf.range(size_of(values, axis), dtype=lengths.dtype) < tf.expand_dims(lengths, -1)
+
+
 def mask_of(batch: Batch) -> Tensor:
     """True at the real elements: `(batch, elements)` or `(batch, subsequences, elements)`."""
-    values, lengths = parts_of(batch)
-    mask = ops.arange(ops.shape(values)[1]) < lengths[0][:, None]
-    if len(lengths) == 1:
-        return mask
-    inner = ops.arange(ops.shape(values)[2]) < lengths[1][:, :, None]
-    return ops.logical_and(mask[:, :, None], inner)
+    return within(batch["values"], inner_lengths(batch))
+
+
+def size_of(tensor: Tensor, axis: int) -> int | Tensor:
+    return tensor.shape[axis] or tf.shape(tensor)[axis]
 
 
 def aligned(leading: Tensor, values: Tensor) -> Tensor:
     """`leading` with axes of size 1 added at its end, to broadcast against `values`."""
     for _ in range(len(values.shape) - len(leading.shape)):
-        leading = ops.expand_dims(leading, -1)
+        leading = tf.expand_dims(leading, -1)
     return leading
 
 
 def keep(mask: Tensor, values: Tensor, elsewhere: float = 0) -> Tensor:
     """`values` where the mask over their leading axes holds."""
-    return ops.where(aligned(mask, values), values, ops.cast(elsewhere, values.dtype))
+    return tf.where(aligned(mask, values), values, tf.constant(elsewhere, values.dtype))
 
 
 def require_level(who: str, batch: Batch, allowed: Sequence[int]) -> None:

@@ -73,6 +73,16 @@ def test_a_layer_is_rebuilt_from_its_config(name):
     assert copy.trainable == layer.trainable
 
 
+@pytest.mark.parametrize("name", CASES)
+def test_the_symbolic_result_describes_the_real_one(name):
+    layer, batch = CASES[name]
+
+    def check(symbolic, real):
+        assert tf.TensorSpec(symbolic.shape, symbolic.dtype).is_compatible_with(real)
+
+    keras.tree.map_structure(check, layer(declared(batch)), layer(batch))
+
+
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if case[1] is not KEYS])
 def test_xla_gives_the_same(name):
     layer, batch = CASES[name]

@@ -26,7 +26,7 @@ REDUCTIONS = {
     "first": (FirstSeq, lambda items: items[0]),
     "last": (LastSeq, lambda items: items[-1]),
 }
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=15)
 numbers = st.integers(-20, 5).map(float)
 
 

@@ -19,6 +19,8 @@ CONTEXT_WIDTH = 2
 RECENT_SEASONS = 2
 FEWEST_RECENT = 32
 MIXING_UNITS = 64
+# A step costs in proportion to the window, so the budget is in steps times points.
+TRAINING_POINTS, FEWEST_STEPS, MOST_STEPS = 200_000, 400, 1600
 
 
 def body(window: Any, blueprint: Blueprint) -> Any:
@@ -65,7 +67,8 @@ def _period(blueprint: Blueprint) -> int:
 def defaults(traits: Traits) -> dict[str, Any]:
     # The anchor "season" would take away the very cycles that this network reads.
     anchor = "last" if traits.drifts and traits.window > 1 else "none"
-    return {"units": 16, "depth": 1, "anchor": anchor, "learning_rate": 0.004}
+    steps = min(max(TRAINING_POINTS // traits.window, FEWEST_STEPS), MOST_STEPS)
+    return {"units": 16, "depth": 1, "anchor": anchor, "learning_rate": 0.006, "total_steps": steps}
 
 
 ARCHITECTURE = Architecture(body, defaults)
