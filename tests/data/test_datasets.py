@@ -31,7 +31,9 @@ def test_holes_and_absent_rows_are_filled_from_the_past_and_marked():
     assert_array_equal(series.y, [1, 1, 3, 3, 3, 6, 7])
     assert_array_equal(series.observed, [1, 0, 1, 0, 0, 1, 1])
     notes = " ".join(found.notes)
-    assert "1 gap, of 2 steps" in notes and "Filled 3" in notes and "Left out 2 rows" in notes
+    assert (
+        "1 gap, of 2 steps" in notes and "Filled 3" in notes and "Left out 2 empty points" in notes
+    )
 
 
 @pytest.mark.parametrize(("x", "note"), [([3, 2, 1, 0], "reversed"), ([1, 0, 3, 2], "Sorted")])

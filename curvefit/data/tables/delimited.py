@@ -141,10 +141,10 @@ def _regular(text: pa.Buffer, layout: Layout, first: int, quotes: bool) -> Body 
     for index, cells in enumerate(columns):
         if quotes and holds_any(cells, b'\r\n"'):
             return None
+        cells = columns[index] = pc.utf8_trim_whitespace(cells)
         # Here an empty cell may be an empty line, or a second space.
         if (length == 1 or layout.delimiter == SPACES) and pc.any(pc.equal(cells, "")).as_py():
             return None
-        columns[index] = pc.utf8_trim_whitespace(cells)
     return Body(columns, Places(range(first + 1, first + 1 + len(columns[0]))))
 
 

@@ -92,10 +92,10 @@ def find_layout(name: str, lines: Sequence[str], reading: Reading) -> Layout:
     if any(layout.delimiter != SPACES and layout.fits_header() for layout in whole_rows):
         # The spaces are inside cells, however many numbers they would set free.
         found = [layout for layout in found if layout.delimiter != SPACES]
-    whole = None if given else _layout(lines, ONE_COLUMN)
-    scores = [layout.score() for layout in found]
     named = any(layout.names_columns() for layout in found)
-    if whole and not named and whole.score() * NEAR_TIE > max(scores, default=0):
+    whole = None if given or named else _layout(lines, ONE_COLUMN)
+    scores = [layout.score() for layout in found]
+    if whole and whole.score() * NEAR_TIE > max(scores, default=0):
         if re.fullmatch(r'"[^"]*\S,\S[^"]*"\s*', lines[0]) and whole.header == 0:
             raise DataError(f"Each line of {name} is in quotes as a whole. Remove those quotes.")
         return whole
@@ -107,7 +107,7 @@ def find_layout(name: str, lines: Sequence[str], reading: Reading) -> Layout:
     best = next(one for one, at in zip(found, scores, strict=True) if at >= NEAR_TIE * max(scores))
     if best.delimiter == "\t" and _is_lined_up(best):
         return _layout(lines, SPACES) or best
-    if whole and not best.names_columns() and whole.score() >= NEAR_TIE * best.score():
+    if whole and whole.score() >= NEAR_TIE * best.score():
         return _split_or_whole(name, best, whole, reading)
     return best
 

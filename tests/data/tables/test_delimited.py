@@ -105,6 +105,7 @@ def test_a_clean_table_has_no_notes(read):
         ("v\n1\n?2\nerror\n4\n5\n6\n", ("v",), [1, NAN, NAN, 4, 5, 6]),
         ("v\n?0.2\n1\n2\n", ("v",), [NAN, 1, 2]),
         ('v\n1\n""\n\n3\n', ("v",), [1, NAN, 3]),
+        ("v\n1\n  \n3\n", ("v",), [1, 3]),
         ("v\nm\n1\n2\nTotal: 3\n", ("v",), [1, 2]),
         ("Sea level\n1,5\n0,25\n1,75\n", ("Sea level",), [1.5, 0.25, 1.75]),
         ("1,5\n2,05\n3\n", ("column 1",), [1.5, 2.05, 3]),
