@@ -68,8 +68,8 @@ def _series(points: Points, columns: Columns, inputs: Sequence[str], table: Tabl
 def _note_holes(series: Sequence[Series], trimmed: np.ndarray, table: Table) -> None:
     if len(rows := trimmed[trimmed >= 0]):
         table.add_note(
-            f"Left out {counted(len(rows), 'empty point')} before the first value of a series or after "
-            f"its last. The first is on {table.places[rows.min()]}."
+            f"Left out {counted(len(rows), 'empty point')} before the first value of a series "
+            f"or after its last. The first is on {table.places[rows.min()]}."
         )
     if holes := sum(len(one) - int(np.count_nonzero(one.observed)) for one in series):
         table.add_note(
