@@ -49,9 +49,9 @@ class Examples:
 
     def digest(self) -> int:
         """Tells one task from another."""
-        checksum = zlib.crc32(self.windows.origin)
+        checksum = zlib.crc32(self.windows.origin.data)
         for array in (*self.rows.values(), *self.series.values()):
-            checksum = zlib.crc32(array, checksum)
+            checksum = zlib.crc32(array.data, checksum)
         return checksum
 
 

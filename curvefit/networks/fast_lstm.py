@@ -45,7 +45,7 @@ class FastLSTM(keras.layers.LSTM):
         cell = self.cell
         kernel = tf.concat([cell.recurrent_kernel, cell.kernel, cell.bias[None]], axis=0)
         # Keras's order is input, forget, candidate, output. All but the candidate are sigmoids.
-        kernel *= np.repeat(np.float32([0.5, 0.5, 1, 0.5]), self.units)
+        kernel *= np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), self.units)
         inputs = tf.pad(
             tf.transpose(sequences, (1, 2, 0)), [(0, 0), (0, 1), (0, 0)], constant_values=1
         )

@@ -124,8 +124,8 @@ class Training:
 
     def _rates(self, first: int) -> Floats:
         steps = first + np.arange(self.call_steps)
-        fall = (1 + np.cos(np.pi * steps / (self.epochs * self.epoch_steps))) / 2
-        return adam_rates(self.rate * (fall if self.config.schedule == "cosine" else 1), steps)
+        total = self.epochs * self.epoch_steps if self.config.schedule == "cosine" else math.inf
+        return adam_rates(self.rate * (1 + np.cos(np.pi * steps / total)) / 2, steps)
 
     def _batches(self, order: Ints) -> Ints:
         """The last batch is filled with repeats, which the loop gives no weight."""
