@@ -33,8 +33,11 @@ def fit_best_family(points: Points, options: Options) -> Fitted:
         Candidate(name, one.fit.formula, one.parameters, one.fit.rss, one.fit.aic, one.fit.bic)
         for name, one in ranked
     )
-    best = ranked[0][1]
-    return replace(best, fit=replace(best.fit, ranking=ranking))
+    name, best = ranked[0]
+    warnings = best.fit.warnings
+    if name == SPLINE:
+        warnings += ("No single family fits as well as a spline. Try a sum of families.",)
+    return replace(best, fit=replace(best.fit, ranking=ranking, warnings=warnings))
 
 
 def _candidates(points: Points, options: Options) -> Iterator[tuple[str, Fitted]]:

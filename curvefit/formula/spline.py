@@ -20,11 +20,13 @@ from curvefit.runs.fits import Points
 
 MIN_POINTS, MAX_KNOTS = 8, 100
 STIFFNESSES = np.logspace(-7, 7, 43)
+# Counting each parameter as this many stops cross-validation from now and then following noise.
+CAUTION = 1.4
 
 
 @np.errstate(all="ignore")
 def fit_spline(points: Points) -> Fitted:
-    """The stiffness is the one with the lowest BIC."""
+    """The stiffness is chosen by generalised cross-validation."""
     problem = pose(parse("x"), points, Options())
     distinct = np.unique(problem.x)
     if len(distinct) < MIN_POINTS:
@@ -38,20 +40,28 @@ def fit_spline(points: Points) -> Fitted:
     penalty = bends.T @ bends * np.trace(gram) / len(gram)
 
     def smooth(stiffness: float) -> tuple[Misfit, Floats, Floats]:
-        root = np.linalg.inv(np.linalg.cholesky(gram + stiffness * penalty)).T
+        strengths, directions = np.linalg.eigh(gram + stiffness * penalty)
+        root = directions / np.sqrt(strengths.clip(1e-15 * strengths[-1]))
         coefficients = root @ (moments @ root)
         residuals = target - design @ coefficients
         effective = float(np.sum(root * (gram @ root)))
         misfit = Misfit(problem, residuals, residuals, effective, points.sigma is not None)
         return misfit, coefficients, root
 
-    misfit, coefficients, root = min(map(smooth, STIFFNESSES), key=lambda found: found[0].bic)
+    misfit, coefficients, root = min(map(smooth, STIFFNESSES), key=lambda one: _gcv(one[0]))
+    # The stiffness was fitted too, which a fair ranking must count.
+    misfit = replace(misfit, parameters=misfit.parameters + 1)
     values = {f"c{index}": value for index, value in enumerate(coefficients.tolist())}
     return Fitted(
         replace(misfit.fit(SPLINE, True), warnings=tuple(about_residuals(misfit, True))),
         replace(misfit.curve(SPLINE, values, root), knots=tuple(knots.tolist())),
         misfit.parameters,
     )
+
+
+def _gcv(misfit: Misfit) -> float:
+    room = max(len(misfit.residuals) - CAUTION * misfit.parameters, 1e-9)
+    return float(misfit.residuals @ misfit.residuals + misfit.problem.floor) / room**2
 
 
 def spline_basis(knots: Floats, x: Floats) -> Floats:

@@ -104,7 +104,7 @@ def run_fit(
         "data": dict(source or {}),
         "fit": {"formula": plan.formula, **asdict(plan.options)},
     }
-    title = f"fit {Path(curves.labels.dataset).stem}"
+    title = Path(curves.labels.dataset).stem
     with new_run("fit", title, out, force, _fingerprint(curves)) as run:
         run.write_text("config.yaml", yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
         stored = fit_curves(plan, curves, monitor)

@@ -16,7 +16,7 @@ from curvefit.jobs.fit_points import as_numbers
 from curvefit.jobs.fit_table import open_table, typed_x
 from curvefit.progress import Monitor
 from curvefit.report.text import listed
-from curvefit.runs.fits import Clock, Labels, StoredFit, load_fit
+from curvefit.runs.fits import MODEL, Clock, Labels, StoredFit, load_fit
 from curvefit.runs.folder import Run
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ Place = tuple[str, dict[str, Floats]]
 def fit_figure(run: Run, ids: Sequence[str] = ()) -> "Figure":
     from curvefit.jobs.fit_plot import draw_fit
 
-    return draw_fit(load_fit(run), ids)
+    return draw_fit(_opened(run), ids)
 
 
 def predict_fit(
@@ -47,7 +47,7 @@ def predict_fit(
     """At the x in `data`, or `at`, or `steps` past the end; or else at the fitted points."""
     if (data is not None) + bool(at) + (steps is not None) > 1:
         raise ConfigError("Give new x in one way only: --data, --at or --steps.")
-    stored, monitor = load_fit(run), monitor or Monitor()
+    stored, monitor = _opened(run), monitor or Monitor()
     if failed := [key for key, fit in stored.record.fits.items() if not fit.converged]:
         monitor.note(f"The fit of {listed(failed[:5])} did not converge. Do not rely on it.")
     if data is not None:
@@ -61,6 +61,16 @@ def predict_fit(
     else:
         places = ((key, stored.points[key].columns) for key in stored.curves)
     return _frame(stored, list(places), level or DEFAULT_LEVEL)
+
+
+def _opened(run: Run) -> StoredFit:
+    stored = load_fit(run)
+    # Evaluating one row shows whether each formula, its values and its columns belong together.
+    with run.reading(MODEL):
+        for key in stored.record.fits:
+            first = stored.points[key].rows(slice(1))
+            bands(stored.curves[key], first.columns, stored.record.level)
+    return stored
 
 
 def fitted_rows(stored: StoredFit) -> pd.DataFrame:

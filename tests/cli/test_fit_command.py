@@ -115,15 +115,23 @@ def test_several_y_columns_are_several_curves(cli):
     assert_allclose(predicted(cli, "--at", 1)["prediction"], [2, 3])
 
 
+def test_a_spline_is_stored_like_a_formula(cli):
+    cli("fit", write(x=X, y=np.sin(X / 3) + NOISE), "spline")
+    assert_allclose(predicted(cli, "--at", 7.5)["prediction"], [np.sin(2.5)], atol=0.03)
+
+
 def test_a_fit_that_does_not_converge_exits_3(cli):
     assert "not converged" in cli("fit", write(x=X, y=X), FORMULA, status=3).stdout
 
 
-def test_a_stored_formula_is_parsed_and_never_run(cli):
+@pytest.mark.parametrize(
+    ("text", "words"), [("open('ran', 'w')", "not a function"), ("b*x", "damaged")]
+)
+def test_a_stored_formula_is_checked_and_never_run(cli, text, words):
     cli("fit", write(x=X, y=X), "a*x", "--out", "run")
     model = Path("run/model/curves.json")
-    model.write_text(model.read_text().replace("a*x", "open('ran', 'w')"))
-    assert "not a function" in cli("predict", "run", status=1).stderr
+    model.write_text(model.read_text().replace("a*x", text))
+    assert words in cli("predict", "run", status=1).stderr
     assert not Path("ran").exists()
 
 
