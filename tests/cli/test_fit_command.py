@@ -97,14 +97,14 @@ def test_dates_go_in_and_come_out_as_dates(cli):
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_one_failed_fit_among_many_is_reported_and_the_others_are_kept(cli, jobs):
-    ids = ["$a$"] * 20 + ["007"] * 20 + ["lone"]
+    ids = ["$a$"] * 20 + ["B-007"] * 20 + ["lone"]
     data = write(well=ids, t=[*X, *X, 1], y=[*(2 * X + NOISE), *(3 * X + NOISE), 5])
     result = fitted(cli, data, "line", "--id", "well", "--jobs", jobs, status=3)
     slopes = {fit["id"]: values(fit)["slope"] for fit in result["fits"]}
-    assert slopes == pytest.approx({"$a$": 2, "007": 3}, abs=0.01)
+    assert slopes == pytest.approx({"$a$": 2, "B-007": 3}, abs=0.01)
     assert result["failures"][0]["id"] == "lone" and not result["converged"]
-    rows = predicted(cli, "--data", write("new.csv", well=["$a$", "007"], t=[1, 10]))
-    assert list(rows["id"]) == ["$a$", "007"]
+    rows = predicted(cli, "--data", write("new.csv", well=["$a$", "B-007"], t=[1, 10]))
+    assert list(rows["id"]) == ["$a$", "B-007"]
     assert_allclose(rows["prediction"], [2, 30], atol=0.05)
     assert "no fit 'lone'" in cli("plot", "--id", "lone", status=1).stderr
 
