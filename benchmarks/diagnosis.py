@@ -5,7 +5,7 @@ Every model is stock Keras, trained here on the first 70% of its curve, and hand
 and layer are known without looking at the result. A fault counts as found only with the right
 verdict, and a sound model as accused by any fault.
 
-Thresholds are set on `--set tuning`. The default set shares no architecture or curve with it.
+Use `--set tuning` to change a threshold: the default set shares no architecture or curve with it.
 """
 
 import argparse

@@ -13,8 +13,8 @@ from curvefit.runs.findings import Diagnosis
 FEW_INTEGERS = 4
 # Half of a sound ReLU layer may be silent, so dead is nearly all of it.
 DEAD_SHARE = 0.9
-# Clipping the odd outlier is harmless. Clipping this much leaves no wave.
-CLIPPED_SHARE = 0.4
+# Clipping the odd outlier is harmless. This much takes the top off the wave.
+CLIPPED_SHARE = 0.15
 BOUNDED = ("tanh", "sigmoid", "hard_sigmoid", "hardsigmoid", "hard_tanh", "softsign")
 # Initial weights suit inputs of size 1. tanh is level beyond LARGE, and inputs that deviate by
 # less than FAINT, of 1 or of their own size, drown in the biases.
@@ -48,9 +48,10 @@ def blame(found: Diagnosis, passages: Sequence[Passage]) -> Diagnosis:
         culprit = _blown_up(layers, passages[0].out.size)
     elif found.verdict == "flat":
         culprit = (
-            _first(layers, _out_of_range, _cast, _dead, _saturated, _clips)
+            _first(layers, _out_of_range, _cast, _dead, _saturated)
             or _unscaled(layers)
             or _last_loss(layers, LOST)
+            or _first(layers, _clips)
             or UNTRAINED
         )
     elif found.verdict == "frozen-peaks":
@@ -107,8 +108,8 @@ def _dead(layer: Passage) -> Culprit | None:
         layer,
         f"has dead units: {layer.out.silent:.0%} of them give 0 for every window, so they pass "
         "on no gradient either.",
-        "Train again from new weights with a lower learning rate, or with leaky_relu in place of "
-        "relu. The output layer should have no activation.",
+        "Train again from new weights, on scaled values and with a lower learning rate, or with "
+        "leaky_relu in place of relu. The output layer should have no activation.",
     )
 
 
@@ -162,8 +163,13 @@ def _last_loss(layers: Sequence[Passage], limit: float) -> Culprit | None:
         remedy = f"{SCALE} The output layer should have no activation."
         return _culprit(layer, f"is saturated at the peaks: {fall}", remedy)
     if "Normalization" in layer.row.kind or layer.activation == "softmax":
+        if not layer.out.deviation:
+            cause = f"normalises over an axis of length 1, which gives a constant: {fall}"
+            return _culprit(layer, cause, "Remove that normalisation.")
         remedy = "Remove it, or multiply the forecast by the scale that it divides out."
         return _culprit(layer, f"normalises the height away: {fall}", remedy)
+    if clips := _clips(layer):
+        return clips
     remedy = (
         "Check that its weights are trainable and not held at zero by an initializer or a "
         "regularizer, and train again."

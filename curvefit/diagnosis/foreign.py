@@ -88,7 +88,7 @@ class ForeignModel:
         except Exception as error:
             raise ModelError(
                 f"The model fails on windows of shape {(None, *self._shape)}: "
-                f"{keras_reason(error)} Check --window against what it was trained on."
+                f"{keras_reason(error)} It must take any batch size, and this --window."
             ) from error
         shapes = [(None, *one.shape[1:]) for one in outputs]
         if len(outputs) > 1 or sum(length != 1 for length in shapes[0][1:]) > 1:

@@ -9,9 +9,9 @@ from curvefit.runs.findings import Diagnosis, Ladder, Probe
 
 # No sound forecast is this many times the size, or the range, of everything in the data.
 EXPLODED = 10
-# Flat forecasts vary by less than this share of what the best baseline's do. Under STILL
-# there is no wave at all, however slight the baseline's lead.
-FLAT, STILL = 0.3, 0.05
+# Flat forecasts vary by less than a share of what the best baseline's do: STILL however slight
+# its lead, FLAT where that is clear, and WEAK where they have found under half of the signal.
+STILL, FLAT, WEAK = 0.05, 0.3, 0.5
 # In deviations of the data, less than these is no variation, and no squared error.
 ROUNDING, EXACT = 1e-9, 1e-10
 # Low, middle and high is no height, in a model or in data such as a square wave. From four levels
@@ -82,7 +82,7 @@ def flat(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> Diagnosis 
         return None
     share, about = _movement(sample, best)
     deaf = ladder.levels == 1 and all((probe.response or 0) < BLIND for probe in probes.values())
-    if share < (FLAT if sample.beats(best, sample.predicted) else STILL):
+    if share < _flat_limit(sample, best):
         cause = (
             f"The forecasts hardly vary{about}: {share:.0%} as much as those of the "
             f"'{sample.best}' baseline, which does better."
@@ -115,6 +115,9 @@ def blind_probe(sample: Sample, probes: dict[str, Probe]) -> str | None:
     """Of the probes that the model does not see, the one that it sees least."""
     error = sample.error(sample.predicted)
     costly = error > max(COSTLY, 2 * sample.error(sample.baselines[sample.best]))
+    # Where other columns drive the curve, a sound model may not need its window at all.
+    if sample.windows.panel.series[0].features.size and not costly:
+        return None
     unseen = {
         name: response
         for name in CHANGES
@@ -149,6 +152,13 @@ def lagging(sample: Sample, season: int) -> Diagnosis | None:
         "season or more (--window), and train for longer.",
         evidence={"lag": int(lags[0]), "distance_from_copy": float(departure)},
     )
+
+
+def _flat_limit(sample: Sample, best: Floats) -> float:
+    if not sample.beats(best, sample.predicted):
+        return STILL
+    least, level = sample.error(best), sample.error(np.zeros_like(best))
+    return WEAK if sample.error(sample.predicted) > max(level / 2, 2 * least) else FLAT
 
 
 def _movement(sample: Sample, other: Floats) -> tuple[float, str]:

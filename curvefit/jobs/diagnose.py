@@ -48,8 +48,9 @@ def findings(
 ) -> Iterator[Finding]:
     """One for a model or a training, and one for each training of a comparison."""
     path = Path(subject) if isinstance(subject, str | PathLike) else None
-    is_run = subject is None or (path and path.suffix != ".keras" and not path.is_file())
-    if not is_run:
+    if path and path.is_file() and path.suffix != ".keras":
+        raise RunError(f"{path} is neither a run nor a .keras file. Data goes after --data.")
+    if path.suffix == ".keras" if path else subject is not None:
         yield _of_foreign(path or subject, data, flags, monitor)
         return
     run = open_run(path)

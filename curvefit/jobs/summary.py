@@ -42,6 +42,8 @@ def summarise(subject: object | None, config: Config | None, shape: Shape | None
     if isinstance(subject, str) and _is_a_name(subject):
         require_model(subject)
         return _of_settings(subject, config or Config(), shape)
+    if config:
+        raise ConfigError("A saved model has its settings already. Leave out the config and flags.")
     model = _opened(subject)
     from curvefit.diagnosis.shapes import summarise_model
 

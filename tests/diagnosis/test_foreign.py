@@ -52,7 +52,7 @@ def test_window_and_horizon_come_from_the_shapes(shape, output):
 
 
 def test_the_layer_is_named_inside_nested_models_and_past_a_side_branch():
-    window = keras.Input((WINDOW,))
+    window = keras.Input((WINDOW,), name="values")
     front = sequential((WINDOW,), layers.Rescaling(0.99, 1), table(2), layers.Flatten())
     idle = layers.Dense(1, kernel_initializer="zeros", trainable=False)(window)
     output = keras.ops.add(repeat_season()(keras.Sequential([front])(window)), idle)
@@ -89,6 +89,13 @@ def test_a_layer_that_clips_a_risen_curve_is_named():
     found = curvefit.diagnose(model, WAVE + np.linspace(0, 3, len(WAVE)))
     assert found.verdict == "flat"
     assert found.layer.startswith("clip")
+
+
+def test_a_softmax_of_one_unit_is_flat():
+    model = sequential((WINDOW,), repeat_season(activation="softmax", name="head"))
+    found = curvefit.diagnose(model, WAVE)
+    assert (found.verdict, found.layer) == ("flat", "head")
+    assert "axis of length 1" in found.cause
 
 
 def test_an_integer_input_is_a_cast():

@@ -115,6 +115,12 @@ def test_an_output_without_the_wave_is_flat(kind, function):
     assert judge(Rule(function), curve(kind)).verdict == "flat"
 
 
+def test_a_weak_output_is_flat_only_if_it_misses_most_of_the_signal():
+    y = curve("sine")
+    assert judge(Rule(lambda v: 0.4 * v[:, -25:-24]), y).verdict == "healthy"
+    assert judge(Rule(lambda v: 0.4 * v[:, -19:-18]), y).verdict == "flat"
+
+
 def test_levels_of_many_series_do_not_pass_for_variation():
     y = curve("sine")
     level = Rule(lambda values: values.mean(axis=1, keepdims=True).round())
@@ -208,6 +214,17 @@ def test_tied_values_accuse_no_copy_of_the_season(period, ceiling):
     for window in (period, 3 * period):
         model = Rule(lambda values: values[:, -period:][:, :1], window=window)
         assert judge(model, y[: TRAIN + 10]).verdict == "healthy"
+
+
+def test_a_model_may_ignore_its_window_where_a_known_column_drives_the_curve():
+    class FromColumn(Rule):
+        def forecast(self, windows):
+            return 5 * windows.panel.features[windows.positions(0, 1), 0]
+
+    noise, driver = generate("noise", points=500, series=2).series
+    panel = Panel([replace(noise, y=5 * driver.y + noise.y, features=driver.y[:, None])])
+    found = diagnose(FromColumn(None), panel.windows(100, 500, 1), 1, {"last": last()})
+    assert (found.verdict, found.evidence["height_response"]) == ("healthy", 0)
 
 
 def test_the_work_is_two_bounded_calls_however_long_the_data():

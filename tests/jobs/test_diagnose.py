@@ -57,4 +57,5 @@ def test_a_healthy_run_exits_with_0_and_is_drawn_without_a_trace(cli, tmp_path):
     assert "healthy" in cli("diagnose", "-o", "probes.png").stdout
     assert (tmp_path / "probes.png").read_bytes().startswith(b"\x89PNG")
     assert "settled by the run" in cli("diagnose", "--window", 5, status=1).output
+    assert "neither a run" in cli("diagnose", "probes.png", status=1).output
     assert "no network" in cli("summary", status=1).output

@@ -144,6 +144,7 @@ def test_a_bad_stack_is_refused_with_its_place(entries, message):
     ("arguments", "status", "message"),
     [
         (["lsmt"], 1, "Did you mean 'lstm'"),
+        (["model.keras", "--units", "3"], 1, "has its settings"),
         (["linear"], 1, "no layers"),
         (["lstm", "--input-shape", "3,x"], 2, "no shape"),
         (["lstm", "--input-shape", "3,0"], 1, "no input shape"),
