@@ -54,9 +54,9 @@ class InputIdxLayer(keras.layers.Layer):
         # As one string: Keras would walk a list key by key each time that it saves or loads.
         self._keys_json = json.dumps(dict(zip(names, lists, strict=True)) if lists else names)
         with tf.init_scope():
-            self._places = tf.lookup.StaticHashTable(
-                tf.lookup.KeyValueTensorInitializer(tf.constant(names), tf.range(len(names))), -1
-            )
+            # A StaticHashTable would leave an entry in the global graph, and exports warn of it.
+            self._places = tf.lookup.experimental.MutableHashTable(tf.string, tf.int32, -1)
+            self._places.insert(tf.constant(names), tf.range(len(names)))
             # The empty first list is that of every unknown key.
             self._attribute_rows = _ragged([[], *lists]) if lists else None
 
@@ -88,7 +88,7 @@ class InputIdxLayer(keras.layers.Layer):
                 f"Keys must be strings, as '007' is not '7'. Received: {keys.dtype.name}. "
                 'Declare the input with dtype="string".'
             )
-        places = self._places.lookup(keys)
+        places = tf.ensure_shape(self._places.lookup(keys), keys.shape)
         if self.unknown == "error":
             message = "The key '{}' has no vector. Add it to the file, or set unknown to 'zeros'."
             require_all(places >= 0, DataError, message, keys)

@@ -17,7 +17,8 @@ CYCLES_WITHOUT_SEASON = 4
 CONTEXT_WIDTH = 2
 # The head reads the points of this many seasons one by one, and older ones through their cycles.
 RECENT_SEASONS = 2
-FEWEST_RECENT = 32
+# More than the most, and the head drowns in weights.
+FEWEST_RECENT, MOST_RECENT = 32, 96
 MIXING_UNITS = 64
 # A step costs in proportion to the window, so the budget is in steps times points.
 TRAINING_POINTS, FEWEST_STEPS, MOST_STEPS = 200_000, 400, 1600
@@ -35,6 +36,8 @@ def body(window: Any, blueprint: Blueprint) -> Any:
         LastSeq("to_sequence", name="cycle_last"),
     ]
     described = [describe(cycles)["values"] for describe in describers]
+    lengths = layers.Rescaling(1 / period, name="cycle_length")(cycles["sub_lengths"])
+    described.append(layers.Reshape((-1, 1), name="length_column")(lengths))
     states = layers.Concatenate(name="cycle_summary")(described)
     for number in range(1, (settings.depth or 1) + 1):
         states = layers.LSTM(settings.units, return_sequences=True, name=f"lstm_{number}")(states)
@@ -44,7 +47,9 @@ def body(window: Any, blueprint: Blueprint) -> Any:
 
     context = by_cycle(layers.Dense(CONTEXT_WIDTH, name="context")(states))
     by_point = Expand("from_sequence", name="point_context")((context, cycles))
-    recent = min(length, max(RECENT_SEASONS * period, blueprint.horizon, FEWEST_RECENT))
+    recent = min(
+        length, MOST_RECENT, max(RECENT_SEASONS * period, blueprint.horizon, FEWEST_RECENT)
+    )
     points = layers.Cropping1D((length - recent, 0), name="recent_points")(window)
     points = layers.Flatten(name="flat_points")(points)
     around = LastElements(recent, name="recent_context")(by_point)
