@@ -117,7 +117,7 @@ class TrainingConfig(Section):
     seed: Seed = 0
     refit: bool | None = None
     time_budget: Number | None = Field(None, gt=0)
-    level: Number = Field(90, gt=0, lt=100)
+    level: Number = Field(90, gt=1, lt=100)
 
 
 class Config(Section):

@@ -12,7 +12,7 @@ from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from curvefit.progress import Monitor
-from curvefit.report.text import printable
+from curvefit.report.text import counted, printable
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.files import strict_json, write_text
 from curvefit.runs.folder import Run
@@ -50,7 +50,7 @@ def write_csv(frame: "DataFrame", output: Path | None) -> None:
         click.echo(csv_text(frame), nl=False)
     else:
         write_text(output, csv_text(frame))
-        note(f"Wrote {len(frame):,} rows to {output}")
+        note(f"Wrote {counted(len(frame), 'row')} to {output}")
 
 
 def chosen_run(path: Path | None) -> Run:

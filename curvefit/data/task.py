@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from curvefit.data.arrays import Ints
 from curvefit.data.windows import Panel, Windows
 
@@ -32,4 +34,10 @@ class Task:
         return self.panel.windows(self.window, self.train_rows, self.horizon)
 
     def validation(self) -> Windows:
-        return self.panel.windows(self.train_rows, self.panel.lengths, self.horizon)
+        """Those with at least one observed target: on the others, any two models would tie."""
+        windows = self.panel.windows(self.train_rows, self.panel.lengths, self.horizon)
+        if self.panel.observed.all():
+            return windows
+        seen = np.append(0, np.cumsum(self.panel.observed))
+        first = self.panel.starts[windows.which] + windows.origin
+        return windows[seen[first + self.horizon] > seen[first]]

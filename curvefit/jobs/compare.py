@@ -23,11 +23,11 @@ from curvefit.runs.catalogue import new_run, resumed_run
 from curvefit.runs.datasets import SERIES, fingerprint, load_dataset, save_dataset
 from curvefit.runs.files import atomic_folder, strict_json
 from curvefit.runs.folder import Run
-from curvefit.runs.records import CompareRecord, Failure
+from curvefit.runs.records import CompareRecord, Failure, TrainRecord
 from curvefit.runs.stored import StoredComparison
 from curvefit.runs.training import PAGE, PLOT, load_config, load_training, save_config
 
-PLAN = "data/plan.json"
+PLAN = "plan/plan.json"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,10 +74,14 @@ def compare(
 def start_comparison(
     choices: Choices, out: Path | None, force: bool, executor: Executor, monitor: Monitor
 ) -> CompareResult:
-    plan, datasets = make_plan(choices, monitor)
+    plan, datasets = make_plan(choices)
 
     def inputs(run: Run) -> None:
-        save_config(run, resolve_config(choices.config, choices.flags, choices.assignments))
+        base = resolve_config(choices.config, choices.flags, choices.assignments)
+        source = plan.trainings[0].config.data.source
+        save_config(
+            run, changed(base, data={"source": _data_file(0) if source == SERIES else source})
+        )
         run.write_text(PLAN, strict_json(plan))
         for index, dataset in enumerate(datasets):
             save_dataset(run, dataset, _data_file(index))
@@ -138,6 +142,9 @@ def _train_the_rest(
             failures.append(Failure(training.folder, outcome.error))
         else:
             _keep(run, training, outcome)
+            record = Run(run.path / training.folder).record(TrainRecord)
+            for note in record.notes:
+                monitor.note(f"{record.dataset}: {note}")
         monitor.advance(
             "Trainings", done, total, f"{training.label} on {datasets[training.dataset].name}"
         )
@@ -188,4 +195,4 @@ def _vector_files(trainings: Sequence[Training]) -> dict[str, bytes]:
 
 
 def _data_file(index: int) -> str:
-    return f"data/{index}.npz"
+    return f"plan/{index}/{SERIES}"

@@ -59,7 +59,8 @@ def read_config_file(path: Path) -> tuple[Any, dict[Key, int]]:
     text = from_bytes(raw, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if text is None:
         raise ConfigError(f"{path} is not text. Save the config as UTF-8.")
-    return parse_yaml(str(text), str(path))
+    # Text copied from a web page has no-break spaces, which YAML takes for letters.
+    return parse_yaml(str(text).replace("\u00a0", " "), str(path))
 
 
 def parse_yaml(text: str, place: str) -> tuple[Any, dict[Key, int]]:

@@ -27,8 +27,11 @@ def generate(
         "series": series,
         "data.seed": seed,
     }
-    resolve_config(flags=flags)
-    curves = generators.generate(kind, points, period, noise, series, seed).series
+    config = resolve_config(flags=flags).data
+    points, series = config.points, config.series
+    curves = generators.generate(
+        kind, points, config.period, config.noise, series, config.seed
+    ).series
     frame = pd.DataFrame(
         {"x": np.tile(np.arange(points), series), "y": np.concatenate([one.y for one in curves])}
     )

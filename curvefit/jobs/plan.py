@@ -6,13 +6,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from curvefit.config import Config
 from curvefit.data.series import Dataset
 from curvefit.errors import ConfigError
 from curvefit.jobs.config_file import parse_yaml
 from curvefit.jobs.preparation import prepare
 from curvefit.jobs.settings import changed, config_key, open_data, resolve_config, with_source
-from curvefit.progress import Monitor
 from curvefit.runs.catalogue import slug
 
 # Together they show the collapse: a model can be perfect on the first and blind on the second.
@@ -70,7 +71,7 @@ def parse_sweep(text: str) -> tuple[str, list[Any]]:
     return key.strip(), [parse_yaml(value, "--sweep")[0] for value in values.split(",")]
 
 
-def make_plan(choices: Choices, monitor: Monitor) -> tuple[Plan, list[Dataset]]:
+def make_plan(choices: Choices) -> tuple[Plan, list[Dataset]]:
     """Every config is checked against its data here, before any training starts."""
     base = resolve_config(choices.config, choices.flags, choices.assignments)
     sources = [choices.data]
@@ -78,6 +79,11 @@ def make_plan(choices: Choices, monitor: Monitor) -> tuple[Plan, list[Dataset]]:
         sources = list(DEFAULT_CURVES)
     key, values = choices.sweep or (None, [None])
     sweep = key and ".".join(config_key(key))
+    if sweep in ("data.source", "model.name"):
+        raise ConfigError(
+            f"{sweep} cannot be swept. List the models, and compare each dataset apart."
+        )
+    values = [value.item() if isinstance(value, np.generic) else value for value in values]
     if not all(isinstance(value, str | int | float | None) for value in values):
         raise ConfigError(f"A sweep of {sweep} takes plain values, as in model.levels=1,2,4.")
     models, values = list(dict.fromkeys(choices.models)), list(dict.fromkeys(values))
@@ -102,8 +108,6 @@ def make_plan(choices: Choices, monitor: Monitor) -> tuple[Plan, list[Dataset]]:
         for fold in range(1, choices.folds + 1):
             folded = changed(config, data={"fold": (fold, choices.folds)})
             prepared = prepare(dataset, folded if choices.folds > 1 else config)
-            for note in prepared.notes:
-                monitor.note(f"{dataset.name}: {note}")
             for seed in range(config.training.seed, config.training.seed + choices.seeds):
                 name = f"{len(trainings) + 1:03}-{slug(dataset.name)}-{slug(label)}"
                 seeded = changed(prepared.config, training={"seed": seed % 2**31})

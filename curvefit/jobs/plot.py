@@ -20,7 +20,7 @@ def plot(
     ids: Sequence[str] = (),
 ) -> Figure:
     """The figure of a run, or of the latest one, also saved where `output` names a file."""
-    figure = run_figure(open_run(Path(run) if run else None), ids)
+    figure = run_figure(open_run(run), [ids] if isinstance(ids, str) else list(map(str, ids)))
     if output:
         save_figure(figure, Path(output))
     return figure

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,22 +17,26 @@ from curvefit.data.series import Dataset
 from curvefit.data.splits import split_rows
 from curvefit.data.windows import Panel
 from curvefit.errors import ConfigError, DataError, ModelError, RunError
-from curvefit.jobs.continuation import backtest, extended, roll
+from curvefit.jobs.continuation import BACKTEST_ORIGINS, backtest, extended, roll
 from curvefit.jobs.new_data import data_like, reading_like
 from curvefit.jobs.preparation import named, require_room, with_inputs
-from curvefit.jobs.settings import open_table
+from curvefit.jobs.settings import FILE_KEYS, open_table
+from curvefit.models.protocol import Predictor
 from curvefit.models.registry import load_model
 from curvefit.progress import Monitor
-from curvefit.report.text import listed
+from curvefit.report.text import counted, listed
 from curvefit.runs.catalogue import open_run
-from curvefit.runs.datasets import load_dataset
+from curvefit.runs.datasets import SERIES, load_dataset
 from curvefit.runs.folder import Run
 from curvefit.runs.records import CompareRecord, TrainRecord
 from curvefit.runs.training import REFIT, load_calibration, load_config
-from curvefit.scoring.intervals import Calibration, Movement
+from curvefit.scoring.intervals import Calibration, Movement, bounds
 
 # A backtest costs a pass of the model for each horizon, so it stops after this many.
 BACKTEST_HORIZONS = 100
+# New data is unlike the run's when the intervals hold less than this share of what they should, of
+# at least so many windows of its history.
+UNLIKE_COVERAGE, UNLIKE_WINDOWS = 0.6, 20
 
 
 @dataclass(frozen=True)
@@ -61,14 +66,22 @@ def predict(
     holds the inputs that are known ahead. `settings` say how to read both, such as `y="sales"`.
     """
     request = Request(data, steps, level, future, flags=settings)
-    return predict_run(open_run(Path(run) if run else None), request, Monitor())
+    return predict_run(open_run(run), request, Monitor())
 
 
 def predict_run(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
-    if request.steps is not None and request.steps < 1:
-        raise ConfigError(f"--steps must be at least 1, but it is {request.steps}.")
-    if request.level is not None and not 0 < request.level < 100:
-        raise ConfigError(f"--level is a percentage below 100, such as 90, not {request.level}.")
+    if request.steps is not None and (request.steps < 1 or not isinstance(request.steps, Integral)):
+        raise ConfigError(f"--steps is a whole number from 1, not {request.steps}.")
+    if request.level is not None and not 1 < request.level < 100:
+        raise ConfigError(
+            f"--level is a percentage between 1 and 100, such as 90, not {request.level}."
+        )
+    reads = request.data is not None or request.future is not None
+    if stray := [name for name in request.flags if not (reads and name in FILE_KEYS)]:
+        raise ConfigError(
+            f"--{stray[0]} has no effect here. A run keeps its settings: predict takes --steps, "
+            "--level, and the flags that say how to read --data or --future."
+        )
     kind = run.manifest.kind
     if kind == "compare":
         example = run.path / run.record(CompareRecord).results[0].runs[0]
@@ -82,6 +95,12 @@ def predict_run(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
     if request.at:
         raise ConfigError("--at evaluates a formula. A trained model goes on by --steps instead.")
     return _forecast(run, request, monitor)
+
+
+def require_not_input(output: Path, run: Run, *inputs: str | None) -> None:
+    source = load_config(run).data.source if run.manifest.kind == "train" else None
+    if output.resolve() in {Path(one).resolve() for one in (source, *inputs) if one}:
+        raise ConfigError(f"-o {output} would overwrite the data. Name another file.")
 
 
 def _forecast(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
@@ -108,23 +127,33 @@ def _forecast(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
             "longer --horizon; 'curvefit diagnose' checks the model."
         )
 
+    panel = Panel(with_inputs(dataset, config).series)
+    movement = Movement(panel, record.season, record.horizon)
     calibration = load_calibration(run)
-    widths = calibration.widths(level, steps)
-    if warning := calibration.warning(level):
-        monitor.note(warning)
+    if request.data is not None and (own := _if_unlike(model, panel, movement, calibration, level)):
+        calibration = own
+        monitor.note(
+            f"{dataset.name} is unlike the run's data: the model errs far more on its history, so "
+            "the intervals are widened to those errors. Training on it may do better."
+        )
+    widths, warning = calibration.widths(level, steps), calibration.warning(level)
     if steps > record.horizon:
         held = f", and {listed(dataset.feature_names)} held" if dataset.feature_names else ""
         monitor.note(f"Past the horizon of {record.horizon}, forecasts are fed back in{held}.")
-        widths = _rolled_widths(run, record, config, widths, level)
-    panel = Panel(dataset.series)
-    width = Movement(panel, record.season, record.horizon).before(panel.at(panel.lengths)) * widths
+        if rolled := _rolled_calibration(run, record, config, steps):
+            later = rolled.widths(level, steps)[record.horizon :]
+            widths[record.horizon :] = np.maximum(later, widths[record.horizon - 1])
+            warning = warning or rolled.warning(level)
+    if warning:
+        monitor.note(warning)
+    lower, upper = bounds(panel, forecast, movement.before(panel.at(panel.lengths)) * widths)
 
     frame = pd.DataFrame(
         {
             "x": dataset.step.shown(np.concatenate([one.x[-steps:] for one in longer.series])),
             "prediction": forecast.ravel(),
-            "lower": (forecast - width).ravel(),
-            "upper": (forecast + width).ravel(),
+            "lower": lower.ravel(),
+            "upper": upper.ravel(),
         }
     )
     if dataset.id_name is not None:
@@ -154,29 +183,44 @@ def _known(run: Run, dataset: Dataset, request: Request, steps: int) -> list[Flo
         return future_inputs(open_table(request.future, reading), dataset, names, steps)
     if not names:
         return []
+    missing = (
+        f"The run needs {listed(names)} for the next {counted(steps, 'step')}. "
+        f"Give that with --future FILE, beside its {dataset.x_name}."
+    )
     source = reading.source if request.data is None else request.data
+    if isinstance(source, str) and (source == SERIES or not Path(source).is_file()):
+        raise DataError(missing)
     try:
         return future_inputs(open_table(source, reading), dataset, names, steps)
     except DataError as error:
-        raise DataError(
-            f"The run needs the next {steps} values of {listed(names)}, and the data file does not "
-            f"hold them. Give them with --future FILE, beside their {dataset.x_name}."
-        ) from error
+        raise DataError(f"{missing}\n{error}") from error
 
 
-def _rolled_widths(
-    run: Run, record: TrainRecord, config: Config, widths: Floats, level: float
-) -> Floats:
-    """Past the horizon, widths come from rolling the scored model over the held-out rows."""
+def _if_unlike(
+    model: Predictor, panel: Panel, movement: Movement, stored: Calibration, level: float
+) -> Calibration | None:
+    """The errors on the history of new data, where the stored ones clearly do not describe it."""
+    windows = panel.windows(model.window, panel.lengths, model.horizon).sample(BACKTEST_ORIGINS)
+    if len(windows) < UNLIKE_WINDOWS:
+        return None
+    misses = model.forecast(windows) - windows.targets(model.horizon)
+    own = Calibration.of(windows, misses, movement.before(windows))
+    covered = np.sum(own.errors <= stored.widths(level, model.horizon))
+    expected = np.sum(~np.isnan(own.errors)) * level / 100
+    return own if covered < UNLIKE_COVERAGE * expected else None
+
+
+def _rolled_calibration(
+    run: Run, record: TrainRecord, config: Config, steps: int
+) -> Calibration | None:
+    """The errors of the scored model, rolled over the test rows. None where those are too few."""
     dataset = with_inputs(load_dataset(run), config)
     panel, split = Panel(dataset.series), split_rows(dataset, config.data)
     held_out = int((panel.lengths - split.validation_end).max())
-    steps = min(len(widths), held_out // 2, BACKTEST_HORIZONS * record.horizon)
+    steps = min(steps, held_out // 2, BACKTEST_HORIZONS * record.horizon)
     if steps <= record.horizon:
-        return widths
+        return None
     windows = panel.windows(split.validation_end, panel.lengths, steps)
     starts, misses = backtest(load_model(run.path), windows, steps, len(dataset.known_names))
     movement = Movement(panel, record.season, record.horizon).before(starts)
-    rolled = Calibration.of(starts, misses, movement).widths(level, len(widths))
-    direct = widths[: record.horizon]
-    return np.concatenate([direct, np.maximum(rolled[record.horizon :], direct[-1])])
+    return Calibration.of(starts, misses, movement)

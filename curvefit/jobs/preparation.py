@@ -6,18 +6,23 @@ import numpy as np
 
 from curvefit.config import Config
 from curvefit.data.calendar import calendar_helps, with_calendar
+from curvefit.data.generators import GENERATORS
 from curvefit.data.seasons import choose_window, find_seasons
 from curvefit.data.series import Dataset
 from curvefit.data.splits import Split, split_rows
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel, Windows
 from curvefit.errors import ConfigError
-from curvefit.jobs.settings import changed, require_model
+from curvefit.jobs.settings import FILE_KEYS, GENERATOR_KEYS, changed, require_model
+from curvefit.models.registry import NETWORKS
 from curvefit.report.text import counted, listed
+from curvefit.runs.datasets import SERIES
 
 # One horizon of every series is held, drawn and written at once.
 MAX_FORECAST_VALUES = 20_000_000
 NAMED_IN_A_NOTE = 10
+NETWORK_KEYS = {"units", "depth", "levels", "patch", "dropout", "layers", "members", "vectors"}
+NETWORK_KEYS |= {"attributes", "epochs", "batch_size", "patience", "learning_rate", "time_budget"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,8 @@ class Prepared:
 
 def prepare(dataset: Dataset, config: Config) -> Prepared:
     data = config.data
-    require_model(config.model.name)
+    for name in (config.model.name, *config.model.members):
+        require_model(name)
     require_room(len(dataset.series), data.horizon, "--horizon")
     split = split_rows(dataset, data)
     training = _head(dataset, split.train_end)
@@ -68,7 +74,12 @@ def prepare(dataset: Dataset, config: Config) -> Prepared:
         known=len(inputs.known_names),
         many=dataset.id_name is not None,
     )
-    notes = (*dataset.notes, *_choices(config, resolved), *_short_series(dataset, split, task))
+    notes = (
+        *dataset.notes,
+        *_idle_settings(config),
+        *_choices(config, resolved),
+        *_rows_left_out(dataset, split, task, config),
+    )
     return Prepared(resolved, dataset, Panel(inputs.series), split, task, notes)
 
 
@@ -115,7 +126,23 @@ def _choices(given: Config, resolved: Config) -> list[str]:
     return [f"Chose {listed(chosen)} from the training rows."] if chosen else []
 
 
-def _short_series(dataset: Dataset, split: Split, task: Task) -> list[str]:
+def _idle_settings(config: Config) -> list[str]:
+    """Settings that were given and can have no effect."""
+    idle = []
+    if config.data.source in GENERATORS:
+        idle.append(("a generated curve", config.data, FILE_KEYS))
+    elif config.data.source != SERIES:
+        idle.append(("a file", config.data, GENERATOR_KEYS))
+    if (name := config.model.name) not in (*NETWORKS, "auto"):
+        idle += [(name, config.model, NETWORK_KEYS), (name, config.training, NETWORK_KEYS)]
+    return [
+        f"No effect on {subject}: {listed(list(given))}."
+        for subject, section, keys in idle
+        if (given := section.model_dump(include=keys, exclude_defaults=True))
+    ]
+
+
+def _rows_left_out(dataset: Dataset, split: Split, task: Task, config: Config) -> list[str]:
     notes = []
     if (short := split.train_end < task.window).any():
         notes.append(
@@ -125,7 +152,13 @@ def _short_series(dataset: Dataset, split: Split, task: Task) -> list[str]:
     if (unscored := split.test_end - split.validation_end < task.horizon).any():
         subject = named(dataset, unscored) if task.many else dataset.name
         notes.append(
-            f"Forecast but not scored, with no test part of {counted(task.horizon, 'row')} "
-            f"to hold out: {subject}."
+            f"Forecast but not scored: {subject}. To score, --window and --split must leave "
+            f"{counted(task.horizon, 'test row')} after the training rows."
+        )
+    lengths = np.array([len(one) for one in dataset.series])
+    if (unused := int((lengths - split.test_end).max())) and config.data.fold is None:
+        notes.append(
+            f"--split gives row counts, which leave the last {counted(unused, 'row')} unscored. "
+            "For shares of all rows, write fractions such as 0.7,0.1,0.2."
         )
     return notes

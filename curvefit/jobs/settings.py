@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from curvefit.config import Config, DataConfig, ModelConfig, TrainingConfig
+from curvefit.config import Config, DataConfig, ModelConfig, Reading, TrainingConfig
 from curvefit.data.datasets import dataset_from
 from curvefit.data.generators import GENERATORS, generate
 from curvefit.data.series import Dataset
@@ -26,6 +26,8 @@ SECTIONS = {
 DOTTED = [f"{section}.{name}" for section, names in SECTIONS.items() for name in names]
 # The later section wins, so a bare `seed` is the training's.
 BARE = {dotted.partition(".")[2]: dotted for dotted in DOTTED} | {"model": "model.name"}
+FILE_KEYS = {"x", "y", "id", "feature", "known", "resample", *Reading.model_fields}
+GENERATOR_KEYS = {"points", "period", "noise", "series", "seed"}
 PATHS = (("data", "source"), ("model", "vectors"), ("model", "attributes"))
 
 
@@ -38,7 +40,7 @@ def resolve_config(
     """Each source beats those before it. Flags go by bare or dotted key, and None is not given."""
     settings, places = _from_file(path) if path else ({}, {})
     changes = [
-        (name, value, f"--{name.replace('_', '-')}")
+        (name, value, f"--{name.rpartition('.')[2].replace('_', '-')}")
         for name, value in (flags or {}).items()
         if value is not None
     ]
@@ -111,9 +113,10 @@ def open_data(data: object | None, config: DataConfig) -> Dataset:
     if not isinstance(source, str | os.PathLike):
         return dataset_from(open_table(source, config), config)
     if _is_generator(source, Path()):
-        options = config.model_dump(include={"points", "period", "noise", "series", "seed"})
-        return generate(str(source), **options)
+        return generate(str(source), **config.model_dump(include=GENERATOR_KEYS))
     path = Path(source)
+    if path.suffix in (".yaml", ".yml"):
+        raise DataError(f"{source} looks like a config, not data. Give it with --config.")
     if path.name == SERIES:
         return load_dataset(Run(path.parent))
     if source != "-" and str(source) == path.stem and not path.exists():

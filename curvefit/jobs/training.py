@@ -25,7 +25,7 @@ from curvefit.runs.files import atomic_folder
 from curvefit.runs.folder import Run
 from curvefit.runs.records import TrainRecord
 from curvefit.runs.stored import StoredTraining
-from curvefit.scoring.intervals import Calibration, Movement
+from curvefit.scoring.intervals import Calibration, Movement, bounds
 from curvefit.scoring.peaks import peak_pairs, peak_response
 
 # Errors that calibrate the intervals, from validation and again from the test rows.
@@ -184,7 +184,7 @@ def _future(model: Forecaster, prepared: Prepared, movement: Movement, widths: F
     width = movement.before(panel.at(panel.lengths)) * widths[:steps]
     which = np.repeat(np.arange(len(panel.series)), steps)
     rows = panel.lengths[:, None] + np.arange(steps)
-    return Track(which, *(a.ravel() for a in (rows, forecast, forecast - width, forecast + width)))
+    return Track(which, *(a.ravel() for a in (rows, forecast, *bounds(panel, forecast, width))))
 
 
 def _predictions(dataset: Dataset, evaluation: Evaluation) -> pd.DataFrame:

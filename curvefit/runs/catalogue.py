@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from itertools import count
+from os import PathLike
 from pathlib import Path
 
 from curvefit.errors import RunError
@@ -16,11 +17,11 @@ from curvefit.runs.files import atomic_folder, strict_json
 from curvefit.runs.folder import FORMAT, MANIFEST, Kind, Manifest, Run
 
 RUNS = Path("runs")
-LIBRARIES = ("curvefit", "numpy", "pandas", "scipy", "keras")
+LIBRARIES = ("curvefit", "numpy", "pandas", "scipy", "keras", "tensorflow", "tensorflow-cpu")
 # What --force replaces. Any other file in the folder is the user's own, and stays.
 RUN_FILES = re.compile(
     r"(run|network)\.json|config\.yaml|model(\.keras)?|(series|drawing|intervals|points|errors)\.npz"
-    r"|(predictions|history)\.csv|plot\.png|report\.html|refit|checkpoints|data|trainings"
+    r"|(predictions|history)\.csv|plot\.png|report\.html|refit|checkpoints|plan|trainings"
     r"|\.lock|\.draft-.*"
 )
 
@@ -40,30 +41,30 @@ def new_run(
     replaces another is made beside it and swapped in when whole, so read `run.path`
     after the block.
     """
-    replacing = out is not None and force and (out / MANIFEST).exists()
+    replaces = _replaceable(out) if out and force and (out / MANIFEST).exists() else None
     try:
         if out is None:
             run = Run(_unused(RUNS, f"{datetime.now():%Y%m%d-%H%M%S}-{slug(title)}"))
-        elif replacing:
-            run = Run(_unused(out.resolve().parent, f"{out.resolve().name}.new"))
+        elif replaces:
+            run = Run(_unused(out.resolve().parent, f"{replaces}.new"))
         else:
             _require_free(out)
             out.mkdir(parents=True, exist_ok=True)
             run = Run(out)
         with run.locked():
             _require_free(run.path)
-            versions = {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES}
-            created = datetime.now(UTC).isoformat(timespec="microseconds")
-            manifest = Manifest(FORMAT, kind, "running", created, title, versions, fingerprint)
             if inputs:
                 with atomic_folder(run.path) as draft:
                     inputs(Run(draft))
+            created = datetime.now(UTC).isoformat(timespec="microseconds")
+            manifest = Manifest(
+                FORMAT, kind, "running", created, title, _versions(), fingerprint, replaces=replaces
+            )
             run.write_text(MANIFEST, strict_json(manifest))
             with run.working():
                 yield run
-        if out is not None and replacing:
-            _swap(run.path, out.resolve())
-            run.path = out
+        _take_place(run)
+        run.path = out or run.path
     except OSError as error:
         raise RunError(
             f"Cannot write the run into {out or RUNS}: {error.strerror or error}. "
@@ -86,6 +87,7 @@ def resumed_run(path: Path, kind: Kind) -> Iterator[Run]:
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.unlink(missing_ok=True)
             yield run
+        _take_place(run)
     except OSError as error:
         raise RunError(
             f"Cannot write to {path}: {error.strerror or error}. Copy the run, and resume the copy."
@@ -97,27 +99,29 @@ def slug(title: str) -> str:
     return re.sub(r"[^\w]+", "-", title.lower()).strip("-")[:48] or "run"
 
 
-def open_run(path: Path | None = None, finished: bool = True) -> Run:
+def open_run(path: str | PathLike[str] | None = None, finished: bool = True) -> Run:
     """The run at `path`, a folder or a name under `runs/`, or else the latest finished one."""
     if path is None:
-        if done := [one for one in describe_runs(RUNS) if one.status == "done"]:
+        if done := [one for one in describe_runs() if one.status == "done"]:
             return Run(done[-1].run)
         raise RunError(
             f"There is no finished run in {RUNS}/. Name a run's folder, or make one: "
             "curvefit train sine"
         )
+    path = Path(path)
     run = Run(RUNS / path if not path.exists() and (RUNS / path).exists() else path)
     if not (run.path / MANIFEST).exists():
         raise RunError(f"{path} is not a run: it has no {MANIFEST}. 'curvefit runs' lists them.")
     manifest = run.manifest
     if finished and manifest.status != "done":
-        state = f"failed ({manifest.error})" if manifest.error else "is not finished"
-        cure = (
-            "Run it again."
-            if manifest.kind == "fit"
-            else (f"Continue it with: curvefit {manifest.kind} --resume {run.path}")
-        )
-        raise RunError(f"The run {run.path} {state}. {cure}")
+        if manifest.kind == "fit":
+            cure = "Run the fit again."
+        else:
+            cure = f"Continue it with: curvefit {manifest.kind} --resume {run.path}"
+        if manifest.error:
+            cure = f"{manifest.error}\nIf the cause was in the settings, start anew. {cure}"
+        state = "failed:" if manifest.error else "is not finished."
+        raise RunError(f"The run {run.path} {state} {cure}")
     return run
 
 
@@ -132,10 +136,11 @@ class Listing:
     summary: str
 
 
-def describe_runs(folder: Path) -> list[Listing]:
-    """Oldest first."""
-    found = [_listing(Run(path.parent)) for path in sorted(folder.glob(f"*/{MANIFEST}"))]
-    return sorted(found, key=lambda one: one.created)
+def describe_runs(folder: Path | None = None) -> list[Listing]:
+    """Oldest first: the runs in `folder`, or those in `runs/` and in the current folder."""
+    places = [folder] if folder else [RUNS, Path()]
+    found = [_listing(Run(path.parent)) for one in places for path in one.glob(f"*/{MANIFEST}")]
+    return sorted(found, key=lambda one: (one.created, one.run))
 
 
 def _listing(run: Run) -> Listing:
@@ -170,13 +175,37 @@ def _require_free(folder: Path) -> None:
         )
 
 
-def _swap(new: Path, old: Path) -> None:
+def _versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for library in LIBRARIES:
+        with suppress(PackageNotFoundError):
+            found[library] = version(library)
+    return found
+
+
+def _replaceable(out: Path) -> str:
+    """The name of the run `out`. Reading its manifest refuses another program's run.json."""
+    if Run(out).manifest and Path.cwd().is_relative_to(out.resolve()):
+        raise RunError(f"--force cannot replace {out} from inside it. Change to another folder.")
+    return out.resolve().name
+
+
+def _take_place(run: Run) -> None:
+    """Swap a finished run in for the one that it replaces, if any. The user's own files stay."""
+    if not (name := run.manifest.replaces):
+        return
+    new = run.path.resolve()
+    old, aside = new.with_name(name), new.with_name(f"{new.name}.old")
+    run.update(replaces=None)
+    # A run that was moved or renamed since no longer stands beside the one that it was to replace.
+    if not (new.name.startswith(f"{name}.new") and (old / MANIFEST).exists()):
+        return
     if Run(old).in_use():
         raise RunError(f"Another curvefit is writing {old}, so this run was left in {new}.")
-    for entry in old.iterdir():
-        if not RUN_FILES.fullmatch(entry.name):
-            entry.rename(new / entry.name)
-    aside = new.with_name(f"{new.name}.old")
     old.rename(aside)
     new.rename(old)
+    for entry in aside.iterdir():
+        if not RUN_FILES.fullmatch(entry.name):
+            entry.rename(old / entry.name)
     shutil.rmtree(aside)
+    run.path = old

@@ -23,13 +23,14 @@ def atomic(path: Path) -> Iterator[Path]:
         with _explained(path):
             yield path
         return
-    draft = path.with_name(f".draft-{os.getpid()}{path.suffix}")
+    target = path.resolve()
+    draft = target.with_name(f".draft-{os.getpid()}{path.suffix}")
     try:
         with _explained(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
+            target.parent.mkdir(parents=True, exist_ok=True)
             yield draft
             _flush(draft)
-            draft.replace(path)
+            draft.replace(target)
     finally:
         with suppress(OSError):
             draft.unlink()

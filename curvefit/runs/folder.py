@@ -36,6 +36,8 @@ class Manifest:
     fingerprint: str | None = None
     headline: str | None = None
     error: str | None = None
+    replaces: str | None = None
+    """The name of the run beside this one, whose place it takes when it is done."""
 
 
 class Run:

@@ -1,6 +1,7 @@
 """The files of a training's run, and of a comparison's."""
 
 import csv
+import re
 from collections.abc import Sequence
 from dataclasses import astuple, fields
 
@@ -24,9 +25,18 @@ PLOT = "plot.png"
 REFIT = "refit"
 
 
+class _Dumper(yaml.SafeDumper):
+    """Quotes text such as `1e3`, which a config's reader would take for a number."""
+
+
+_Dumper.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?[0-9.]+([eE][-+]?\d+)?$"), None
+)
+
+
 def save_config(run: Run, config: Config) -> None:
     settings = config.model_dump(mode="json")
-    run.write_text(CONFIG, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
+    run.write_text(CONFIG, yaml.dump(settings, Dumper=_Dumper, sort_keys=False, allow_unicode=True))
 
 
 def load_config(run: Run) -> Config:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curvefit.data.arrays import Floats
+from curvefit.data.arrays import Floats, Ints
 from curvefit.data.windows import Panel, Windows
 
 # With fewer errors than this, a step's own 90% quantile is noisier than one pooled over the steps.
@@ -67,8 +67,9 @@ class Calibration:
         with np.errstate(divide="ignore", invalid="ignore"):
             errors = np.where(movement > 0, np.abs(misses) / movement, np.nan)
         errors[np.isinf(errors)] = np.nan
-        blocks = (windows.origin - windows.origin[:1]) // misses.shape[1]
-        return cls(errors, len(np.unique(np.stack([windows.which, blocks]), axis=1).T))
+        useful = windows[~np.isnan(errors).all(axis=1)]
+        blocks = (useful.origin - useful.origin[:1]) // misses.shape[1]
+        return cls(errors, len(set(zip(useful.which.tolist(), blocks.tolist(), strict=True))))
 
     def __add__(self, other: "Calibration") -> "Calibration":
         return Calibration(
@@ -87,28 +88,23 @@ class Calibration:
         )
 
     def widths(self, level: float, steps: int) -> Floats:
-        """Half-widths in units of movement, `(steps,)`. Past the last error they grow as √step."""
+        """Half-widths in units of movement, `(steps,)`.
+
+        Steps with few errors share one shape of errors, whose size is a power of the step. Past
+        the last error, widths go on by that power, and at least as those of a random walk do.
+        """
         counts = (~np.isnan(self.errors)).sum(axis=0)
         if not counts.any():
             return np.zeros(steps)
         seen = np.flatnonzero(counts)
-        errors, share = self.errors[:, seen], level / 100
-        widths = self._pooled_widths(errors, seen + 1, share)
+        errors, share, ahead = self.errors[:, seen], level / 100, seen + 1
+        power = _growth(np.nanmean(errors, axis=0), ahead)
+        widths = _conformal_quantile(errors / ahead**power, share) * ahead**power
         for step in np.flatnonzero(counts[seen] >= OWN_QUANTILE_ERRORS):
             widths[step] = _conformal_quantile(errors[:, step], share)
-        widths *= self._allowance(share)
-        wanted = np.arange(steps)
-        return np.interp(wanted, seen, widths) * np.sqrt(
-            np.maximum((wanted + 1) / (seen[-1] + 1), 1)
-        )
-
-    def _pooled_widths(self, errors: Floats, steps: np.ndarray, share: float) -> Floats:
-        """One shape of errors for all steps, its size a power of the step."""
-        sizes = np.nanmean(errors, axis=0)
-        power = 0.0
-        if len(steps) > 1 and sizes.min() > 0:
-            power = float(np.clip(np.polyfit(np.log(steps), np.log(sizes), 1)[0], 0, 1))
-        return _conformal_quantile(errors / steps**power, share) * steps**power
+        wanted = np.arange(1, steps + 1)
+        beyond = np.maximum(wanted / ahead[-1], 1) ** max(power, 0.5)
+        return np.interp(wanted, ahead, widths) * beyond * self._allowance(share)
 
     def _allowance(self, share: float) -> float:
         """Overlapping forecasts repeat one another's errors, so few independent ones say less
@@ -117,6 +113,20 @@ class Calibration:
 
         freedom = 2 + self.independent * np.sqrt(self.errors.shape[1])
         return float(stdtrit(freedom, (1 + share) / 2) / ndtri((1 + share) / 2))
+
+
+def bounds(panel: Panel, forecast: Floats, width: Floats) -> tuple[Floats, Floats]:
+    """Of `(series, steps)` forecasts. A series that was never negative is taken to stay so."""
+    never_negative = (np.minimum.reduceat(panel.y, panel.starts) >= 0)[:, None]
+    floor = np.where(never_negative & (forecast >= 0), 0, -np.inf)
+    return np.maximum(forecast - width, floor), forecast + width
+
+
+def _growth(sizes: Floats, ahead: Ints) -> float:
+    """The power of the step by which errors grow, between none and a wrong slope's."""
+    if len(ahead) < 2 or sizes.min() <= 0:
+        return 0.0
+    return float(np.clip(np.polyfit(np.log(ahead), np.log(sizes), 1)[0], 0, 1))
 
 
 def _conformal_quantile(errors: Floats, share: float) -> float:

@@ -30,6 +30,7 @@ def load(tmp_path):
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(" ", "\u00a0"),
         CLEAN.replace("0.001", "1e-3"),
         CLEAN.replace("50", "050"),
         CLEAN.replace("50", "'50'"),

@@ -148,7 +148,7 @@ def test_a_known_input_is_used_and_a_feature_never_leaks_its_future(model):
     assert known.test.r2 > 0.95
     forecast = curvefit.predict(known.run, future=table[["t", "price"]], steps=5)
     assert_allclose(forecast.prediction, table.sales[1200:], atol=0.8)
-    with pytest.raises(DataError, match=r"next 2 values of price.*--future"):
+    with pytest.raises(DataError, match=r"price for the next 2 steps.*--future"):
         curvefit.predict(known.run)
 
 
@@ -170,3 +170,43 @@ def test_a_huge_predictions_file_is_sampled_and_the_scores_are_not(monkeypatch):
     table = pd.read_csv(sampled.run / "predictions.csv")
     assert len(table) == len(table.merge(pd.read_csv(whole.run / "predictions.csv"))) == 100
     assert any("sample of 20 test windows" in note for note in sampled.notes)
+
+
+def test_a_gap_over_the_validation_rows_does_not_spoil_the_model():
+    y = curvefit.generate("sine", 300, period=12, noise=0.08).y.to_numpy(copy=True)
+    y[208:240] = np.nan
+    result = curvefit.train(y, "linear", window=12)
+    assert (
+        pd.read_csv(result.run / "predictions.csv")[12:].eval("abs(actual - prediction)").mean()
+        < 0.1
+    )
+    assert any("no validation rows" in note for note in result.notes)
+
+
+def test_intervals_widen_for_data_unlike_the_runs(cli):
+    cli("train", "sine", "--model", "seasonal")
+    cli("generate", "sine", "--noise", 0.3, "-o", "noisy.csv")
+    assert "unlike the run's data" in cli("predict", "--data", "noisy.csv", "-o", "f.csv").stderr
+    forecast = pd.read_csv("f.csv")
+    assert forecast.upper[0] - forecast.prediction[0] == pytest.approx(
+        1.645 * 0.3 * 2**0.5, rel=0.2
+    )
+    assert "overwrite the data" in cli("predict", "--data", "f.csv", "-o", "f.csv", status=1).stderr
+
+
+def test_counts_never_get_a_negative_bound():
+    counts = np.random.default_rng(6).poisson(0.5, 300)
+    forecast = curvefit.predict(curvefit.train(counts, "linear", horizon=3).run)
+    assert forecast.lower.tolist() == [0, 0, 0]
+
+
+def test_settings_without_effect_and_unscored_rows_are_named():
+    notes = curvefit.train("sine", "last", y="z", units=4, split="70,10,20").notes
+    assert notes[:2] == ("No effect on a generated curve: y.", "No effect on last: units.")
+    assert any("last 1,900 rows unscored" in note for note in notes)
+
+
+def test_a_column_named_like_a_number_survives_in_the_stored_config():
+    monthly().rename(columns={"sales": "1e3"}).to_csv("a.csv", index=False)
+    first = curvefit.train("a.csv", "last", y="1e3")
+    assert curvefit.train(config=first.run / "config.yaml").test == first.test

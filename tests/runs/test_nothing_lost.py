@@ -24,13 +24,14 @@ def contents(folder):
 
 def test_a_run_is_replaced_only_with_force_and_other_files_stay(cli):
     cli(*QUICK, "--out", "r")
-    Path("r/notes.txt").write_text("mine")
+    Path("r/data").mkdir()
+    Path("r/data/notes.txt").write_text("mine")
     before = contents("r")
     assert "--force" in cli(*QUICK, "--out", "r", status=1).stderr
     assert contents("r") == before
     cli(*QUICK, "--out", "r", "--force", "--horizon", 2)
     assert json.loads(Path("r/run.json").read_text())["horizon"] == 2
-    assert Path("r/notes.txt").read_text() == "mine"
+    assert Path("r/data/notes.txt").read_text() == "mine"
     assert list(Path().iterdir()) == [Path("r")]
 
 
@@ -58,7 +59,8 @@ def test_a_full_disk_leaves_the_earlier_run_whole_and_no_run_that_looks_done(
     if Path("r.new/run.json").exists():
         assert "--resume" in cli("predict", "r.new", status=1).stderr
         cli("train", "--resume", "r.new")
-        assert contents("r.new")["predictions.csv"] == before["predictions.csv"]
+        assert contents("r")["predictions.csv"] == before["predictions.csv"]
+        assert not Path("r.new").exists()
 
 
 def test_runs_started_at_once_never_share_a_folder(tmp_path, monkeypatch):

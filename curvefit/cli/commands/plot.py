@@ -18,12 +18,13 @@ def plot(run: Path | None, output: Path | None, ids: tuple[str, ...], show: bool
     from curvefit.cli import console
     from curvefit.jobs.plot import run_figure
     from curvefit.report.style import save_figure, show_figure
+    from curvefit.runs.catalogue import slug
     from curvefit.runs.training import PLOT
 
     chosen = console.chosen_run(run)
     figure = run_figure(chosen, ids)
     if output or not show:
-        path = output or chosen.path / PLOT
+        path = output or chosen.path / (f"plot-{slug(' '.join(ids))}.png" if ids else PLOT)
         save_figure(figure, path)
         console.say(str(path))
     if show:

@@ -39,9 +39,12 @@ def predict(
     RUN defaults to the latest.
     """
     from curvefit.cli import console
-    from curvefit.jobs.predict import Request, predict_run
+    from curvefit.jobs.predict import Request, predict_run, require_not_input
 
+    chosen = console.chosen_run(run)
+    if output:
+        require_not_input(output, chosen, data, future)
     request = Request(data, steps, level, future, at, options.given(flags))
     with console.terminal_monitor() as monitor:
-        frame = predict_run(console.chosen_run(run), request, monitor)
+        frame = predict_run(chosen, request, monitor)
     console.write_csv(frame, output)
