@@ -70,7 +70,7 @@ def _usable(table: Table) -> list[str]:
     if len(names) < 2:
         # Beside an empty y, x must not pass for the curve.
         names = [name for name in table.names if name in names or name not in table.unnamed]
-    joined = {part for name in names[:DATE_COLUMNS] for part in table.rest_of_date(name)}
+    joined = {part for name in names[:DATE_COLUMNS] for part in table.rest_of_date(name).values()}
     sparse = {name for name in table.unnamed if 2 * table.empty_cells(name) > len(table)}
     names = [name for name in names if name not in joined and name not in sparse]
     if len(names) > 2 and table.unnamed & set(names) == {names[0]} and _counts(table, names[0]):
@@ -139,7 +139,7 @@ def _lone_x(table: Table, name: str) -> str:
     if table.kind(name) == "text":
         raise UnclearColumnsError(
             f"Column {quoted(name)} of {table.name} is mostly text, such as "
-            f"{quoted(table.text(name).iloc[0])}, and not numbers or dates. Choose it as --id if "
+            f"{quoted(table.cells(name)[0])}, and not numbers or dates. Choose it as --id if "
             f"it names series, write its dates as 2020-01-31, or count the rows with --x {NO_X}."
         )
     return name

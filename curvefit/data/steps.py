@@ -43,6 +43,9 @@ class Step:
             months = days.astype("datetime64[M]")
             if days[-1] == day_in_month(months, "ME")[-1]:
                 back = int(np.argmax((days - months)[::-1]))
+        elif len(x) > 2:
+            # Rounding or a holiday may have moved the last row, so the last three vote.
+            back = int(np.argsort(self.advance(x[:-4:-1], np.arange(3)))[1])
         return self.advance(np.repeat(x[-1 - back], count), ahead + back)
 
     def advance(self, x: Axis, counts: Ints) -> Axis:

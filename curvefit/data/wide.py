@@ -9,10 +9,8 @@ import pyarrow.compute as pc
 
 from curvefit.config import DataConfig
 from curvefit.data.tables import Table
+from curvefit.data.tables.block import FEWEST_STEPS, dated_names
 from curvefit.data.tables.spellings import MONTHS, Cells
-
-# Fewer numbered columns than this are more likely a few sensors than the steps of a series.
-FEWEST_STEPS = 6
 
 
 def as_long(table: Table, config: DataConfig) -> Table:
@@ -22,10 +20,12 @@ def as_long(table: Table, config: DataConfig) -> Table:
     if config.id is None:
         return _by_months(table)
     id_name = table.column(config.id, "--id")
-    steps = [name for name in table.names if name != id_name]
-    if not _count_up(steps) or not table.text(id_name).is_unique:
+    dates = dated_names(table.names)
+    steps = dates or [name for name in table.names if name != id_name]
+    if not (dates or _count_up(steps)) or not table.text(id_name).is_unique:
         return table
-    rows, x = np.divmod(np.arange(len(table) * len(steps)), len(steps))
+    rows, step = np.divmod(np.arange(len(table) * len(steps)), len(steps))
+    x = pa.array(dates).take(step) if dates else step
     keys = {id_name: table.cells(id_name).take(rows), "x": pa.chunked_array([x])}
     return _stacked(table, keys, steps, "a series")
 

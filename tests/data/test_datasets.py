@@ -72,6 +72,41 @@ def test_a_series_in_each_row_needs_only_its_id():
     assert by_id(found) == {"H1": [0, 1, 2, 3, 4, 5], "H2": [9, 8, 7]}
 
 
+@pytest.mark.parametrize("steps", [np.arange(1990, 1996), np.datetime64("2020-01-30") + range(6)])
+def test_years_or_dates_across_the_top_are_x(tmp_path, steps):
+    path = tmp_path / "wide.csv"
+    path.write_text(f"Land,Code,{','.join(map(str, steps))}\nA,a,1,2,3,4,5,7\nB,b,6,5,4,3,2,0\n")
+    found = dataset_from(read_table(path, Reading()), DataConfig(id="Land"))
+    assert by_id(found) == {"A": [1, 2, 3, 4, 5, 7], "B": [6, 5, 4, 3, 2, 0]}
+    assert_array_equal(found.series[1].x, steps)
+
+
+@pytest.mark.parametrize(
+    "twin", ["São\u00a0Paulo", "Sa\u0303o Paulo", "São  Paulo", "\u200eSão Paulo"]
+)
+def test_ids_that_look_the_same_are_one_series(twin):
+    found = dataset({"id": ["São Paulo", twin], "x": [0, 1], "y": [5, 6]})
+    assert by_id(found) == {"São Paulo": [5, 6]}
+    assert "on row 2" in found.notes[0]
+
+
+def test_ids_in_another_letter_case_stay_apart_with_a_note():
+    found = dataset({"id": list("aaAA"), "x": range(4), "y": range(4)})
+    assert by_id(found) == {"a": [0, 1], "A": [2, 3]}
+    assert "letter case. The first is 'A' on row 3" in found.notes[0]
+
+
+def test_weeks_keep_their_day_when_a_holiday_moved_the_last():
+    fridays = dates("2020-12-04", "2020-12-11", "2020-12-18", "2020-12-24")
+    found = dataset({"x": fridays, "y": range(4)})
+    assert_array_equal(found.step.after(found.series[0].x, 2), dates("2021-01-01", "2021-01-08"))
+
+
+def test_decimal_years_go_on_without_the_last_row_s_rounding():
+    found = dataset({"x": np.round(1990 + np.arange(120) / 12, 2), "y": range(120)})
+    assert found.step.after(found.series[0].x, 4)[::3].tolist() == [2000, 2000.25]
+
+
 def test_a_year_in_each_row_is_one_monthly_series():
     months = pd.date_range("2001", periods=12, freq="MS").strftime("%b")
     table = pd.DataFrame(np.arange(24).reshape(2, 12), pd.Index([2000, 2001], name="Year"), months)

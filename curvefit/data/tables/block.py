@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import dropwhile, pairwise
 
 from curvefit.data.tables.spellings import AXIS_NAME, UNIT, is_value, kind_of
 
@@ -18,6 +19,8 @@ COMMENT = r"(?:#+|//|%|!|;)"
 LOOK_AHEAD = 6
 # Names, units and a logger's row of processing codes may stand on top of each other.
 HEADER_ROWS = 4
+# Fewer numbered columns than this are more likely a few sensors than the steps of a series.
+FEWEST_STEPS = 6
 # Characters. Python writes more than this, and with them 0.0 where a spreadsheet writes 0.
 SHORT_FLOAT = 18
 # A cell that was meant as a value, such as `?0.2` or `about 4.5`.
@@ -88,7 +91,8 @@ def find_block(rows: Sequence[Row]) -> Block | None:
         return None
     start = next((index for index in alike if _begins(block, rows, index)), alike[0])
     start = _topmost(block, rows, start)
-    return Block(start + _is_counting_header(rows, start), block.core, block.width)
+    dated = start + 1 < len(rows) and dated_names(rows[start]) and not dated_names(rows[start + 1])
+    return Block(start + bool(dated or _is_counting_header(rows, start)), block.core, block.width)
 
 
 def find_header(block: Block, above: Sequence[Row]) -> int | None:
@@ -100,6 +104,8 @@ def find_header(block: Block, above: Sequence[Row]) -> int | None:
     while stack:
         index = stack.pop()
         row, upper = above[index], above[stack[-1]] if stack else ()
+        if dated_names(row):
+            return index
         if block.is_named_by(row):
             if not (block.is_named_by(upper) and _are_units(block, row, upper)):
                 return index
@@ -157,6 +163,17 @@ def _is_counting_header(rows: Sequence[Row], start: int) -> bool:
     below = [cell for row in rows[1:] for cell in row if cell]
     floats = all(re.search("[.e]", cell) for cell in below)
     return floats and any(cell.endswith(".0") or len(cell) > SHORT_FLOAT for cell in below)
+
+
+def dated_names(row: Row) -> list[str]:
+    """The dates or years that end `row`, where it heads a table with a column for each."""
+    steps = list(dropwhile(lambda cell: not is_value(cell), row[: used_width(row)]))
+    if not FEWEST_STEPS <= len(steps) < used_width(row):
+        return []
+    years = all(re.fullmatch(r"(18|19|20)\d\d", cell) for cell in steps)
+    if years and {int(b) - int(a) for a, b in pairwise(steps)} in ({1}, {-1}, {5}, {10}):
+        return steps
+    return steps if all(kind_of(cell) == "date" for cell in steps) else []
 
 
 def _counts_up(row: Row) -> bool:

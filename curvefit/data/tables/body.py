@@ -13,11 +13,13 @@ from curvefit.data.notes import counted, quoted
 from curvefit.data.tables.block import COMMENT, Block, Row
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.spellings import MISSING, VALUE, Cells, filled, is_value, matching
+from curvefit.errors import DataError
 
 # The last rows are always looked at closely, as a footer may begin with a digit.
 FOOTER_ROWS = 50
 # So many columns of values are enough to tell a row of data from a row of text.
 TELLING_COLUMNS = 8
+AMONG = "of text among the data"
 TOTAL = (
     r"(?:grand |sub)?(?:total\w*|sum\w*|gesamt|mean|median|average|avg|min|max|std\w*|count)"
     r"(?:imum)?\b.*|合计|合計|итого"
@@ -50,7 +52,7 @@ def notes_above(rows: Sequence[Row], header: int | None, places: Places) -> list
     return notes
 
 
-def tidy(body: Body, block: Block, names: Row) -> tuple[list[str], Body, list[str]]:
+def tidy(source: str, body: Body, block: Block, names: Row) -> tuple[list[str], Body, list[str]]:
     """A name for each column in use, the rows of data, and notes on the other rows."""
     suspects = _suspects(body.columns, block)
     rows = np.flatnonzero(suspects)
@@ -60,6 +62,9 @@ def tidy(body: Body, block: Block, names: Row) -> tuple[list[str], Body, list[st
     for what, dropped in _not_data(close, block, names, rows).items():
         keep[rows[dropped]] = False
         if what and dropped.any():
+            if what == AMONG:
+                lines = [cells.filter(dropped) for cells in close]
+                _require_one_table(source, lines, names, body.places.of(rows[dropped]))
             at = int(np.argmax(dropped))
             first = [cells[at].as_py() or "" for cells in close]
             notes.append(_skipped(int(dropped.sum()), what, first, body.places, rows[at]))
@@ -71,6 +76,19 @@ def tidy(body: Body, block: Block, names: Row) -> tuple[list[str], Body, list[st
     while columns and not header[-1] and not filled(columns[-1]).any():
         del columns[-1], header[-1]
     return header, Body(columns, places), notes
+
+
+def _require_one_table(source: str, lines: Sequence[Cells], names: Row, places: Places) -> None:
+    """Refuse a second header that keeps the first's first name, but changes another."""
+    if not names or not names[0]:
+        return
+    for at in np.flatnonzero(pc.equal(lines[0], names[0]).fill_null(False)):
+        row = [cells[int(at)].as_py() for cells in lines]
+        if not all(name.startswith(cell) for name, cell in zip(names, row, strict=False)):
+            raise DataError(
+                f"Another table begins on {places[int(at)]} of {source}, under other names: "
+                f"{quoted(' | '.join(row))}. Save each table by itself."
+            )
 
 
 def _skipped(count: int, what: str, first: Row, places: Places, row: int) -> str:
@@ -105,12 +123,13 @@ def _not_data(
     if len(names) > core[0] and names[core[0]]:
         text |= np.asarray(pc.equal(columns[core[0]], names[core[0]]).fill_null(False))
     labelled = ~values[0] & np.any([filled(cells) for cells in columns[: core[0] + 1]], axis=0)
+    labelled |= matching(columns[0], r"(?:grand )?total:?|sum:?|summe:?|gesamt:?")
     last = rows - rows[-1] == np.arange(1 - len(rows), 1)
     ending = last & (empty | text | (labelled & _is_summary(columns[0], values, core)))
     footer = np.logical_and.accumulate(ending[::-1])[::-1]
     return {
         "left empty": empty & ~footer,
-        "of text among the data": text & ~empty & ~footer,
+        AMONG: text & ~empty & ~footer,
         "below the data": footer & ~empty,
         "": footer & empty,
     }

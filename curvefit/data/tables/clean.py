@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from curvefit.config import Column, Reading
+from curvefit.data.tables.body import TOTAL
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.delimited import holds_any, read_delimited
 from curvefit.data.tables.names import folded
-from curvefit.data.tables.numbers import may_hold_thousands
-from curvefit.data.tables.spellings import ID_NAMES, Cells, is_text
+from curvefit.data.tables.numbers import may_hold_thousands, nearer_as_thousands
+from curvefit.data.tables.spellings import ID_NAMES, Cells, is_text, matching
 from curvefit.data.tables.table import Table
 from curvefit.errors import DataError
 
@@ -32,6 +33,8 @@ def read_clean(path: Path, reading: Reading, text: Sequence[Column]) -> Table | 
     with pa.OSFile(str(path)) as file:
         head = file.read_at(HEAD_BYTES, 0).rpartition(b"\n")[0]
         tail = file.read_at(TAIL_BYTES, file.size() - TAIL_BYTES)
+        if not head:
+            return None
         try:
             sample = read_delimited(path.name, head.decode("utf-8-sig").encode(), reading, [])
             columns = _columns(file, sample, [sample.column(one, "--id") for one in text])
@@ -45,6 +48,8 @@ def read_clean(path: Path, reading: Reading, text: Sequence[Column]) -> Table | 
     texts = [cells for cells in columns if is_text(cells)]
     # A hole in the first column may be an empty row, and these bytes mean a quote gone astray.
     if not typed or typed[0].null_count or any(holds_any(cells, b'\r\n"') for cells in texts):
+        return None
+    if is_text(columns[0]) and matching(columns[0][-1:], TOTAL).any():
         return None
     columns = [
         pc.utf8_trim_whitespace(cells) if is_text(cells) and holds_any(cells, b" \t") else cells
@@ -81,7 +86,7 @@ def _type(sample: Table, name: str) -> pa.DataType:
     cells, kind = sample.cells(name), sample.kind(name)
     if folded(name) in ID_NAMES or sample.rest_of_date(name):
         return pa.string()
-    if sample.delimiter != "," and may_hold_thousands(cells):
+    if may_hold_thousands(cells) and (sample.delimiter != "," or nearer_as_thousands(cells)):
         return pa.string()
     wanted = {"number": pa.float64(), "date": pa.timestamp("us")}.get(kind, pa.string())
     try:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from curvefit.data.arrays import Axis, Ints
 from curvefit.data.tables.column import RawColumn
-from curvefit.data.tables.spellings import MONTHS, Cells, matching
+from curvefit.data.tables.spellings import MONTHS, WEEK_NAME, Cells, matching, rewritten
 
 # The places of year, month and day among three numbers.
 ORDERS = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}
@@ -23,11 +23,14 @@ def read_days(column: RawColumn, days: Cells, order: str | None) -> Axis:
     """Midnight of each day, month, quarter or week. NaT where there is no such day."""
     coded = pc.utf8_lower(days).combine_chunks().dictionary_encode()
     texts, rows = coded.dictionary, np.asarray(coded.indices)
+    if re.search(WEEK_NAME, column.name, re.IGNORECASE):
+        texts = rewritten(texts, r"(\d{4})[-/](\d\d?)", r"\1w\2")
     numbers = np.array([_numbers(text) for text in texts.to_pylist()])
     years, months = numbers[numbers[:, 0] > 0, :2].T
     if len(set(years)) > 1 and (months == (years + 1) % 100).all() and (numbers[:, 2] < 2).all():
         column.note(numbers[rows, 0] > 0, "read as spanning two years, and dated by the first")
         numbers[:, 1:] = 1
+    _require_years(column, numbers[matching(texts, r"\pL+\.?[-/ ]\d\d")])
     open_order, short = matching(texts, _THREE_NUMBERS), matching(texts, _SHORT_YEAR)
     readings = {
         name: _days(np.where(open_order[:, None], numbers[:, places], numbers), short)[rows]
@@ -41,6 +44,15 @@ def read_days(column: RawColumn, days: Cells, order: str | None) -> Axis:
         first, last = np.datetime_as_string([chosen[dated].min(), chosen[dated].max()], "Y")
         column.note(dated, f"with a two-digit year read as {first} to {last}")
     return chosen
+
+
+def _require_years(column: RawColumn, numbers: Ints) -> None:
+    """`Jan 12` is January 2012, unless the 12 changes more often than the month does."""
+    same_month = np.diff(numbers[:, 1]) == 0
+    if len(same_month) > same_month.sum() > len(same_month) / 2 and numbers[:, 0].max() <= 31:
+        raise column.error(
+            "has days with no year. Write the years too, or count the rows with --x none."
+        )
 
 
 def _numbers(text: str) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 
 import numpy as np
 import pyarrow as pa
@@ -40,6 +40,7 @@ def read_delimited(name: str, text: bytes, reading: Reading, notes: list[str]) -
     if header is None and (short := _short_header(name, layout)):
         header, names = layout.block.start - 1, short
         notes.append("The header is one name short, so the first column is taken for row numbers.")
+    _require_whole_numbers(name, layout, names)
     if header is None and not (reading.delimiter or reading.decimal) and _may_be_decimals(layout):
         notes.append("Read the commas as separating two columns. --decimal comma reads one.")
     lines = Places([line + 1 for line in layout.lines])
@@ -51,7 +52,7 @@ def read_delimited(name: str, text: bytes, reading: Reading, notes: list[str]) -
     )
     absent = [pa.chunked_array([pa.repeat("", len(body.columns[0]))])] if names[1:] else []
     columns = [*body.columns, *absent * (used_width(names) - len(body.columns))]
-    names, body, skipped = tidy(Body(columns, body.places), layout.block, names)
+    names, body, skipped = tidy(name, Body(columns, body.places), layout.block, names)
     notes += skipped
     return Table(name, names, body.columns, body.places, reading, notes, layout.delimiter)
 
@@ -99,14 +100,27 @@ def _short_header(name: str, layout: Layout) -> Row:
     return ()
 
 
+def _require_whole_numbers(name: str, layout: Layout, names: Row) -> None:
+    """Refuse an unquoted 1,000 whose end falls into a column that holds no numbers."""
+    fitting = [row for row in layout.data if len(row) == len(names)]
+    longer = [row for row in layout.data if len(row) > len(names)]
+    if layout.delimiter != "," or not fitting or not longer:
+        return
+    wordy = [at for at in range(1, len(names)) if not any(is_value(row[at]) for row in fitting)]
+    for row, at in product(longer, wordy):
+        if re.fullmatch(r"-?\d{1,3},\d{3}(\.\d+)?", f"{row[at - 1]},{row[at]}"):
+            raise _too_long(name, layout.lines[layout.rows.index(row)] + 1, row, len(names))
+
+
 def _may_be_decimals(layout: Layout) -> bool:
     rows = (",".join(row) for row in layout.data)
     return layout.delimiter == "," and all(re.fullmatch(r"-?\d+,\d+", row) for row in rows)
 
 
 def _too_long(name: str, line: int, row: Row, width: int) -> DataError:
+    count = max(used_width(row), width + 1)
     return DataError(
-        f"Line {line} of {name} has {used_width(row)} cells where {width} are expected: "
+        f"Line {line} of {name} has {count} cells where {width} are expected: "
         f"{quoted(' | '.join(row))}. Put quotes round a number that holds the delimiter, "
         "save the file with semicolons, or name every column in the header."
     )

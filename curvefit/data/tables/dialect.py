@@ -11,7 +11,7 @@ from itertools import pairwise
 from curvefit.config import Reading
 from curvefit.data.notes import counted, quoted
 from curvefit.data.tables.block import COMMENT, Block, Row, find_block, find_header, is_comment
-from curvefit.data.tables.spellings import CLOCK, DATE, is_value, kind_of, unnamed
+from curvefit.data.tables.spellings import CLOCK, CTIME, DATE, is_value, kind_of, unnamed
 from curvefit.errors import DataError
 
 SPACES = " "
@@ -23,9 +23,8 @@ NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "se
 NEAR_TIE = 0.9
 
 _BARE_NUMBERS = re.compile(r"[-+.,0-9eE \t\n]*")
-_WORD = re.compile(
-    rf'"([^"]*)"|((?:{unnamed(DATE)}|{unnamed(CLOCK)})(?![^ \t\n])|[^ \t\n]+)', re.IGNORECASE
-)
+_SPACED_VALUE = unnamed(f"{CTIME}|{DATE}|{CLOCK}")
+_WORD = re.compile(rf'"([^"]*)"|((?:{_SPACED_VALUE})(?![^ \t\n])|[^ \t\n]+)', re.IGNORECASE)
 # Ways to cut a header over columns that spaces separate, where names may hold spaces too.
 _NAME_SEPARATORS = (r"\s+(?![\s(\[])", r"\s{2,}|\t", r"\s*[,;]\s*", r"(?i)(?<!date)\s+")
 

@@ -11,8 +11,8 @@ from curvefit.data.arrays import Bools, Floats
 from curvefit.data.tables.column import RawColumn
 from curvefit.data.tables.spellings import MISSING, is_text, matching
 
-# Codes that loggers and agencies write for "no reading".
-SENTINELS = (-999, -9999, -99999, -99.9, -99.99, -999.9, -999.99, -9999.9)
+# Codes that loggers and agencies write for "no reading", and instruments for an overload.
+SENTINELS = (999, 9999, 99999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9.9e37, 9.91e37)
 
 
 def without_codes(column: RawColumn, values: Floats, markers: Sequence[str]) -> Floats:
@@ -25,9 +25,9 @@ def without_codes(column: RawColumn, values: Floats, markers: Sequence[str]) -> 
             coded = values == float(marker.replace(",", "."))
             column.note(coded, "read as missing, as --missing asks")
             values[coded] = np.nan
-    lowest = np.fmin.reduce(values)
-    if lowest in SENTINELS and not ((values > lowest) & (values < lowest / 2)).any():
-        column.note(values == lowest, f"kept that may mean no reading (--missing={lowest:g})")
+    for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
+        if abs(end) in SENTINELS and not ((values != end) & (values / end > 0.5)).any():
+            column.note(values == end, f"kept that may mean no reading (--missing={end:g})")
     return values
 
 

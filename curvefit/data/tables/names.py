@@ -1,6 +1,7 @@
 """The names of columns, and how users pick one."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -45,8 +46,14 @@ def distinct_names(header: Sequence[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
+def as_seen(text: str) -> str:
+    """With single plain spaces, whole accented letters, and no invisible marks."""
+    visible = re.sub("[\u200b\u200e\u200f\ufeff]", "", text)
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
 def folded(name: str) -> str:
-    return " ".join(name.replace("_", " ").split()).casefold()
+    return as_seen(name.replace("_", " ")).casefold()
 
 
 def _without_unit(name: str) -> str:

@@ -113,6 +113,14 @@ def _usual_unit(column: RawColumn, units: Cells, readable: Bools) -> Bools:
     return usual
 
 
+def nearer_as_thousands(digits: Cells) -> bool:
+    """Whether 1.020 stands among the likes of 987, rather than 36.788 beside 100."""
+    whole, dotted = (
+        plain_floats(digits.filter(matching(digits, one))) for one in (r"\d{3}", r"\d+\.\d{3}")
+    )
+    return bool(len(whole) and len(dotted) and np.median(whole) > 100 * np.median(dotted))
+
+
 def _choose_mark(column: RawColumn, digits: Cells, fits: dict[str, Bools], clues: Clues) -> str:
     two_ways = matching(digits, TWO_WAYS)
     only = {"point": fits["point"] & ~fits["comma"], "comma": fits["comma"] & ~fits["point"]}
@@ -124,11 +132,14 @@ def _choose_mark(column: RawColumn, digits: Cells, fits: dict[str, Bools], clues
         return likelier
     mark = (likelier if counts[likelier] else None) or clues.neighbours()
     dotted = not matching(digits, r"\d+,\d+").any()
-    if dotted and (mark == "point" or (mark is None and clues.delimiter != ";")):
+    usual = mark is None and clues.delimiter != ";" and not nearer_as_thousands(digits)
+    if dotted and (mark == "point" or usual):
         return "point"
     # Beside 987, a 1,234 is far more likely to be a thousand and some than one and a bit.
     hundreds = matching(digits, r"\d{3}").any()
-    if mark is None and ((dotted and not hundreds) or (hundreds and clues.delimiter == ",")):
+    if mark is None and (
+        (dotted and not hundreds) or (not dotted and hundreds and clues.delimiter == ",")
+    ):
         mark = "point"
     if mark is None:
         raise column.error(

@@ -23,7 +23,7 @@ MISSING = (
 TRUE, FALSE = "true|yes", "false|no"
 
 SPACES = " \u00a0\u202f\u2009"
-CURRENCY = r"(?:(?:us|r)?[$€£¥₹]|usd|eur|gbp|chf)"
+CURRENCY = r"(?:(?:us|r)?[$€£¥₹₽₩₺]|usd|eur|gbp|chf|kr\.?|zł|kč)"
 UNIT = (
     r"(?:[%‰]|[°º] ?[cf]?|deg ?[cf]?|pp[mb]|dbm?|rpm|psi|min|sec|lbs?|mph|k?m/[sh]"
     r"|[pnuµμmchkg]?(?:[smgvawljnkωh]|hz|pa|wh|ev|bar|ohm|mol))"
@@ -67,19 +67,23 @@ MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in
 _MONTH = rf"(?:{'|'.join(MONTHS)})\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?:\d{4}|'?\d\d)"
+_DAY_IN_NUMBERS = (
+    r"\d{8}|\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?(?:[-/]\d\d?[-/]|\. ?\d\d?\. ?)(?:\d{4}|\d\d)"
+)
 DAY = (
-    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/](?:\d{4}|\d\d)"
-    r"|\d\d?\. ?\d\d?\. ?(?:\d{4}|\d\d)"
-    r"|\d{4}(?:[-/]|[- ]?m)\d\d?|\d\d?[-/]\d{4}|\d{4}[-/ ]?q[1-4]|q[1-4][-/ ]?\d{4}"
-    r"|\d{8}|\d{4}[- ]?w\d\d?(?:-[1-7])?|\d{4}[年년] ?\d\d?[月월](?: ?\d\d?[日일])?"
+    rf"(?:{_DAY_IN_NUMBERS}|\d{{4}}\. ?\d\d?\. ?\d\d?\."
+    r"|\d{4}(?:[-/]|[- ]?m)\d\d?|\d\d?[-/]\d{4}|\d{4}[-/ ]?q0?[1-4]"
+    rf"|q[1-4][-/ ]?\d{{4}}|(?:q[1-4][-/ ]|[1-4]q[-/ ]?){_YEAR}"
+    r"|\d{4}[- ]?w\d\d?(?:-[1-7])?|\d{4}[年년] ?\d\d?[月월](?: ?\d\d?[日일])?"
     rf"|{_DAY}(?:[-/ ]| de | of )?{_MONTH}(?:[-/ ]|, | de )?{_YEAR}"
     rf"|{_MONTH}[-/ ]{_DAY}(?:[-/ ]|, ?){_YEAR}|{_MONTH}(?:[-/ ]|, )?{_YEAR}"
-    rf"|\d{{4}}[-/]{_MONTH}[-/]\d\d?|\d{{4}}[-/ ]?{_MONTH})"
+    rf"|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?|\d{{4}}[-/ ]?{_MONTH})"
 )
 CLOCK = (
-    r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?"
+    r"(?P<hour>\d{1,4}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?"
     rf"(?:{_GAP}(?P<half>[ap])\.?m\.?)?"
 )
+MINUTES_AND_SECONDS = r"[0-5]\d:[0-5]\d[.,]\d+"
 ZONE_HOURS = {
     "z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "mez": 1,
     "mesz": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13,
@@ -89,9 +93,24 @@ _ZONE = (
     r"(?: ?(?:utc|gmt)?[-+][01]\d:?(?:00|30|45)|(?: ?utc| ?gmt)?[-+][01]?\d"
     rf"| ?(?:{'|'.join(ZONE_HOURS)}))"
 )
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-DATE = rf"{_WEEKDAY}(?P<day>{DAY})(?:(?:[t_]|,? +| at ){CLOCK}(?P<zone>{_ZONE})?)?"
+_WEEKDAY = r"(?:(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|mo|di|mi|do|fr|sa|so)\.?,? )?"
+DATE = rf"{_WEEKDAY}(?P<day>{DAY})(?:(?:[t_:]|,? +| at ){CLOCK}(?P<zone>{_ZONE})?)?"
 
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
+_BARE_CLOCK = rf"({_DAY_IN_NUMBERS})[-t_: ](\d\d)[-.h_]?([0-5]\d)"
+CTIME = rf"{_WEEKDAY}({_MONTH}) +(\d\d?) ({_TIME}{_ZONE}?) (\d{{4}})"
+# Rarer spellings, and how each is rewritten as a DATE.
+RESPELLINGS = {
+    CTIME: r"\1 \2 \4 \3",
+    rf"{_BARE_CLOCK}[-._]?([0-5]\d(?:[.,]\d+)?{_ZONE}?)": r"\1 \2:\3:\4",
+    rf"{_BARE_CLOCK}({_ZONE}?)": r"\1 \2:\3\4",
+    rf"({_DAY_IN_NUMBERS})[t ]([012]?\d)((?: ?[ap]m)?{_ZONE}?)": r"\1 \2:00\3",
+    rf"({_DAY_IN_NUMBERS})[t ](\d\d:\d\d:\d\d):(\d{{3}})": r"\1 \2.\3",
+    rf"({_TIME}),? ({_DAY_IN_NUMBERS})": r"\2 \1",
+    rf"({_DAY_IN_NUMBERS}),? ({_TIME})(?: uhr| - (?:(?:{_DAY_IN_NUMBERS}) )?{_TIME})": r"\1 \2",
+}
+
+WEEK_NAME = "week|woche|^kw$"
 ID_NAMES = ("unique id", "id")
 AXIS_NAME = re.compile(
     r"(?:x|t|ds|date|time|datetime|timestamp|day|week|month|quarter|year|period|datum|zeit|fecha)"
@@ -101,15 +120,15 @@ AXIS_NAME = re.compile(
 
 
 def unnamed(pattern: str) -> str:
-    """`pattern` without its named groups, to use inside another."""
-    return re.sub(r"\(\?P<\w+>", "(?:", pattern)
+    """`pattern` without its groups, to use inside another."""
+    return re.sub(r"(?<!\\)\((\?P<\w+>|(?!\?))", "(?:", pattern)
 
 
 _KINDS: dict[Kind, str] = {
     "number": f"{unnamed(NUMBER)}|{TRUE}|{FALSE}",
     "missing": MISSING,
-    "date": unnamed(DATE),
-    "time": unnamed(CLOCK),
+    "date": unnamed("|".join([DATE, *RESPELLINGS])),
+    "time": f"{unnamed(CLOCK)}|{MINUTES_AND_SECONDS}",
 }
 VALUE = "|".join(_KINDS.values())
 _KIND = re.compile("|".join(f"(?P<{kind}>{one})" for kind, one in _KINDS.items()), re.IGNORECASE)
@@ -137,6 +156,10 @@ def parts_of(cells: Cells, pattern: str) -> dict[str, Cells]:
     """The named groups of `pattern`. Each is empty where a cell does not match."""
     found = pc.extract_regex(pc.utf8_trim(cells, "'"), f"(?i)^(?:{pattern})$")
     return {part.name: pc.struct_field(found, part.name).fill_null("") for part in found.type}
+
+
+def rewritten(cells: Cells, pattern: str, replacement: str) -> Cells:
+    return pc.replace_substring_regex(cells, f"(?i)^(?:{pattern})$", replacement)
 
 
 def filled(cells: Cells) -> Bools:

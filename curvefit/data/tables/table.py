@@ -1,30 +1,29 @@
 """A table whose columns stay as they were written until their values are asked for."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
-from itertools import takewhile
+from functools import cache
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from curvefit.config import Column, Reading
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.notes import listed, quoted
 from curvefit.data.tables.column import Places, RawColumn, Values
-from curvefit.data.tables.dates import numbered_dates, read_clock, read_dates
+from curvefit.data.tables.date_parts import is_part, joined, parts_after
+from curvefit.data.tables.dates import read_clock, read_dates
+from curvefit.data.tables.ids import read_ids
 from curvefit.data.tables.missing import account_for, without_codes
 from curvefit.data.tables.names import distinct_names, folded, listing, select
+from curvefit.data.tables.numbered_dates import numbered_dates
 from curvefit.data.tables.numbers import Clues, decimal_mark, plain_floats, read_numbers
 from curvefit.data.tables.spellings import MISSING, Cells, Kind, filled, is_text, kind_of, matching
 from curvefit.errors import DataError
 
 MAX_COLUMNS = 20_000
-DATE_PARTS = ("year|yr|yyyy|jahr", "month|mon?|mm|monat", "day|dd|tag")
 # Cells from each of a column's start, middle and end that decide its kind.
 KIND_CELLS = 40
 
@@ -100,8 +99,8 @@ class Table:
         return int((~filled(cells)).sum()) if is_text(cells) else cells.null_count
 
     def text(self, name: str) -> pd.Series:
-        """The cells as written, with "" for an empty one."""
-        return pc.cast(self._columns[name].cells, pa.large_string()).fill_null("").to_pandas()
+        """The cells as ids, with "" for an empty one."""
+        return read_ids(self._columns[name])
 
     def numbers(self, name: str) -> Floats:
         """NaN where a cell is missing, infinite or unreadable. Mostly text is refused."""
@@ -126,33 +125,34 @@ class Table:
         """Where there is one, `axis` is in UTC."""
         return self._axis(name).timezone
 
-    def rest_of_date(self, name: str) -> tuple[str, ...]:
-        """The next columns, where they finish this one's dates: a time, or a month and a day."""
+    def rest_of_date(self, name: str) -> dict[str, str]:
+        """The next columns, where they finish this one's dates, by the part that each holds."""
         at = self.names.index(name)
-        following = self.names[at + 1 : at + 3]
-        if re.fullmatch(DATE_PARTS[0], name, re.IGNORECASE):
-            fits = map(partial(re.fullmatch, flags=re.IGNORECASE), DATE_PARTS[1:], following)
-            return following[: len(list(takewhile(bool, fits)))]
-        if following and self.kind(name) == "date" and self.kind(following[0]) == "time":
-            cells = self.cells(name)
-            if is_text(cells) and not matching(cells[:KIND_CELLS], ".*:.*").any():
-                return following[:1]
-        return ()
+        following, cells = self.names[at + 1 : at + 5], self.cells(name)[:KIND_CELLS]
+        if is_part(name, "year"):
+            return parts_after("year", following)
+        if not following or not is_text(cells) or self.kind(name) != "date":
+            return {}
+        if matching(cells, ".*:.*").any():
+            return {}
+        if self.kind(following[0]) == "time":
+            return {"time": following[0]}
+        # Beside days that never repeat, an hour is something measured.
+        return parts_after("day", following) if len(cells.unique()) < len(cells) else {}
 
     def _axis(self, name: str) -> Values:
         if name not in self._axes:
             column = self._columns[name]
             if rest := self.rest_of_date(name):
-                parts = [self.cells(one).cast(pa.string()).fill_null("") for one in (name, *rest)]
-                joined = pc.binary_join_element_wise(
-                    *parts, " " if self.kind(name) == "date" else "-"
+                cells = joined(column.cells, {part: self.cells(one) for part, one in rest.items()})
+                self.add_note(
+                    f"Joined {listed([*map(quoted, (name, *rest.values()))])} into dates."
                 )
-                self.add_note(f"Joined {listed([*map(quoted, (name, *rest))])} into dates.")
-                self._axes[name] = self._dates(replace(column, cells=joined))
+                self._axes[name] = self._dates(replace(column, cells=cells))
             elif self.kind(name) == "date":
                 self._axes[name] = self._dates(column)
             else:
-                dates = numbered_dates(column, self.numbers(name))
+                dates = numbered_dates(column, self.numbers(name), self.reading.dates)
                 self._axes[name] = Values(self.numbers(name) if dates is None else dates)
         return self._axes[name]
 

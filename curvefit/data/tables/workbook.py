@@ -55,7 +55,7 @@ def read_workbook(name: str, content: bytes, reading: Reading) -> Table:
         notes.insert(0, f"Read the sheet {quoted(sheet.name)}. --sheet chooses another: {others}.")
     columns = [pa.chunked_array([one]) for one in text_columns(rows[block.start :], len(rows[0]))]
     body = Body(columns, Places(numbers[block.start :], "row"))
-    names, body, skipped = tidy(body, block, () if header is None else above[header])
+    names, body, skipped = tidy(name, body, block, () if header is None else above[header])
     return Table(name, names, body.columns, body.places, reading, [*notes, *skipped])
 
 

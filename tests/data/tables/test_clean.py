@@ -23,6 +23,8 @@ FILES = {
     "empty row": (HEAD + ROWS + "\n" + LAST, False),
     "unreadable value": (HEAD + ROWS + "7,2020-02-01,?0.2\n" + LAST, False),
     "footer": (HEAD + ROWS + "Total,,9.5\n", False),
+    "full row of totals": (HEAD + ROWS + "Total,2020-02-01,9.5\n", False),
+    "carriage returns": ((HEAD + ROWS).replace("\n", "\r"), False),
     "comment": (HEAD + ROWS + "# paused\n" + LAST, False),
     "quote in an id": (HEAD + ROWS + '"a""b",2020-02-01,1\n' + LAST, False),
 }

@@ -93,6 +93,7 @@ def test_a_clean_table_has_no_notes(read):
         ("id,v\nab,1\nab,2\n7,3\n7,4\n7,5\n7,6\nc,7\nc,8\n", ("id", "v"), range(1, 9)),
         ("id,t,v\nab,1,1\n7,1,2\n7,2,3\n7,3,4\nc,1,5\nTotal,,15", ("id", "t", "v"), range(1, 6)),
         ("id,t,v\na,1,1\na,2,2\nTotal,1,3\nTotal,2,4\n", ("id", "t", "v"), range(1, 5)),
+        ("shop,v\na,1\nb,2\nTotal,3\n", ("shop", "v"), [1, 2]),
         ("0,1\n0.0,2.5\n0.5,3.5\n", ("0", "1"), [2.5, 3.5]),
         ("0,1\n0.1,0.9\n0.2,0.8\n", ("column 1", "column 2"), [1, 0.9, 0.8]),
         ("1. 2. 20\n2. 3. 21\n", ("column 1", "column 2", "column 3"), [20, 21]),
@@ -133,6 +134,8 @@ def test_settings_beside_the_data_cost_no_rows(read):
         ("t,v\n1,999,\n2,998,\n3,1,001,\n4,997,\n", "Line 4 .* 3 cells where 2"),
         ("t,v\n5,1,999\n6,1,998\n7,997\n", "Line 2 .* 3 cells where 2"),
         ("t,v\n2020-01-01,1,5\n2020-01-02,2,5\n", "Line 2 .* 3 cells where 2"),
+        ("t,v,remark\n1,999,\n2,1,001,\n3,998,\n", "Line 3 .* 4 cells where 3"),
+        ("t,a,b\n1,2,3\n2,2,3\nt,b,a\n3,3,2\n4,3,2\n", "Another table begins on line 4"),
         ("3,5\n2,7\n3,4\n", "one number or two.*--decimal comma"),
         ("t,v\n" + ROWS + '5,"1\n' + "6,1\n" * 40_000, "Line 6 .* quote"),
         ("t,v\n" + ROWS + '5,"1\n6,2\n7,3\n', "Line 6 .* quote"),
@@ -141,7 +144,7 @@ def test_settings_beside_the_data_cost_no_rows(read):
         ("t,v\n", "no rows of numbers"),
         ("only words\nand more words\n", "no rows of numbers"),
     ],
-    ids=range(11),
+    ids=lambda value: value[:24],
 )
 def test_refuses_what_would_be_misread(read, text, message):
     with pytest.raises(DataError, match=message):
@@ -168,7 +171,7 @@ def test_odd_rows_far_past_the_sample_are_still_found(read):
 
 @pytest.mark.parametrize(("selector", "name"), [
     ("level (m)", "Level (m)"), (" LEVEL ", "Level (m)"), (2, "Level (m)"), ("2", "Level (m)"),
-    ("1", "1"), (1, "t"), (2020, "2020"),
+    ("1", "1"), ("level\u00a0(m)\u200b", "Level (m)"), (1, "t"), (2020, "2020"),
 ])  # fmt: skip
 def test_columns_go_by_name_in_any_case_or_by_number(read, selector, name):
     assert read("t,Level (m),1,2020\n1,2,3,4\n2,3,4,5\n").column(selector, "--y") == name

@@ -17,6 +17,8 @@ NAN = np.nan
         (["1'234.5", "1,23,456.5"], [1234.5, 123_456.5]),
         (["0,125", "1,250"], [0.125, 1.25]),
         (["1.234", "2.345"], [1.234, 2.345]),
+        (["100", "36.788", "13.534"], [100, 36.788, 13.534]),
+        (["1 200,50 kr", "3,25 kr"], [1200.5, 3.25]),
         (["−1.5", "(2.5)", "3.5-", "1e−3"], [-1.5, -2.5, -3.5, 0.001]),
         (["$1,200.50", "-$3.25", "$(4.00)", "5.5 €"], [1200.5, -3.25, -4, 5.5]),
         (["12.5%", "3%", "0.04"], [12.5, 3, NAN]),
@@ -45,7 +47,11 @@ def test_every_float_comes_back_exactly(column, decimal):
 
 @pytest.mark.parametrize(
     ("cells", "delimiter"),
-    [(["1,234", "2,345"], ","), (["1,234", "12"], ";"), (["987", "1.234"], ";")],
+    [
+        (["1,234", "2,345"], ","),
+        (["1,234", "12"], ";"),
+        *((["987", "1.234"], one) for one in ";,\t"),
+    ],
 )
 def test_a_mark_that_may_be_either_is_refused_with_its_flag(column, cells, delimiter):
     with pytest.raises(DataError, match=r"two ways.*on line \d.*--decimal"):
@@ -73,6 +79,13 @@ def test_other_cells_settle_the_mark_with_a_note(read, text, value):
 def test_a_column_that_is_mostly_text_is_refused(column):
     with pytest.raises(DataError, match=r"mostly text.*2 of 3 cells.*'low' on line 2"):
         column("low", "high", "3").numbers("v")
+
+
+def test_an_instrument_s_overload_is_pointed_out(column):
+    table = column("1", "9.9E+37", "3")
+    table.numbers("v")
+    assert "--missing=9.9e+37" in table.notes[0]
+    assert_array_equal(column("1", "9.9E+37", missing=["9.9e+37"]).numbers("v"), [1, NAN])
 
 
 def test_codes_for_missing_are_pointed_out_and_dropped_on_request(column):
