@@ -56,11 +56,10 @@ def _verdict(sample: Sample, probes: dict[str, Probe], ladder: Ladder, season: i
     least = sample.error(sample.baselines[sample.best])
     if empty and (sample.error(sample.predicted) <= BLAMELESS * least or not np.ptp(sample.values)):
         return empty
-    fault = (
-        (None if empty else symptoms.lagging(sample, season))
-        or symptoms.flat(sample, probes, ladder)
-        or symptoms.frozen_peaks(sample, probes, ladder)
-    )
+    frozen = symptoms.frozen_peaks(sample, probes, ladder)
+    # A blind model's wave may happen to trail the truth, but a copy is never blind.
+    copy = None if empty or frozen else symptoms.lagging(sample, season)
+    fault = copy or symptoms.flat(sample, probes, ladder) or frozen
     sound = empty or Diagnosis("healthy", "No collapse was found.")
     return fault or replace(sound, cause=sound.cause + _standing(sample))
 

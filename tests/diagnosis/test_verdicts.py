@@ -100,6 +100,11 @@ def test_rescaling_each_window_does_not_hide_a_blind_network():
     assert found.evidence["height_response"] > 0.9
 
 
+def test_a_blind_model_that_trails_the_truth_is_frozen_and_not_lagging():
+    found = judge(Rule(lambda values: 0.64 * np.sign(values[:, -4:-3] - 0.01)), curve("sine"))
+    assert found.verdict == "frozen-peaks"
+
+
 def test_a_clipped_output_is_frozen_peaks():
     y = curve("varying-peak")
     sound = ridge(y).function
