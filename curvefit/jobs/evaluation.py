@@ -61,7 +61,8 @@ class Scorer:
         keep[self.windows.sample_places(max(KEPT_VALUES // horizon, 1))] = True
         origins = int(self._counts.max())
         sums = np.zeros((2, origins))
-        pieces, forecasts, done = [_NO_POINTS], [np.empty((0, horizon))], 0
+        forecasts: list[Floats] = [np.empty((0, horizon))]
+        pieces, done = [_NO_POINTS], 0
         for chunk, actual, forecast in self._forecasts(model):
             width = movement.before(chunk) * widths
             tally.add(chunk.which, actual, forecast, width)

@@ -90,7 +90,7 @@ def predict_run(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
         from curvefit.jobs.stored_fit import predict_fit
 
         return predict_fit(
-            run, request.data, request.at, request.steps, request.level, request.flags
+            run, request.data, request.at, request.steps, request.level, request.flags, monitor
         )
     if request.at:
         raise ConfigError("--at evaluates a formula. A trained model goes on by --steps instead.")
@@ -115,9 +115,11 @@ def _forecast(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
     longer = extended(dataset, steps, _known(run, dataset, request, steps))
 
     model = load_model(run.path / REFIT if record.refit else run.path)
-    if unknown := getattr(model, "unknown_ids", lambda ids: [])([one.id for one in dataset.series]):
+    ids = [one.id for one in dataset.series]
+    if hasattr(model, "unknown_ids") and (unknown := model.unknown_ids(ids)):
         monitor.note(
-            f"{len(unknown)} of the ids have no vector and get zeros, such as {unknown[0]}."
+            f"{len(unknown):,} of {len(ids):,} ids are unknown to the vectors, and get zeros "
+            f"(the first is {unknown[0]!r})."
         )
     forecast = roll(model, with_inputs(longer, config).series, steps)
     if not np.isfinite(forecast).all():
@@ -157,7 +159,7 @@ def _forecast(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
         }
     )
     if dataset.id_name is not None:
-        frame.insert(0, "id", np.repeat([one.id for one in dataset.series], steps))
+        frame.insert(0, "id", np.repeat(ids, steps))
     return frame
 
 

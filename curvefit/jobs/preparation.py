@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from curvefit.config import Config
+from curvefit.config import Config, Section
 from curvefit.data.calendar import calendar_helps, with_calendar
 from curvefit.data.generators import GENERATORS
 from curvefit.data.seasons import choose_window, find_seasons
@@ -12,7 +12,7 @@ from curvefit.data.series import Dataset
 from curvefit.data.splits import Split, split_rows
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel, Windows
-from curvefit.errors import ConfigError
+from curvefit.errors import Config
 from curvefit.jobs.settings import FILE_KEYS, GENERATOR_KEYS, changed, require_model
 from curvefit.models.registry import NETWORKS
 from curvefit.report.text import counted, listed
@@ -128,7 +128,7 @@ def _choices(given: Config, resolved: Config) -> list[str]:
 
 def _idle_settings(config: Config) -> list[str]:
     """Settings that were given and can have no effect."""
-    idle = []
+    idle: list[tuple[str, Section, set[str]]] = []
     if config.data.source in GENERATORS:
         idle.append(("a generated curve", config.data, FILE_KEYS))
     elif config.data.source != SERIES:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -65,7 +66,9 @@ def _result(group: Group) -> Result:
     )
 
 
-def _over(tests: Sequence[Errors | None], statistic: Callable[[Floats], float]) -> Errors | None:
+def _over(
+    tests: Sequence[Errors | None], statistic: Callable[[Floats], SupportsFloat]
+) -> Errors | None:
     """A statistic of each error. It is undefined where any training's error is."""
     if None in tests:
         return None

@@ -160,7 +160,7 @@ def _peaks(prepared: Prepared, track: Track) -> tuple[Floats, Floats]:
     spread: otherwise their sizes alone would give any model a slope of 1."""
     cuts = np.searchsorted(track.which, np.arange(len(prepared.panel.series) + 1))
     scored = np.flatnonzero(np.diff(cuts))
-    pairs = [np.empty((2, 0))]
+    pairs: list[Floats] = [np.empty((2, 0))]
     for index in scored[:: len(scored) // PEAK_SERIES + 1]:
         one, part = prepared.panel.series[index], slice(cuts[index], cuts[index + 1])
         rows = track.row[part]
@@ -178,13 +178,14 @@ def _future(model: Forecaster, prepared: Prepared, movement: Movement, widths: F
     """One horizon past the end, unless that needs inputs that only the user has."""
     dataset, panel = prepared.dataset, prepared.panel
     steps = 0 if dataset.known_names else model.horizon
-    forecast = np.empty((len(panel.series), 0))
+    forecast: Floats = np.empty((len(panel.series), 0))
     if steps:
         forecast = roll(model, with_inputs(extended(dataset, steps), prepared.config).series, steps)
     width = movement.before(panel.at(panel.lengths)) * widths[:steps]
     which = np.repeat(np.arange(len(panel.series)), steps)
     rows = panel.lengths[:, None] + np.arange(steps)
-    return Track(which, *(a.ravel() for a in (rows, forecast, *bounds(panel, forecast, width))))
+    lower, upper = bounds(panel, forecast, width)
+    return Track(which, rows.ravel(), forecast.ravel(), lower.ravel(), upper.ravel())
 
 
 def _predictions(dataset: Dataset, evaluation: Evaluation) -> pd.DataFrame:

@@ -65,7 +65,7 @@ def verdict_text(verdict: str) -> Text:
 def _findings(record: TrainRecord) -> Iterator[tuple[str, str | Text | None]]:
     yield "Choice", record.choice
     if record.test is None:
-        yield "Error", "Not measured: the data is too short to hold back test rows."
+        yield "Error", "Not measured: no test rows were held back."
     else:
         standing = sentences.against_baselines(record.test, scores.other_baselines(record))
         yield "Error", standing and f"The MAE is {standing}."

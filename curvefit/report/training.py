@@ -139,7 +139,7 @@ def _subtitle(record: TrainRecord) -> str:
         if test.coverage is not None:
             parts.append(f"coverage {percent(test.coverage)}")
     else:
-        parts.append("too short to be scored")
+        parts.append("not scored")
     if record.peak_response is not None:
         parts.append(f"peak response {fixed(record.peak_response)}")
     return "  ·  ".join([*parts, f"window {record.window:,}"])

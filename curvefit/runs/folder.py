@@ -70,9 +70,10 @@ class Run:
     @contextmanager
     def reading(self, name: str, *also: type[Exception]) -> Iterator[Path]:
         """Yield a file's path, and report whatever goes wrong in reading it as damage."""
+        signs = (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile, *also)
         try:
             yield self.path / name
-        except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile, *also) as error:
+        except signs as error:
             state = "cannot be read" if (self.path / name).exists() else "is missing"
             raise RunError(
                 f"{self.path} is damaged: {name} {state}. Restore it from a copy, or run it again."

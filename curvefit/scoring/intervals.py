@@ -67,7 +67,7 @@ class Calibration:
         with np.errstate(divide="ignore", invalid="ignore"):
             errors = np.where(movement > 0, np.abs(misses) / movement, np.nan)
         errors[np.isinf(errors)] = np.nan
-        useful = windows[~np.isnan(errors).all(axis=1)]
+        useful = windows[np.flatnonzero(~np.isnan(errors).all(axis=1))]
         blocks = (useful.origin - useful.origin[:1]) // misses.shape[1]
         return cls(errors, len(set(zip(useful.which.tolist(), blocks.tolist(), strict=True))))
 
