@@ -34,7 +34,7 @@ def test_a_fault_comes_with_its_layer_cause_and_remedy(made, printed):
 
 
 def test_an_unscored_training_says_why(made, printed):
-    assert "too short" in printed(training_report(made.training(scored=False).record))
+    assert "no test rows" in printed(training_report(made.training(scored=False).record))
 
 
 def test_many_series_are_summed_up_in_three_rows_with_a_diverged_one_last(made, printed):
