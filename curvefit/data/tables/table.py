@@ -56,6 +56,7 @@ class Table:
         self._kinds: dict[str, Kind] = {}
         self._numbers: dict[str, Floats] = {}
         self._axes: dict[str, Values] = {}
+        self._ids: dict[str, pd.Series] = {}
         texts = [cells[:200] for cells in columns[:50] if is_text(cells)]
         self._clues = Clues(reading.decimal, delimiter, cache(lambda: _common_mark(texts)))
 
@@ -100,7 +101,9 @@ class Table:
 
     def text(self, name: str) -> pd.Series:
         """The cells as ids, with "" for an empty one."""
-        return read_ids(self._columns[name])
+        if name not in self._ids:
+            self._ids[name] = read_ids(self._columns[name])
+        return self._ids[name]
 
     def numbers(self, name: str) -> Floats:
         """NaN where a cell is missing, infinite or unreadable. Mostly text is refused."""
