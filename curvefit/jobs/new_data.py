@@ -1,6 +1,7 @@
 """Other data for a trained run: read as the run's own was, and held to the same step and shape."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from curvefit.config import DataConfig
@@ -20,17 +21,20 @@ def reading_like(run: Run, flags: Mapping[str, Any] | None = None) -> DataConfig
 
 def data_like(run: Run, data: object, flags: Mapping[str, Any] | None = None) -> Dataset:
     own, config = load_dataset(run), reading_like(run, flags)
-    new = open_data(data, config)
+    new = open_data(data, config, like=own)
     if not new.step.matches(own.step):
         raise DataError(
             f"{new.name} steps by {new.step}, but the run was trained on steps of {own.step}. "
-            "Give data of that step, or --resample it."
+            "Give data of that step, or train on the new data."
         )
     if _shape(new) != _shape(own):
         raise DataError(
             f"{new.name} has {_shape(new)}, but the run was trained on {_shape(own)}. "
             "Choose the columns with --y and --id, or train on the new data."
         )
+    if new.y_name.casefold() != own.y_name.casefold() and not (flags or {}).get("y"):
+        note = f"Took '{new.y_name}' of {new.name} for the run's '{own.y_name}'."
+        return replace(new, notes=(*new.notes, note))
     return new
 
 

@@ -102,38 +102,40 @@ def with_source(config: Config, data: object | None) -> Config:
     return changed(config, data={"source": source})
 
 
-def open_data(data: object | None, config: DataConfig) -> Dataset:
-    """Read a file, "-", a generator's name, an array or a DataFrame. None is `config.source`."""
+def open_data(data: object | None, config: DataConfig, like: Dataset | None = None) -> Dataset:
+    """Read a file, "-", a generator's name, an array or a DataFrame. None is `config.source`.
+
+    Columns that `config` leaves open are those of `like`, where a table has them.
+    """
     source = config.source if data is None else data
     if source is None:
         raise DataError(
             "No data was given. Name a file or a generator, as in 'curvefit train sine', "
             "or set data.source in the config."
         )
-    if not isinstance(source, str | os.PathLike):
-        return dataset_from(open_table(source, config), config)
-    if _is_generator(source, Path()):
-        return generate(str(source), **config.model_dump(include=GENERATOR_KEYS))
-    path = Path(source)
-    if path.suffix in (".yaml", ".yml"):
-        raise DataError(f"{source} looks like a config, not data. Give it with --config.")
-    if path.name == SERIES:
-        return load_dataset(Run(path.parent))
-    if source != "-" and str(source) == path.stem and not path.exists():
-        raise DataError(
-            f"There is no file or generator called '{source}'. {suggestion(path.stem, GENERATORS)}"
-        )
-    return dataset_from(open_table(source, config), config)
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        if isinstance(source, str) and source in GENERATORS and not path.is_file():
+            return generate(source, **config.model_dump(include=GENERATOR_KEYS))
+        if path.name == SERIES:
+            return load_dataset(Run(path.parent))
+        if path.suffix in (".yaml", ".yml"):
+            raise DataError(f"{source} looks like a config, not data. Give it with --config.")
+        if source != "-" and str(source) == path.stem and not path.exists():
+            hint = suggestion(path.stem, GENERATORS)
+            raise DataError(f"There is no file or generator called '{source}'. {hint}")
+    table = open_table(source, config)
+    if like:
+        y = table.find(like.y_name)
+        columns = {"x": config.x or table.find(like.x_name), "y": config.y or ((y,) if y else ())}
+        config = config.model_copy(update=columns)
+    return dataset_from(table, config)
 
 
 def open_table(source: object, config: DataConfig) -> Table:
     if not isinstance(source, str | os.PathLike):
         return table_from(source, config)
     return read_table(os.fspath(source), config, () if config.id is None else (config.id,))
-
-
-def _is_generator(source: object, folder: Path) -> bool:
-    return isinstance(source, str) and source in GENERATORS and not (folder / source).is_file()
 
 
 def _located(section: str, key: str, value: Any, folder: Path) -> Any:

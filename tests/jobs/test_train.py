@@ -210,3 +210,9 @@ def test_a_column_named_like_a_number_survives_in_the_stored_config():
     monthly().rename(columns={"sales": "1e3"}).to_csv("a.csv", index=False)
     first = curvefit.train("a.csv", "last", y="1e3")
     assert curvefit.train(config=first.run / "config.yaml").test == first.test
+
+
+def test_new_data_is_read_by_the_runs_own_column_names():
+    run = curvefit.train(monthly(), "last").run
+    wider = monthly().assign(sales=7.0, costs=1.0)
+    assert curvefit.predict(run, wider).prediction.tolist() == [7]
