@@ -78,6 +78,9 @@ class Search:
         return self._deadline - time.monotonic()
 
     def _usual_members(self) -> tuple[str, ...]:
+        if self.settings.vectors:
+            # Vectors serve new ids, which validation never meets, and only networks read them.
+            return ("dense",)
         seasonal = ("seasonal",) if 1 < self.task.season <= self.task.window else ()
         return ("last", *seasonal, "linear", "smoother", "dense")
 
@@ -87,8 +90,6 @@ class Search:
         return self._trial(fitted, trust or self._earned_trust())
 
     def _reason_to_skip_networks(self) -> str | None:
-        if self.settings.vectors:
-            return None
         if self.seconds_left() < START_SECONDS:
             return "the time budget is too short to start one"
         if self.settings.members:
