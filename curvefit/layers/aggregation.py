@@ -5,6 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from curvefit.layers.lists import as_batch
 from curvefit.layers.sequences import (
     Batch,
     Tensor,
@@ -37,6 +38,9 @@ class Aggregation(keras.layers.Layer):
     def reduce(self, values: Tensor, lengths: Tensor, axis: int) -> Tensor:
         """Remove `axis`, of which the first `lengths` places count. Each length is at least 1."""
         raise NotImplementedError
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Batch:
+        return super().__call__(as_batch(inputs), **kwargs)
 
     def call(self, inputs: Batch) -> Batch:
         _, lengths, level = self._parts(inputs)

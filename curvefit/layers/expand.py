@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from curvefit.errors import ShapeError
 from curvefit.layers.checks import require_all
+from curvefit.layers.lists import as_batch
 from curvefit.layers.sequences import (
     Batch,
     Tensor,
@@ -43,10 +44,18 @@ class Expand(keras.layers.Layer):
         super().__init__(**kwargs)
         self.expand_level = expand_level
 
-    def call(self, inputs: Any, like: Batch | None = None) -> Batch:
-        source, like = self._pair(inputs, like)
-        (values, counts), (_, lengths) = parts_of(source), parts_of(like)
-        values, mask = tf.cast(values, self.compute_dtype), mask_of(like)
+    def __call__(self, inputs: Any, like: Any = None, **kwargs: Any) -> Batch:
+        pair = inputs if like is None else (inputs, like)
+        if not isinstance(pair, list | tuple) or len(pair) != 2:
+            raise ShapeError("Expand is called on a pair: Expand()((values, like)).")
+        pair, levels = [as_batch(one) for one in pair], LEVELS_TAKEN[self.expand_level]
+        for role, batch, allowed in zip(("values", "like"), pair, levels, strict=True):
+            require_level(f"`{role}` of Expand(expand_level={self.expand_level!r})", batch, allowed)
+        return super().__call__(pair, **kwargs)
+
+    def call(self, inputs: list[Batch]) -> Batch:
+        (values, counts), (_, lengths) = map(parts_of, inputs)
+        values, mask = tf.cast(values, self.compute_dtype), mask_of(inputs[1])
         _require_size(values, mask, 0, BATCHES_DIFFER)
         if counts:
             agree = tf.equal(counts[0], lengths[0])
@@ -57,19 +66,10 @@ class Expand(keras.layers.Layer):
             values = tf.expand_dims(values, 1 + len(counts))
         return batch_of(keep(mask, values), *lengths)
 
-    def compute_output_spec(self, inputs: Any, like: Batch | None = None) -> Batch:
-        (values, counts), (target, lengths) = map(parts_of, self._pair(inputs, like))
+    def compute_output_spec(self, inputs: list[Batch]) -> Batch:
+        (values, counts), (target, lengths) = map(parts_of, inputs)
         shape = (*target.shape[: 1 + len(lengths)], *values.shape[1 + len(counts) :])
         return spec_of(shape, len(lengths), self.compute_dtype)
-
-    def _pair(self, inputs: Any, like: Batch | None) -> tuple[Batch, Batch]:
-        pair = inputs if like is None else (inputs, like)
-        if not isinstance(pair, list | tuple) or len(pair) != 2:
-            raise ShapeError("Expand is called on a pair: Expand()((values, like)).")
-        levels = LEVELS_TAKEN[self.expand_level]
-        for role, batch, allowed in zip(("values", "like"), pair, levels, strict=True):
-            require_level(f"`{role}` of Expand(expand_level={self.expand_level!r})", batch, allowed)
-        return pair[0], pair[1]
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "expand_level": self.expand_level}

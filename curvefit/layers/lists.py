@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import keras
 import numpy as np
+import tensorflow as tf
 from keras import ops
 
 from curvefit.errors import ShapeError
-from curvefit.layers.sequences import LEVELS, Batch, batch_of, parts_of, require_choice
+from curvefit.layers.sequences import LEVELS, Batch, Tensor, batch_of, parts_of, require_choice
+
+TENSORS = (tf.Tensor, tf.Variable, keras.KerasTensor, keras.Variable)
 
 
 def nested(lists: Any, level: int | None = None) -> Batch:
@@ -14,6 +18,7 @@ def nested(lists: Any, level: int | None = None) -> Batch:
 
     The level follows from the depth: `[1, 2]` is level 0, `[[1, 2], [3]]` level 1 and
     `[[[1], [2, 3]]]` level 2. Give `level` where the elements are vectors.
+    An array or a tensor may stand for any of the lists, and gradients reach the tensors.
     """
     if level is None:
         level = max(_depth(lists) - 1, 0)
@@ -23,6 +28,8 @@ def nested(lists: Any, level: int | None = None) -> Batch:
                 "If the innermost lists are vectors, say so with `level=`."
             )
     require_choice("level", level, LEVELS)
+    if isinstance(lists, TENSORS) and level < len(lists.shape) and 0 not in tuple(lists.shape):
+        return _unpadded(ops.cast(lists, "float32"), level)
 
     # Walk down a level at a time, with each item's place in the padded array.
     items: list[tuple[tuple[int, ...], Any]] = [((), lists)]
@@ -35,23 +42,37 @@ def nested(lists: Any, level: int | None = None) -> Batch:
                 raise ShapeError(
                     f"Level {level} needs lists {level + 1} deep, but {item!r} lies {depth} deep."
                 )
-            counts[place] = len(item)
+            counts[place] = item.shape[0] if hasattr(item, "shape") else len(item)
         lengths.append(counts)
         # Reductions need something to reduce, so even empty sequences get one padded place.
         shape += (int(counts.max(initial=1 if depth else 0)),)
         items = [((*place, i), inner) for place, item in items for i, inner in enumerate(item)]
 
     elements = _elements([item for _, item in items])
-    values = np.zeros(shape + elements.shape[1:], np.float32)
-    if items:
-        values[tuple(zip(*(place for place, _ in items), strict=True))] = elements
-    return batch_of(*map(ops.convert_to_tensor, [values, *lengths[1:]]))
+    places = np.array([place for place, _ in items], np.int32).reshape(-1, level + 1)
+    values = tf.scatter_nd(places, elements, (*shape, *elements.shape[1:]))
+    return batch_of(values, *map(tf.constant, lengths[1:]))
+
+
+def as_batch(inputs: Any) -> Batch:
+    """Keras would take each number in a list for an input of its own."""
+    return nested(inputs) if isinstance(inputs, list | tf.RaggedTensor) else inputs
 
 
 def to_lists(batch: Batch) -> list[Any]:
     """The plain lists of a batch of any level, without the padding."""
     values, lengths = parts_of(batch)
     return _trimmed(*(ops.convert_to_numpy(part) for part in [values, *lengths]))
+
+
+def _unpadded(values: Tensor, level: int) -> Batch:
+    """Every place counts. The sizes may be unknown until a model runs."""
+    ones = ops.ones_like(values, "int32")
+    lengths = (
+        ops.sum(ones[(slice(None),) * (axis + 1) + (0,) * (len(values.shape) - axis - 1)], axis)
+        for axis in range(1, level + 1)
+    )
+    return batch_of(values, *lengths)
 
 
 def _trimmed(values: np.ndarray, *lengths: np.ndarray) -> list[Any]:
@@ -68,17 +89,21 @@ def _is_list(item: Any) -> bool:
 
 
 def _depth(item: Any) -> int:
+    if isinstance(item, (*TENSORS, tf.RaggedTensor)):
+        return len(item.shape)
     return 1 + max(map(_depth, item), default=0) if _is_list(item) else 0
 
 
-def _elements(items: list[Any]) -> np.ndarray:
+def _elements(items: list[Any]) -> Tensor:
     try:
+        if any(isinstance(part, TENSORS) for part in tf.nest.flatten(items)):
+            return tf.stack(tf.nest.map_structure(lambda part: ops.cast(part, "float32"), items))
         elements = np.array(items)
-    except ValueError:
-        sizes = sorted({len(item) if _is_list(item) else 0 for item in items})
+    except (ValueError, tf.errors.InvalidArgumentError):
+        sizes = sorted({len(list(item)) if _is_list(item) else 0 for item in items})
         raise ShapeError(
             f"Elements must all be numbers, or vectors of one length. Received lengths: {sizes}."
         ) from None
     if elements.dtype.kind not in "biuf":
         raise ShapeError(f"Elements must be made of numbers. Received: dtype {elements.dtype}.")
-    return elements
+    return elements.astype(np.float32)

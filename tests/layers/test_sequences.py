@@ -128,6 +128,35 @@ def test_the_gradient_of_expand_sums_over_the_copies():
     assert_allclose(tape.gradient(copies["values"], values["values"]), [[3, 0, 1], [2, 0, 0]])
 
 
+@pytest.mark.parametrize(
+    ("lists", "gradient"),
+    [
+        (lambda v: v[None], [1 / 3, 1 / 3, 1 / 3]),
+        (lambda v: [v[:2], v[2:]], [0.5, 0.5, 1]),
+        (lambda v: [[[v[0], 7], []], [[v[2]]]], [0.5, 0, 1]),
+        (lambda v: tf.RaggedTensor.from_row_lengths(v, [1, 0, 2]), [1, 0.5, 0.5]),
+    ],
+)
+def test_gradients_reach_the_tensors_that_a_batch_was_built_from(lists, gradient):
+    variable = tf.Variable([1.0, 2.0, 3.0])
+    with tf.GradientTape() as tape:
+        result = Pooling("avg")(nested(lists(variable)))
+    assert_allclose(tape.gradient(result, variable), gradient)
+
+
+@pytest.mark.parametrize(("level", "axes"), [(None, (1, 2)), (1, 1)])
+def test_an_ordinary_input_becomes_a_batch_inside_a_model(level, axes, tmp_path):
+    inputs, values = keras.Input((None, 2)), np.arange(12.0).reshape(2, 3, 2)
+    keras.Model(inputs, Pooling("avg")(nested(inputs, level))).save(tmp_path / "mean.keras")
+    compiled = tf.function(keras.saving.load_model(tmp_path / "mean.keras"), jit_compile=True)
+    assert_allclose(compiled(values), values.mean(axes))
+
+
+def test_the_layers_take_plain_lists():
+    assert to_lists(LastSeq()([[1, 2], [3]])) == [2, 3]
+    assert to_lists(Expand()(([5, 6], [[1, 2], [3]]))) == [[5, 5], [6]]
+
+
 ONE, TWO = [[1, 2], [3]], [[[1], [2, 3]], [[4], [5]]]
 
 
