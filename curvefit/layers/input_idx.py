@@ -22,9 +22,17 @@ def read_index(vectors: str | Path, attributes: str | Path | None) -> tuple[Inde
     return read.keys if attributes is None else read_attributes(attributes, read), read.table
 
 
-def as_tensor(inputs: Any) -> Tensor:
+def as_tensor(inputs: Any, usual: tf.DType = tf.string) -> Tensor:
     """Keras would take a list for many inputs, and refuses strings outside a tensor."""
-    return inputs if isinstance(inputs, keras.KerasTensor) else tf.convert_to_tensor(inputs)
+    if isinstance(inputs, keras.KerasTensor):
+        return inputs
+    try:
+        return tf.convert_to_tensor(inputs, dtype_hint=usual)
+    except ValueError as error:
+        raise ShapeError(
+            "Keys or rows must be of one type, in lists of one length. "
+            "Pad keys with '' and rows with -1."
+        ) from error
 
 
 @keras.saving.register_keras_serializable(package="curvefit")
@@ -86,7 +94,7 @@ class InputIdxLayer(keras.layers.Layer):
         if keys.dtype != tf.string:
             raise ShapeError(
                 f"Keys must be strings, as '007' is not '7'. Received: {keys.dtype.name}. "
-                'Declare the input with dtype="string".'
+                'In a model, start with keras.Input((), dtype="string").'
             )
         places = tf.ensure_shape(self._places.lookup(keys), keys.shape)
         if self.unknown == "error":

@@ -23,7 +23,8 @@ class LoadEmbeddingLayer(keras.layers.Layer):
     """
 
     def __init__(self, table: ArrayLike, trainable: bool = False, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        # Under mixed precision, a cast would round float rows.
+        super().__init__(**{**kwargs, "autocast": False})
         table = np.asarray(table)
         if table.ndim != 2 or not table.size:
             raise ShapeError(
@@ -42,16 +43,16 @@ class LoadEmbeddingLayer(keras.layers.Layer):
         return cls(read_vectors(vectors).table, **kwargs)
 
     def __call__(self, rows: Any, **kwargs: Any) -> Tensor:
-        return super().__call__(as_tensor(rows), **kwargs)
+        return super().__call__(as_tensor(rows, tf.int64), **kwargs)
 
     def call(self, rows: Tensor) -> Tensor:
-        if not rows.dtype.is_integer:
-            raise ShapeError(
-                f"Rows must be integers, as a cast would merge values. Received: {rows.dtype.name}."
-            )
-        rows, last = tf.cast(rows, tf.int64), self.table.shape[0] - 1
-        inside = (rows >= -1) & (rows <= last)
-        require_all(inside, ShapeError, f"Rows run from -1 to {last}. Received: {{}}.", rows)
+        if rows.dtype == tf.string:
+            raise ShapeError("Rows must be integers. InputIdxLayer turns keys into rows.")
+        # A Keras input is float unless told otherwise, so whole floats pass.
+        given, rows, last = rows, tf.cast(rows, tf.int64), self.table.shape[0] - 1
+        inside = (rows >= -1) & (rows <= last) & tf.equal(tf.cast(rows, given.dtype), given)
+        message = f"Rows must be integers from -1 to {last}. Received: {{}}."
+        require_all(inside, ShapeError, message, given)
         vectors = tf.gather(self.table.value, tf.clip_by_value(rows, 0, last))
         return keep(inside, keep(rows >= 0, vectors), elsewhere=math.nan)
 

@@ -43,9 +43,9 @@ class PretrainedEmbedding(keras.layers.Layer):
         return self.vectors.table.shape[1]
 
     def rows(self, keys: Sequence[str]) -> Ints:
-        """The rows of the table that each key averages: `(keys, most rows)`, padded with -1."""
+        """What `InputIdxLayer` gives for these keys."""
         # Not through Keras's `__call__`, which would add its own lines to an error's message.
-        return self._rows(as_tensor(keys)).numpy()
+        return self.lookup.call(as_tensor(keys)).numpy()
 
     def unknown_keys(self, keys: Sequence[str]) -> list[str]:
         return self.lookup.unknown_keys(keys)
@@ -54,16 +54,15 @@ class PretrainedEmbedding(keras.layers.Layer):
         return super().__call__(as_tensor(inputs), **kwargs)
 
     def call(self, inputs: Tensor, from_rows: bool = False) -> Tensor:
-        rows = inputs if from_rows else self._rows(inputs)
+        rows = inputs if from_rows else self.lookup.call(inputs)
+        if not self.lookup.indirect:
+            return self.vectors(rows)
         *leading, width = ops.shape(rows)
-        rows = ops.reshape(rows, (-1, width))
+        # Sorted, so that each -1 is padding at the end, wherever it stood.
+        rows = -ops.sort(-ops.reshape(rows, (-1, width)), axis=1)
         counts = ops.sum(ops.cast(rows >= 0, "int32"), axis=1)
         means = self.average(batch_of(self.vectors(rows), counts))
         return ops.reshape(means, (*leading, self.dimensions))
-
-    def _rows(self, keys: Tensor) -> Tensor:
-        rows = self.lookup.call(keys)
-        return rows if self.lookup.indirect else rows[..., None]
 
     def get_config(self) -> dict[str, Any]:
         parts = {"lookup": self.lookup, "vectors": self.vectors}

@@ -40,13 +40,13 @@ class SeriesVectors:
 
     def __init__(self, layer: PretrainedEmbedding, ids: Sequence[str], fine_tune: bool) -> None:
         self.layer, self.fine_tune = layer, fine_tune
-        rows = layer.rows(ids)
+        rows = layer.rows(ids).reshape(len(ids), -1)
         self.used, places = np.unique(np.maximum(rows, 0), return_inverse=True)
         shares = (rows >= 0) / np.maximum((rows >= 0).sum(axis=1, keepdims=True), 1)
         self.inputs: Arrays = (
             {"rows": places.astype(np.int32), "shares": shares.astype(np.float32)}
             if fine_tune
-            else {"vector": layer(rows, from_rows=True).numpy()}
+            else {"vector": layer(ids).numpy()}
         )
 
     def for_training(self, blueprint: Blueprint) -> Blueprint:

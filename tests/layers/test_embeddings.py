@@ -46,6 +46,18 @@ def test_a_key_gets_its_own_vector_or_the_mean_of_its_attributes(files):
     assert_allclose(compiled(indirect.rows(keys)), means)
 
 
+def test_rows_from_the_lookup_give_each_key_its_own_vector(files):
+    direct, indirect = (PretrainedEmbedding.from_files(*files[:count]) for count in (1, 2))
+    assert_allclose(direct(direct.lookup(["a", "b"]), from_rows=True), [[1, 2], [-3, -4]])
+    assert_allclose(indirect([[-1, 2, -1, 0]], from_rows=True), [[4.5, 5]])
+    assert direct([]).shape == indirect([]).shape == direct.vectors([]).shape == (0, 2)
+
+
+def test_rows_may_come_through_the_default_float_input(files):
+    model = keras.Sequential([LoadEmbeddingLayer.from_files(files[0])])
+    assert_allclose(model(np.array([2, -1])), [[8, 8], [0, 0]])
+
+
 def test_an_unknown_key_is_an_error_on_request(files):
     strict = PretrainedEmbedding.from_files(*files, unknown="error")
     with pytest.raises(DataError, match=r"^The key '東京' has no vector"):
@@ -74,7 +86,9 @@ def test_vectors_are_frozen_unless_fine_tuning_is_asked_for(files, trainable):
         (lambda: InputIdxLayer("tags.tsv"), "use from_files"),
         (lambda: InputIdxLayer(["a"], unknown="skip"), "'zeros' or 'error'"),
         (lambda: LoadEmbeddingLayer("tags.tsv"), "use from_files"),
-        (lambda: LoadEmbeddingLayer([[1.0]])([0.5]), "must be integers"),
+        (lambda: LoadEmbeddingLayer([[1.0]])([0.5]), "integers .* Received: 0.5"),
+        (lambda: LoadEmbeddingLayer([[1.0]])(["a"]), "InputIdxLayer turns keys"),
+        (lambda: InputIdxLayer(["a"])([["a", "a"], ["a"]]), "lists of one length"),
     ],
 )
 def test_nothing_is_coerced(call, message):
