@@ -7,7 +7,7 @@ from scipy import special
 
 from curvefit.data.arrays import Floats
 from curvefit.formula.families import is_far_from_zero, shifted
-from curvefit.formula.natural import phase_turns
+from curvefit.formula.natural import DIFFERENT, phase_turns, twin
 from curvefit.formula.patterns import has_pattern, robust_spread
 from curvefit.formula.problem import Problem
 from curvefit.formula.statistics import Misfit
@@ -31,7 +31,8 @@ def about_parameters(problem: Problem, point: Floats, fit: Fit, lost: list[str])
             "The fit did not converge: these values are not a minimum. A parameter may be heading "
             "for zero or infinity. Try --bound, --start or a simpler formula."
         )
-    if "e" in lost:
+    powers = (node.args for node in problem.tree.walk() if node.op == "^")
+    if "e" in problem.free and any(base.name == "e" and power.names for base, power in powers):
         yield "e is a parameter, like any other name. For Euler's number, write exp(...)."
     if len(lost) == 1:
         yield f"{lost[0]} has no slope here, so it has no standard error. Set it with --fix."
@@ -40,6 +41,8 @@ def about_parameters(problem: Problem, point: Floats, fit: Fit, lost: list[str])
             f"{listed(lost)} cannot be told apart: other values give the same curve. "
             "Set one with --fix, or remove it."
         )
+    elif fit.converged:
+        yield from _ambiguous(problem, point)
     yield from _vague(problem, point, fit)
     for name, value, limits in zip(problem.free, point, problem.limits.T, strict=True):
         if value in limits:
@@ -47,6 +50,13 @@ def about_parameters(problem: Problem, point: Floats, fit: Fit, lost: list[str])
                 f"{name} sits on its bound of {value:g}, so the standard errors are only a rough "
                 "guide. Widen --bound, or use --fix."
             )
+
+
+def _ambiguous(problem: Problem, point: Floats) -> Iterator[str]:
+    if (other := twin(problem, point)) is not None:
+        moved = np.flatnonzero(abs(other - point) > DIFFERENT * abs(point))
+        values = listed([f"{problem.free[at]} = {other[at]:.4g}" for at in moved])
+        yield f"The same curve comes from {values}. The data cannot choose: use --bound to do so."
 
 
 def _vague(problem: Problem, point: Floats, fit: Fit) -> Iterator[str]:

@@ -92,7 +92,8 @@ def descend(problem: Problem, points: Floats, steps: int) -> tuple[Floats, Float
         choice = trial_costs.reshape(dampings.shape).argmin(axis=1)
         best = np.arange(len(moving)) * len(DAMPINGS) + choice
         gain = 1 - trial_costs[best] / costs[moving]
-        better = gain > 0
+        # A term may be finite at size 1, as it is projected, and yet overflow at its true size.
+        better = (gain > 0) & np.isfinite(problem.residuals(trials[best]).sum(axis=-1))
         points[moving[better]] = trials[best[better]]
         costs[moving[better]] = trial_costs[best[better]]
         damping[moving] *= np.where(better, DAMPINGS[choice.clip(1)], 1000)

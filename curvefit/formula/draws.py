@@ -115,7 +115,8 @@ class _Drawer:
     def product(self, node: Node, wish: Wish) -> None:
         *others, last = sorted(node.args, key=self.turn)
         for factor in others:
-            self.fill(factor, Wish(wish.rows))
+            loose = self.is_open(factor) and not self.varies(node)
+            self.fill(factor, Wish(wish.rows, second=self.any_unit(wish.rows) if loose else np.nan))
         rest = join("*", others)
         first, second = self.at(rest, wish.rows)
         if self.varies(last):
@@ -185,6 +186,11 @@ class _Drawer:
         """`(2, draws)`: the values of a filled node at each pair of rows."""
         columns = {name: column[rows] for name, column in self.problem.columns.items()}
         return np.broadcast_to(evaluate(node, self.values | columns), (self.count, 2)).T
+
+    def any_unit(self, rows: Ints) -> Floats:
+        """A size for what may be a pure number, a distance along x or a rate."""
+        distance = abs(np.diff(self.problem.x[rows])[:, 0])
+        return self.about_one() * distance ** self.rng.choice([0.0, 1.0, -1.0], self.count)
 
     def coin(self, odds: float = 0.5) -> Bools:
         return self.rng.random(self.count) < odds

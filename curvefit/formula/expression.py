@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -75,9 +75,20 @@ def _forward(node: Node, values: Values, by: Collection[str]) -> Sloped:
     if node.op == "name":
         return values[node.name], {node.name: 1.0} if node.name in by else {}
     args = (_forward(arg, values, by) for arg in node.args)
-    if node.op in ("+", "*"):
-        return reduce(lambda left, right: _chain(node.op, left, right), args)
-    return _chain(node.op, *args)
+    if node.op not in ("+", "*"):
+        return _chain(node.op, *args)
+    if node.op == "*" and any(arg.op == "heaviside" for arg in node.args):
+        return _switched(node, list(args))
+    return reduce(partial(_chain, node.op), args)
+
+
+def _switched(product: Node, factors: list[Sloped]) -> Sloped:
+    """A step turns its product off, even where another factor is undefined, as a root may be."""
+    value, slopes = reduce(partial(_chain, "*"), factors)
+    for node, (factor, _) in zip(product.args, factors, strict=True):
+        if node.op == "heaviside":
+            value = np.where(factor == 0, 0.0, value)
+    return value, slopes
 
 
 def _chain(op: str, *args: Sloped) -> Sloped:

@@ -9,6 +9,7 @@ from curvefit.data.arrays import Floats
 from curvefit.errors import DataError, FormulaError
 from curvefit.formula import checks, robust
 from curvefit.formula.descent import project
+from curvefit.formula.expression import evaluate
 from curvefit.formula.functions import FUNCTIONS
 from curvefit.formula.natural import natural_form
 from curvefit.formula.options import Options
@@ -18,7 +19,7 @@ from curvefit.formula.problem import Problem
 from curvefit.formula.search import MAX_ROUNDS, REAL_GAIN, search
 from curvefit.formula.solver import Solution, solve, tangent
 from curvefit.formula.statistics import Misfit, correlations, estimates
-from curvefit.report.text import counted, number
+from curvefit.report.text import counted, listed, number
 from curvefit.runs.fits import Curve, Fit, Points
 
 # Beyond this power of ten, either way, a sum of squares leaves the range of float64.
@@ -104,7 +105,8 @@ def _minimise(
     if started is None:
         if searched is None:
             raise FormulaError(
-                "The formula is undefined or infinite at some x, for every parameter value tried. "
+                f"The formula is undefined or infinite at {_undefined_place(problem)}, for every "
+                "parameter value tried. "
                 "Look for a log, root or division that meets zero or a negative number. "
                 "--range leaves such rows out, and --start gives values that work."
             )
@@ -125,6 +127,15 @@ def _minimise(
         f"--start led to a worse fit (RSS {number(started.rss)}), so the best one found is shown. "
         "To stay near a value, use --bound."
     ]
+
+
+def _undefined_place(problem: Problem) -> str:
+    """The first row at which a part that has no parameter is undefined."""
+    for part in problem.tree.walk():
+        if part.uses(problem.columns) and all(name in problem.columns for name in part.names):
+            for row in np.flatnonzero(~np.isfinite(evaluate(part, problem.columns)))[:1]:
+                return listed([f"{name} = {problem.columns[name][row]:g}" for name in part.names])
+    return "some x"
 
 
 def _minimise_robustly(

@@ -19,21 +19,32 @@ from curvefit.formula.problem import Problem
 ROWS = 200
 # The curves count as the same if they differ by this part of their size.
 SAME = 1e-6
+# Values count as different if they differ by this part of their size.
+DIFFERENT = 0.01
+Swap = tuple[tuple[int, int], ...]
 
 
 def natural_form(problem: Problem, point: Floats, start: Mapping[str, float]) -> Floats:
     """Positive widths and amplitudes, phases within a turn, terms in order; or as in `start`."""
     if problem.linear.all():
         return point
-    rows = np.unique(np.linspace(0, len(problem.y) - 1, ROWS).astype(int))
-    peaks = np.argsort(abs(problem.y - np.median(problem.y)))[-ROWS // 4 :]
-    forms = _Forms(problem.rows(np.union1d(rows, peaks)), point, start)
+    forms = _Forms(problem, point, start)
     for _ in range(3 * len(point)):
         better = forms.with_better_signs(point)
         if better is None and (better := forms.in_better_order(point)) is None:
             break
         point = better
     return point
+
+
+def twin(problem: Problem, point: Floats) -> Floats | None:
+    """Other values that give the same curve, and are not merely these with new names or signs."""
+    forms = _Forms(problem, point, {})
+    for swap in forms.swaps:
+        for form in forms.same_curve(_swapped(point, swap)[None]):
+            if not np.allclose(np.sort(abs(form)), np.sort(abs(point)), rtol=DIFFERENT, atol=0):
+                return form
+    return None
 
 
 def phase_turns(problem: Problem, point: Floats) -> Floats:
@@ -48,6 +59,9 @@ def phase_turns(problem: Problem, point: Floats) -> Floats:
 
 class _Forms:
     def __init__(self, problem: Problem, point: Floats, start: Mapping[str, float]) -> None:
+        rows = np.linspace(0, len(problem.y) - 1, ROWS).astype(int)
+        peaks = np.argsort(abs(problem.y - np.median(problem.y)))[-ROWS // 4 :]
+        problem = problem.rows(np.union1d(rows, peaks))
         # Aim at the fitted curve itself, so that a true symmetry leaves no residual at all.
         curve = problem.y - problem.residuals(point) / problem.weights
         self.problem = replace(problem, y=curve)
@@ -98,8 +112,7 @@ class _Forms:
             started = np.isfinite(self.start[one]) | np.isfinite(self.start[other])
             key = np.argmax(2 * started + self.located[one])
             first, second = one[key], other[key]
-            swapped = point.copy()
-            swapped[one], swapped[other] = point[other], point[one]
+            swapped = _swapped(point, swap)
             if started.any():
                 now, then = (
                     np.nansum((p - self.start)[[first, second]] ** 2) for p in (point, swapped)
@@ -112,7 +125,14 @@ class _Forms:
         return None
 
 
-def _swaps(problem: Problem) -> Iterator[tuple[tuple[int, int], ...]]:
+def _swapped(point: Floats, swap: Swap) -> Floats:
+    one, other = np.array(swap).T
+    swapped = point.copy()
+    swapped[one], swapped[other] = point[other], point[one]
+    return swapped
+
+
+def _swaps(problem: Problem) -> Iterator[Swap]:
     """For each two parts of the same shape, the pairs of searched parameters that correspond."""
     alike = defaultdict(list)
     for node in problem.tree.walk():

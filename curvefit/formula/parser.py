@@ -18,6 +18,8 @@ TOKEN = re.compile(
     r"|(?:np\.|numpy\.|math\.)?(?P<name>[^\W\d]\w*)|`(?P<quoted>[^`]+)`"
     r"|(?P<sign>\*\*|[-+*/^()\[\],=])|(?P<other>\S)"
 )
+# A left side with its arguments, as in `v(t) =`.
+CALLED = re.compile(r"(\w+) ?\([\w, ]+\) ?=")
 TYPESET = str.maketrans("−×·÷⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "-**/0123456789-")
 CLOSING = {"(": ")", "[": "]"}
 MINUS_ONE = Node("number", number=-1.0)
@@ -52,7 +54,9 @@ def tidy(text: str) -> str:
             f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}. "
             "Fit a shorter one."
         )
-    line = re.sub(r"^[fy] ?\(\w+\) ?=", "y =", " ".join(text.split()))
+    line = " ".join(text.split())
+    if (left := CALLED.match(line)) and ALIASES.get(left[1], left[1]) not in FUNCTIONS:
+        line = f"{'y' if left[1] == 'f' else left[1]} ={line[left.end() :]}"
     # Every other piece lies between backticks, where it is a column's name and must stay as it is.
     pieces = line.split("`")
     pieces[::2] = (re.sub("[⁰¹²³⁴-⁹⁻]+", r"^\g<0>", one).translate(TYPESET) for one in pieces[::2])

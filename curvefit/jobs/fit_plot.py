@@ -21,6 +21,8 @@ def draw_fit(stored: StoredFit, ids: Sequence[str] = ()) -> Figure:
     """The curves in `ids` or else the first few, those with a warning before the others."""
     fits = stored.record.fits
     for key in ids:
+        if key in stored.record.failures:
+            raise DataError(f"The fit of '{key}' failed. {stored.record.failures[key]}")
         if key not in fits:
             raise DataError(f"This run has no fit '{key}'. It has {listed(list(fits)[:10])}.")
     if len(set(ids)) > 2 * MOST_CURVES:

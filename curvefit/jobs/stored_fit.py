@@ -15,7 +15,7 @@ from curvefit.formula.prediction import bands, predictors
 from curvefit.jobs.fit_points import as_numbers
 from curvefit.jobs.fit_table import open_table, typed_x
 from curvefit.progress import Monitor
-from curvefit.report.text import listed
+from curvefit.report.text import counted, listed
 from curvefit.runs.fits import MODEL, Clock, Labels, StoredFit, load_fit
 from curvefit.runs.folder import Run
 
@@ -60,7 +60,10 @@ def predict_fit(
         places = _past_the_end(stored, steps)
     else:
         places = ((key, stored.points[key].columns) for key in stored.curves)
-    return _frame(stored, list(places), level or DEFAULT_LEVEL)
+    frame = _frame(stored, list(places), level or DEFAULT_LEVEL)
+    if undefined := int((~np.isfinite(frame["prediction"])).sum()):
+        monitor.note(f"The formula has no finite value in {counted(undefined, 'row')}.")
+    return frame
 
 
 def _opened(run: Run) -> StoredFit:

@@ -21,7 +21,7 @@ from curvefit.runs.fits import Bands, Fit, FitRecord, Labels, Points
 
 MOST_CURVES = 6
 MOST_DOTS, MOST_ERROR_BARS = 20_000, 300
-# Positive x that spans this ratio, with half its rows in the first twentieth, gets a log axis.
+# x that spans this ratio, with half its rows in the first twentieth, gets a log axis.
 LOG_RATIO = 300
 
 
@@ -46,6 +46,8 @@ def fits_figure(record: FitRecord, shown: Sequence[Drawn]) -> Figure:
         details.append(time_origin(labels))
     if labels.id is not None:
         details.append(f"{len(shown):,} of {counted(len(record.fits), 'fit')}")
+    if record.failures:
+        details.append(f"{len(record.failures):,} more failed")
     heights = [3.6, 1.4] if len(shown) == 1 else [1.6] * len(shown)
     sheet = Sheet(f"Fit to {labels.dataset}", "  ·  ".join(details), heights)
     for drawn in shown:
@@ -112,12 +114,15 @@ def _placed(x: Floats, labels: Labels) -> Axis:
 
 
 def _format_x(ax: Axes, x: Floats, labels: Labels) -> None:
+    above = x[x > 0]
     if labels.clock:
         format_x(ax, _placed(x, labels), pd.Timestamp(0, tz=labels.clock.timezone).tzinfo)
-    elif x[-1] > LOG_RATIO * x[0] > 0 and np.median(x) < x[-1] / 20:
-        ax.set_xscale("log")
-    else:
+    elif x[0] < 0 or not np.median(x) < x[-1] / 20 or x[-1] <= LOG_RATIO * above[0]:
         format_x(ax, x)
+    elif x[0] > 0:
+        ax.set_xscale("log")
+    else:  # A series of doses starts with a control at zero.
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(above[0])))
 
 
 def _keys(level: float, banded: bool) -> list[Artist]:

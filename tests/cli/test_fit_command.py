@@ -106,7 +106,7 @@ def test_one_failed_fit_among_many_is_reported_and_the_others_are_kept(cli, jobs
     rows = predicted(cli, "--data", write("new.csv", well=["$a$", "B-007"], t=[1, 10]))
     assert list(rows["id"]) == ["$a$", "B-007"]
     assert_allclose(rows["prediction"], [2, 30], atol=0.05)
-    assert "no fit 'lone'" in cli("plot", "--id", "lone", status=1).stderr
+    assert "'lone' failed. Too few points" in cli("plot", "--id", "lone", status=1).stderr
 
 
 def test_several_y_columns_are_several_curves(cli):
@@ -150,3 +150,13 @@ def test_a_stored_formula_is_checked_and_never_run(cli, text, words):
 def test_a_mistake_is_explained_before_any_folder_is_made(cli, arguments, status, words):
     assert words in cli("fit", write(x=X, y=X), *arguments, status=status).stderr
     assert not Path("runs").exists()
+
+
+def test_a_left_side_with_arguments_chooses_y(cli):
+    data = write(t=X, v=2 * X, w=3 * X)
+    assert values(fitted(cli, data, "w(t) = a*t")) == pytest.approx({"a": 3})
+
+
+def test_an_undefined_prediction_is_pointed_out(cli):
+    cli("fit", write(t=X + 1, v=2 * np.log(X + 1) + NOISE), "a*log(x) + b")
+    assert "no finite value in 1 row" in cli("predict", "--at", "1,-1").stderr

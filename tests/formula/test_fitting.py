@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from curvefit import fit
 from curvefit.errors import DataError, FormulaError
@@ -61,6 +62,7 @@ def test_a_robust_fit_ignores_outliers(share):
     [
         (DECAY, "a*b*exp(-x/tau) + c", {}, "a and b cannot be told apart"),
         (DECAY, "a*e^(-x/tau) + c", {}, "Euler"),
+        (DECAY, "a*e^(-x/2) + c", {}, "Euler"),
         (2 * X + 1 + NOISE, FORMULA, {}, "can hardly be told apart"),
         (DECAY, "line", {}, "pattern"),
         (DECAY + 0.1 * np.sin(17 * X), FORMULA, {}, "pattern"),
@@ -102,3 +104,34 @@ def test_too_few_points_are_a_warning_and_then_an_error():
 def test_a_formula_that_is_never_defined_is_refused(formula):
     with pytest.raises(FormulaError, match="undefined or infinite"):
         fit(X, DECAY, formula)
+
+
+def test_the_row_that_breaks_a_formula_is_named():
+    with pytest.raises(FormulaError, match="at x = 0,"):
+        fit(X, DECAY, "a*log(x) + b")
+
+
+def test_a_step_switches_off_a_factor_that_is_undefined_before_it():
+    y = 2 * np.maximum(X - 4.3, 0) ** 1.5 + 1 + NOISE
+    result = fit(X, y, "a*(x - x0)^n*heaviside(x - x0) + c")
+    assert values(result) == pytest.approx([2, 4.3, 1.5, 1], rel=0.03)
+    assert result.predict(0) == result.parameters["c"].value
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e-9, 1, 1e6])
+def test_a_product_of_parameters_is_found_in_any_unit(unit):
+    formula = "N*k/2*exp(k/2*(2*mu + k*s^2 - 2*x))*erfc((mu + k*s^2 - x)/(sqrt(2)*s))"
+    y = 30 * stats.exponnorm.pdf(X, 1 / (0.8 * 0.3), 2, 0.3) + NOISE
+    found = values(fit(X * unit, y, formula))
+    assert found == pytest.approx([30 * unit, 0.8 / unit, 2 * unit, 0.3 * unit], rel=0.02, abs=0)
+
+
+def test_a_second_solution_is_mentioned_until_a_bound_rules_it_out():
+    formula = "a*k1/(k2 - k1)*(exp(-k1*x) - exp(-k2*x))"
+    y = 6 * 2 / (0.5 - 2) * (np.exp(-2 * X) - np.exp(-0.5 * X))
+    result = fit(X, y, formula)
+    assert values(result) == pytest.approx([24, 0.5, 2])
+    assert "same curve comes from a = 6, k1 = 2 and k2 = 0.5" in result.warnings[0]
+    bounded = fit(X, y, formula, bounds={"k1": (1, None)})
+    assert values(bounded) == pytest.approx([6, 2, 0.5]) and bounded.warnings == ()
+    assert fit(X, TWO_PEAKS, "gaussian + gaussian").warnings == ()
