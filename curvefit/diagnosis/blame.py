@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -36,7 +37,10 @@ class Culprit:
 
 
 UNTRAINED = Culprit(
-    None, "No layer loses the signal: it has had too little training, or none on values like these."
+    None,
+    "No layer loses the signal: it has had too little training, or none on values like these.",
+    "Train for longer, or with a higher learning rate. Where the curve leaves its training range, "
+    "forecast changes from the last value (--set model.anchor=last).",
 )
 Rule = Callable[[Passage], Culprit | None]
 
@@ -47,6 +51,7 @@ def blame(found: Diagnosis, passages: Sequence[Passage]) -> Diagnosis:
     if found.verdict == "diverged":
         culprit = _blown_up(layers, passages[0].out.size)
     elif found.verdict == "flat":
+        layers = _from_cut(layers)
         culprit = (
             _first(layers, _out_of_range, _cast, _dead, _saturated)
             or _unscaled(layers)
@@ -62,6 +67,13 @@ def blame(found: Diagnosis, passages: Sequence[Passage]) -> Diagnosis:
         return found
     cause, remedy = f"{found.cause} {culprit.cause}", culprit.remedy or found.remedy
     return replace(found, layer=culprit.layer, cause=cause, remedy=remedy)
+
+
+def _from_cut(layers: Sequence[Passage]) -> Sequence[Passage]:
+    """Where one layer gets a strong signal and none is left after it, those before are cleared."""
+    lost = [*takewhile(lambda layer: layer.out.sensitivity == 0, reversed(layers))][::-1]
+    strong = lost and lost[0].into.sensitivity >= DULL and lost[0].into.deviation >= FAINT
+    return lost if strong else layers
 
 
 def _first(layers: Sequence[Passage], *rules: Rule) -> Culprit | None:
@@ -96,8 +108,8 @@ def _cast(layer: Passage) -> Culprit | None:
     return _culprit(
         layer,
         f"casts the values to integers, which leaves only {layer.integers}{merged}.",
-        "Feed the values to a layer that takes numbers (--model lstm), or scale them to span 64 "
-        "or more ids before the cast (--model binned).",
+        "Feed the values to a layer that takes numbers, or scale them to span 64 or more ids "
+        "before the cast. In curvefit those are --model lstm and --model binned.",
     )
 
 

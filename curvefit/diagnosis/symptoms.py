@@ -56,6 +56,26 @@ def diverged(sample: Sample) -> Diagnosis | None:
     return Diagnosis("diverged", cause, remedy, evidence={"largest_forecast": float(reach)})
 
 
+def astray(sample: Sample) -> Diagnosis | None:
+    """Forecasts that move, but nowhere near the data: no matter of being worse than a baseline."""
+    forecasts, data = sample.raw(sample.predicted), sample.windows.panel.y
+    miss, low, high = (
+        np.nanmean(np.abs(forecasts - sample.raw(sample.actual))),
+        data.min(),
+        data.max(),
+    )
+    if not miss > EXPLODED * (high - low):
+        return None
+    return Diagnosis(
+        "diverged",
+        f"The forecasts miss by {miss:.4g} on average, where the data only runs from {low:.6g} "
+        f"to {high:.6g}.",
+        "Give the model values in the units that it was trained on, or put the scaling of its "
+        "inputs and outputs inside it.",
+        evidence={"mean_miss": float(miss)},
+    )
+
+
 def no_signal(sample: Sample) -> Diagnosis | None:
     """White data, on which nothing beats the better of the level and the last value."""
     rivals, horizon = (sample.predicted, *sample.baselines.values()), sample.predicted.shape[1]

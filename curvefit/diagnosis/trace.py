@@ -1,5 +1,6 @@
 """The layer trace: real windows and a probe, followed through a network in one eager pass."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
@@ -14,6 +15,8 @@ from curvefit.runs.findings import IdUse, LayerTrace
 
 # Outputs closer than this share of their range count as one, as do those within float32 rounding.
 RESOLUTION, ROUNDING = 1e-5, 5e-7
+# These give whole numbers at their limits, which is no cast.
+SQUASHING = ("relu", "clip")
 
 
 @runtime_checkable
@@ -107,29 +110,35 @@ class _Gauge:
     def __init__(self, raw: Floats, count: int) -> None:
         self._raw, self._count, self._deviation = raw, count, float(raw[:count].std())
         self._probe = self._moved(raw)
+        self._names: Counter[str] = Counter()
 
     def passage(
         self, layer: Any, inputs: list[Floats], output: Floats, first: bool = False
     ) -> Passage:
         # An input that is declared as integers is cast before any layer sees it.
-        cast_on_entry = first and inputs[0].dtype.kind in "iu" and inputs[0].size == self._raw.size
+        cast_on_entry = first and _rounds(self._raw, inputs[0])
+        weights, activation = bool(getattr(layer, "trainable_weights", ())), _activation(layer)
+        rounds = not weights and activation not in SQUASHING and _rounds(inputs[0], output)
         inputs = [self._raw] if cast_on_entry else inputs
         into = max(map(self._signal, inputs), key=lambda signal: signal.sensitivity)
         out, real = self._signal(output), inputs[0][: self._count]
         ids = _id_use(real, layer.input_dim) if hasattr(layer, "embeddings") else None
         if ids:
-            integers = ids.used
-        elif cast_on_entry or (output.dtype.kind in "iub" and real.dtype.kind == "f"):
+            # Data that holds whole numbers already loses nothing by being taken for ids.
+            integers = ids.used if ids.used < len(np.unique(self._raw[: self._count])) else None
+        elif cast_on_entry or rounds or (output.dtype.kind in "iub" and real.dtype.kind == "f"):
             integers = len(np.unique((real if cast_on_entry else output).astype(np.int64)))
         else:
             integers = None
         name, kind = ("input", "") if layer is None else (layer.name, type(layer).__name__)
+        # A name is unique only within its own model, not among nested ones.
+        self._names[name] += 1
+        name += f" ({self._names[name]})" if self._names[name] > 1 else ""
         sensitivity = out.sensitivity if np.isfinite(out.sensitivity) else None
         row = LayerTrace(name, (None, *output.shape[1:]), out.distinct, kind, sensitivity, ids)
-        weights = bool(getattr(layer, "trainable_weights", ()))
         alike = output.size == inputs[0].size
         clipped = self._at_limits(output) - self._at_limits(inputs[0]) if alike else 0
-        return Passage(row, into, out, _activation(layer), weights, integers, clipped)
+        return Passage(row, into, out, activation, weights, integers, clipped)
 
     def _at_limits(self, tensor: Floats) -> float:
         before = np.split(tensor[self._count :], 2)[0]
@@ -157,6 +166,14 @@ class _Gauge:
         return rms(after - before) / (max(float(real.std()), min(rms(real), self._deviation)) or 1)
 
 
+def _rounds(before: Floats, after: Floats) -> bool:
+    """Whether `after` is `before` made whole, be it held as integers or as floats."""
+    if before.size != after.size or before.dtype.kind != "f" or not np.any(before % 1):
+        return False
+    ways = np.trunc, np.floor, np.ceil, np.round
+    return any(np.array_equal(way(before).ravel(), after.ravel()) for way in ways)
+
+
 def _id_use(values: Floats, rows: int) -> IdUse:
     ids = values.astype(np.int64)
     return IdUse(
@@ -169,6 +186,7 @@ def _id_use(values: Floats, rows: int) -> IdUse:
 
 
 def _activation(layer: Any) -> str:
-    """The activation's name, through a wrapper. A bare op, or a ReLU layer, is its own."""
+    """The activation's name, through a wrapper or cell. A bare op or a ReLU layer is its own."""
     inner = getattr(layer, "forward_layer", None) or getattr(layer, "layer", layer)
+    inner = getattr(inner, "cell", inner)
     return getattr(getattr(inner, "activation", None), "__name__", type(inner).__name__).lower()

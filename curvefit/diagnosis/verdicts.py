@@ -59,7 +59,7 @@ def _verdict(sample: Sample, probes: dict[str, Probe], ladder: Ladder, season: i
     frozen = symptoms.frozen_peaks(sample, probes, ladder)
     # A blind model's wave may happen to trail the truth, but a copy is never blind.
     copy = None if empty or frozen else symptoms.lagging(sample, season)
-    fault = copy or symptoms.flat(sample, probes, ladder) or frozen
+    fault = copy or symptoms.flat(sample, probes, ladder) or frozen or symptoms.astray(sample)
     sound = empty or Diagnosis("healthy", "No collapse was found.")
     return fault or replace(sound, cause=sound.cause + _standing(sample))
 

@@ -102,6 +102,8 @@ def _of_foreign(
 
     keras_model = open_model(subject) if isinstance(subject, Path) else require_model(subject)
     model = ForeignModel(keras_model, config.data.window)
+    if flags.get("horizon", model.horizon) != model.horizon:
+        raise ConfigError(f"The model's shapes make the horizon {model.horizon}. Leave it out.")
     if (rows := max(map(len, dataset.series))) < model.window + model.horizon:
         raise DataError(
             f"{dataset.name} has {rows} rows, but one of the model's windows needs "

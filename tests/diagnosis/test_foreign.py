@@ -15,6 +15,7 @@ from keras import layers  # isort: skip
 WINDOW = 25
 SINE = generate("sine", points=500).series[0].y
 WAVE = generate("varying-peak", points=500).series[0].y
+GENTLE = keras.initializers.Identity(0.1)
 
 
 def repeat_season(horizon=1, **options):
@@ -180,3 +181,58 @@ def test_a_missing_or_damaged_file_gets_one_message(cli, tmp_path):
     for name, message in ("none", "no file"), ("text", "not a Keras model"), ("zip", "cannot open"):
         assert message in cli("diagnose", f"{name}.keras", "--data", "sine", status=1).output
     assert "--data" in cli("diagnose", "text.keras", status=1).output
+
+
+def dead(kind, **options):
+    return kind(4, "relu", bias_initializer=keras.initializers.Constant(-50), **options)
+
+
+@pytest.mark.parametrize(
+    ("front", "y"),
+    [
+        (lambda: layers.Dense(16, "tanh", kernel_initializer=GENTLE), 8 * WAVE),
+        (lambda: table(4), np.arange(500) % 4),
+    ],
+)
+def test_a_front_that_passes_the_signal_is_not_blamed_for_dead_units_behind_it(front, y):
+    parts = front(), layers.Flatten(), dead(layers.Dense, name="dead"), layers.Dense(1)
+    found = curvefit.diagnose(sequential((WINDOW,), *parts), y)
+    assert (found.verdict, found.layer) == ("flat", "dead")
+
+
+def test_dead_units_are_seen_inside_a_cell():
+    model = sequential((WINDOW, 1), layers.RNN(dead(layers.SimpleRNNCell)), layers.Dense(1))
+    assert "dead units" in curvefit.diagnose(model, WAVE).cause
+
+
+@pytest.mark.parametrize("whole", [keras.ops.floor, keras.ops.ceil])
+def test_rounding_that_stays_in_floats_is_a_cast(whole):
+    window = keras.Input((WINDOW,))
+    found = curvefit.diagnose(keras.Model(window, repeat_season()(whole(window))), WAVE)
+    assert found.layer.startswith(whole.__name__)
+    assert "casts the values to integers, which leaves only 2" in found.cause
+
+
+def test_an_integer_input_is_a_cast_though_a_nested_model_takes_floats():
+    inner = sequential((WINDOW,), table(2), layers.Flatten(), repeat_season())
+    found = curvefit.diagnose(sequential((WINDOW,), inner, dtype="int32"), WAVE + 1)
+    assert (found.verdict, found.layer) == ("frozen-peaks", "table")
+
+
+@pytest.mark.parametrize(("offset", "verdict"), [(1, "healthy"), (-1000, "diverged")])
+def test_forecasts_far_from_the_data_are_more_than_worse(offset, verdict):
+    model = sequential((WINDOW,), repeat_season(), layers.Rescaling(1, offset))
+    assert curvefit.diagnose(model, WAVE + 1000).verdict == verdict
+
+
+def test_a_horizon_that_the_model_lacks_is_refused():
+    with pytest.raises(CurvefitError, match="make the horizon 1"):
+        curvefit.diagnose(sequential((WINDOW,), repeat_season()), WAVE, horizon=3)
+
+
+def test_layers_of_one_name_in_nested_models_are_told_apart():
+    front = sequential((WINDOW,), repeat_season(9, name="hidden"))
+    back = sequential((9,), dead(layers.Dense, name="hidden"), layers.Dense(1, name="head"))
+    found = curvefit.diagnose(sequential((WINDOW,), front, back), WAVE)
+    assert [row.layer for row in found.trace] == ["input", "hidden", "hidden (2)", "head"]
+    assert found.layer == "hidden (2)"
