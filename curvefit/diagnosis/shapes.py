@@ -23,15 +23,18 @@ from curvefit.runs.shapes import LayerState, LayerSummary, Shape, Summary
 Passed = tuple[Shape | None, Shape | None]
 """The shapes into and out of a layer."""
 
+# What a model is shown with, where no flag or config says otherwise.
+WINDOW = 50
 BATCH_AXIS = "--input-shape includes the batch axis, and --sample-shape does not."
 
 
-def summarise_stack(entries: Sequence[Entry], shape: Shape | None, window: int) -> Summary:
+def summarise_stack(entries: Sequence[Entry], shape: Shape | None, window: int | None) -> Summary:
     """The stack alone. With no `shape`, it gets the one it declares, or else a training window."""
     steps = make_steps(entries)
     first = steps[0]
     takes_ids = isinstance(first.layer, keras.layers.Embedding)
-    lengths = first.input_length or ((window,) if takes_ids else (window, 1))
+    length = window or WINDOW
+    lengths = (not window and first.input_length) or ((length,) if takes_ids else (length, 1))
     shape = shape or first.input_shape or (None, *lengths)
     before = [_state(step.layer, None) for step in steps]
     with weightless():
@@ -58,8 +61,13 @@ def summarise_model(model: keras.Model, shape: Shape | None) -> Summary:
         passed[layer] = shape_of(args or kwargs), shape_of(output)
         return output
 
-    if shape:
-        shape = _fitted(shape, whole[0] or shape)
+    notes = []
+    if given := shape:
+        shape = _fitted(given, whole[0] or given, layers)
+        if shape != given:
+            notes.append(
+                f"{given} is read as {shape}: the batch, the steps and one feature. {BATCH_AXIS}"
+            )
         try:
             with intercepted(layers, "compute_output_spec", record):
                 whole = shape, shape_of(model(_inputs_like(model, shape)))
@@ -67,15 +75,19 @@ def summarise_model(model: keras.Model, shape: Shape | None) -> Summary:
             raise ShapeError(
                 f"The model cannot take {shape}: {keras_reason(error)} {BATCH_AXIS}"
             ) from error
-    return _summary(model.name, whole, passed, before)
+    return _summary(model.name, whole, passed, before, *notes)
 
 
-def _fitted(shape: Shape, takes: Shape) -> Shape:
+def _fitted(shape: Shape, takes: Shape, layers: Sequence[keras.Layer]) -> Shape:
     """`shape` with the feature axis of 1 that Keras lets one leave out. Keras checks no more."""
     whole = (*shape, 1) if takes[len(shape) :] == (1,) else shape
     pairs = zip(whole[1:], takes[1:], strict=False)
     if len(whole) != len(takes) or any(one and other and one != other for one, other in pairs):
-        raise ShapeError(f"The model takes {takes}, so it cannot take {shape}. {BATCH_AXIS}")
+        tables = (one for one in layers if isinstance(one, keras.layers.Embedding))
+        hint = next((extra_axes(one, shape) for one in tables), "") or BATCH_AXIS
+        if len(shape) == len(takes):
+            hint = f"Try --sample-shape {','.join(map(str, takes[1:]))}."
+        raise ShapeError(f"The model takes {takes}, so it cannot take {shape}. {hint}")
     return whole
 
 
@@ -106,9 +118,16 @@ def _declared(layer: keras.Layer) -> Passed:
 def _unbuilt_copy(layer: keras.Layer) -> keras.Layer:
     """A custom layer with no config cannot be made anew, and stands for itself."""
     try:
-        return type(layer).from_config(layer.get_config())
+        return type(layer).from_config(_unbuilt(layer.get_config()))
     except (NotImplementedError, TypeError, ValueError):
         return layer
+
+
+def _unbuilt(config: Any) -> Any:
+    """A wrapper's config would build the layers inside it."""
+    if isinstance(config, dict):
+        return {key: _unbuilt(one) for key, one in config.items() if key != "build_config"}
+    return [*map(_unbuilt, config)] if isinstance(config, list) else config
 
 
 def _state(layer: keras.Layer, shape: Shape | None) -> LayerState:
@@ -120,7 +139,11 @@ def _count(weights: Sequence[keras.Variable]) -> int:
 
 
 def _summary(
-    name: str, whole: Passed, passed: dict[keras.Layer, Passed], before: Sequence[LayerState]
+    name: str,
+    whole: Passed,
+    passed: dict[keras.Layer, Passed],
+    before: Sequence[LayerState],
+    *notes: str,
 ) -> Summary:
     rows = tuple(
         LayerSummary(
@@ -129,17 +152,19 @@ def _summary(
         for (layer, (_, output)), state in zip(passed.items(), before, strict=True)
     )
     weights = {id(weight): weight for layer in passed for weight in layer.weights}
-    return Summary(name, *whole, _count([*weights.values()]), rows, tuple(_notes(whole, passed)))
+    return Summary(
+        name, *whole, _count([*weights.values()]), rows, (*notes, *_notes(whole, passed))
+    )
 
 
 def _notes(whole: Passed, passed: dict[keras.Layer, Passed]) -> Iterator[str]:
     if whole[0] is None:
         yield "The model declares no input. Give one with --input-shape to see its shapes."
-    for layer, (shape, _) in passed.items():
+    for layer, (_, output) in passed.items():
         if isinstance(layer, keras.layers.Embedding):
             yield (
                 f"The Embedding '{layer.name}' takes ids from 0 to {layer.input_dim - 1}, and cuts "
                 "off any fraction. input_dim bounds those ids, not the length of a sequence."
             )
-            if shape and (hint := extra_axes(layer, shape)):
+            if output and (hint := extra_axes(layer, output[:-1])):
                 yield hint

@@ -12,9 +12,6 @@ from curvefit.models.registry import MODELS, NETWORKS, load_model
 from curvefit.runs.catalogue import RUNS, open_run
 from curvefit.runs.shapes import Shape, Summary
 
-# What a model's name is shown with, where no flag or config says otherwise.
-WINDOW = 50
-
 
 def summary(
     model: object | None = None,
@@ -59,15 +56,15 @@ def _is_a_name(text: str) -> bool:
 def _of_settings(name: str, config: Config, shape: Shape | None) -> Summary:
     if name not in NETWORKS:
         raise ModelError(f"'{name}' has no layers to show. These do: {', '.join(NETWORKS)}.")
-    from curvefit.diagnosis.shapes import summarise_model, summarise_stack
+    from curvefit.diagnosis.shapes import WINDOW, summarise_model, summarise_stack
     from curvefit.models.network import build_model
 
     data = config.data
-    window = data.window or WINDOW
     if name == "custom":
-        return summarise_stack(config.model.layers, shape, window)
+        return summarise_stack(config.model.layers, shape, data.window)
+    window = (shape and shape[1]) or data.window or WINDOW
     settings = config.model.model_copy(update={"name": name})
-    model = build_model(settings, (shape and shape[1]) or window, data.horizon, data.season or 1)
+    model = build_model(settings, window, data.horizon, data.season or 1)
     return summarise_model(model, shape)
 
 

@@ -167,3 +167,28 @@ def test_a_custom_stack_trains(tmp_path, stack, verdict):
     result = curvefit.train("varying-peak", "custom", out=tmp_path / "run", **settings)
     assert result.verdict == verdict
     assert result.peak_response == pytest.approx(float(verdict == "healthy"), abs=0.15)
+
+
+def test_a_wrapper_has_no_weights_before_it_is_built():
+    import keras
+
+    both = keras.layers.Bidirectional(keras.layers.SimpleRNN(8))
+    [row] = curvefit.summary(keras.Sequential([keras.Input((20, 2)), both])).layers
+    assert (row.before.parameters, row.parameters) == (0, 2 * (2 + 8 + 1) * 8)
+
+
+def test_a_window_is_held_against_input_length(cli, tmp_path):
+    layer = "Embedding: {input_dim: 9, output_dim: 2, input_length: 10}"
+    (tmp_path / "ids.yaml").write_text(f"model: {{name: custom, layers: [{layer}]}}")
+    output = cli("summary", "--config", "ids.yaml", "--window", 12, status=1).output
+    assert "length 12 where 10 is expected" in output
+
+
+def test_a_named_model_says_what_a_shape_was_probably_meant_to_be(cli):
+    output = cli("summary", "embedding", "--sample-shape", "None,10,8", status=1).output
+    assert "five axes" in output
+    assert "meant --sample-shape 10:" in output
+    output = cli("summary", "lstm", "--input-shape", "None,1000,64", status=1).output
+    assert "Try --sample-shape 1000,1." in output
+    [note] = curvefit.summary("lstm", input_shape=(1000, 64)).notes
+    assert "(1000, 64) is read as (1000, 64, 1)" in note
