@@ -19,3 +19,10 @@ def quoted(cell: object) -> str:
 def listed(names: Sequence[str]) -> str:
     rest = len(names) - SHOWN_NAMES
     return ", ".join(names[:SHOWN_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def unknown_ids_note(unknown: list[str], ids: int) -> str:
+    return (
+        f"{len(unknown):,} of {ids:,} ids are unknown to the vectors, and get zeros "
+        f"(the first is {unknown[0]!r})."
+    )

@@ -13,6 +13,7 @@ import pandas as pd
 from curvefit.config import Config
 from curvefit.data.arrays import Floats
 from curvefit.data.future import future_inputs
+from curvefit.data.notes import unknown_ids_note
 from curvefit.data.series import Dataset
 from curvefit.data.splits import split_rows
 from curvefit.data.windows import Panel
@@ -117,10 +118,7 @@ def _forecast(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
     model = load_model(run.path / REFIT if record.refit else run.path)
     ids = [one.id for one in dataset.series]
     if hasattr(model, "unknown_ids") and (unknown := model.unknown_ids(ids)):
-        monitor.note(
-            f"{len(unknown):,} of {len(ids):,} ids are unknown to the vectors, and get zeros "
-            f"(the first is {unknown[0]!r})."
-        )
+        monitor.note(unknown_ids_note(unknown, len(ids)))
     forecast = roll(model, with_inputs(longer, config).series, steps)
     if not np.isfinite(forecast).all():
         step = int(np.argmin(np.isfinite(forecast).all(axis=0))) + 1

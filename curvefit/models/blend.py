@@ -1,5 +1,6 @@
 """A weighted mean of other models' forecasts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -39,6 +40,11 @@ class Blend:
         for name, member in self.members.items():
             total += self.weights[name] * member.forecast(windows)
         return total if self.floor is None else np.maximum(total, self.floor)
+
+    def unknown_ids(self, ids: Sequence[str]) -> list[str]:
+        """Those that have no vector. Every network among the members has the same vectors."""
+        networks = (one for one in self.members.values() if hasattr(one, "unknown_ids"))
+        return next((one.unknown_ids(ids) for one in networks), [])
 
     def refit(self, task: Task, monitor: Monitor) -> "Blend":
         members, weights = {}, {}

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from curvefit.config import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats
+from curvefit.data.notes import unknown_ids_note
 from curvefit.data.scaling import Scaling, fit_scaling, unscaled, wants_log
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
@@ -79,7 +80,11 @@ class NetworkModel:
 
     def inputs(self, windows: Windows) -> Any:
         """What `keras_model` takes: one array or, where it has several inputs, a dict by name."""
-        return _lone(self._inputs(windows, self._scales(windows)))
+        inputs = self._inputs(windows, self._scales(windows))
+        # Ids are a tensor, and Keras refuses a mix of tensors and arrays.
+        return (
+            tf.nest.map_structure(tf.convert_to_tensor, inputs) if "id" in inputs else _lone(inputs)
+        )
 
     def unknown_ids(self, ids: Sequence[str]) -> list[str]:
         """Those that have no vector, where the model takes vectors."""
@@ -203,10 +208,7 @@ def _series_vectors(
     if settings.unknown == "error":
         refuse_unknown(unknown)
     if unknown:
-        monitor.note(
-            f"{len(unknown):,} of {len(ids):,} ids are unknown to the vectors, and get zeros "
-            f"(the first is {unknown[0]!r})."
-        )
+        monitor.note(unknown_ids_note(unknown, len(ids)))
     return SeriesVectors(layer, ids, settings.fine_tune)
 
 

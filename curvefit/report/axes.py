@@ -114,7 +114,7 @@ class _Dates(dates.AutoDateLocator):
         """Ticks start again with each month, so the 31st would crowd the 1st."""
         ticks = np.asarray(super().__call__())
         gaps = np.diff(ticks)
-        return ticks[np.append(gaps > 0.8 * gaps.max(), True)] if len(gaps) else ticks
+        return ticks[np.append(gaps > 0.8 * np.median(gaps), True)] if len(gaps) else ticks
 
 
 class _Numbers(ticker.ScalarFormatter):

@@ -23,6 +23,7 @@ class Movement:
     """The recent mean absolute change over a season, before any origin of a panel."""
 
     def __init__(self, panel: Panel, season: int, horizon: int) -> None:
+        self._season = season
         self._least_rows = max(3 * season, 2 * horizon)
         self._totals = np.empty(len(panel.y))
         for start, one in zip(panel.starts, panel.series, strict=True):
@@ -41,13 +42,15 @@ class Movement:
     def before(self, windows: Windows) -> Floats:
         """`(windows, 1)`"""
         last = windows.positions(-1, 0)[:, 0]
-        known = np.maximum(windows.origin - 1, 1)
+        # The first season has only changes over a step, which are left out once others can serve.
+        skipped = np.where(windows.origin >= self._season + OWN_MOVEMENT_ROWS, self._season, 1)
+        known = np.maximum(windows.origin - skipped, 1)
         rows = np.minimum(
             np.maximum(np.minimum(known // 3, MOVEMENT_ROWS), self._least_rows), known
         )
         recent = (self._totals[last] - self._totals[last - rows]) / rows
         # A flat stretch does not promise a flat future.
-        own = np.maximum(recent, 0.1 * self._totals[last] / known)
+        own = np.maximum(recent, 0.1 * (self._totals[last] - self._totals[last - known]) / known)
         borrowed = self._relative * np.abs(windows.panel.y[last])
         return np.where(windows.origin >= OWN_MOVEMENT_ROWS, own, borrowed)[:, None]
 

@@ -216,3 +216,25 @@ def test_new_data_is_read_by_the_runs_own_column_names():
     run = curvefit.train(monthly(), "last").run
     wider = monthly().assign(sales=7.0, costs=1.0)
     assert curvefit.predict(run, wider).prediction.tolist() == [7]
+
+
+def test_a_blend_with_vectors_is_diagnosed_and_counts_unknown_ids(cli, root):
+    cli(
+        "train",
+        "--config",
+        root / "configs" / "shops.yaml",
+        "--model",
+        "auto",
+        "--epochs",
+        2,
+        "--no-refit",
+    )
+    week = pd.read_csv(root / "data" / "new-shops.csv")
+    week[week.shop == week.shop[0]].assign(shop="nowhere").to_csv("new.csv", index=False)
+    assert "1 of 1 ids are unknown" in cli("predict", "--data", "new.csv", "--id", "shop").stderr
+    assert "vectors" in [
+        row.layer
+        for row in curvefit.diagnose(
+            curvefit.train(config=root / "configs" / "shops.yaml", epochs=2).run
+        ).trace
+    ]
