@@ -7,7 +7,11 @@ import pytest
 
 import curvefit
 from curvefit.data.generators import generate
+from curvefit.data.windows import Panel
+from curvefit.diagnosis.foreign import ForeignModel
+from curvefit.diagnosis.verdicts import diagnose
 from curvefit.errors import CurvefitError
+from curvefit.models.blend import Blend
 
 import keras  # isort: skip
 from keras import layers  # isort: skip
@@ -236,3 +240,16 @@ def test_layers_of_one_name_in_nested_models_are_told_apart():
     found = curvefit.diagnose(sequential((WINDOW,), front, back), WAVE)
     assert [row.layer for row in found.trace] == ["input", "hidden", "hidden (2)", "head"]
     assert found.layer == "hidden (2)"
+
+
+def test_a_blend_traces_its_network_on_that_ones_window_and_blames_no_layer():
+    short = ForeignModel(sequential((5,), dead(layers.Dense, name="dead"), layers.Dense(1)))
+    seasonal = ForeignModel(sequential((WINDOW,), repeat_season()))
+    blend = Blend({"short": short, "seasonal": seasonal}, {"short": 0.99, "seasonal": 0.01})
+    panel = Panel(generate("varying-peak", points=500).series)
+    found = diagnose(blend, panel.windows(WINDOW, panel.lengths, 1), 25, {"seasonal": seasonal})
+    assert (found.verdict, found.layer) == ("flat", None)
+    assert [(row.shape, row.distinct) for row in found.trace[:2]] == [
+        ((None, 5), 400),
+        ((None, 4), 1),
+    ]
