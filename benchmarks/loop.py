@@ -2,8 +2,8 @@
 
 Each trains the same network with Adam and the squared error on 8,192 windows of 64 points, 16 steps
 ahead, in shuffled batches of 64: Dense 2x128, and LSTM(32) reading one point at a step. `fit` and
-PyTorch are handed their windows ready-made. Each contender runs in its own process, one after the
-other. The figure is the median epoch after the first; the first, which compiles, is shown too.
+PyTorch are handed their windows ready-made. Each contender runs in its own process, in turn, twice.
+The figure is the median epoch after the first; the first, which compiles, is shown too.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import numpy as np
 from measure import PEER_PYTHON, print_table, run_measured
 
 WINDOW, HORIZON, BATCH, RATE = 64, 16, 64, 0.001
+ROUNDS = 2
 NETWORKS = {"dense": {"units": 128, "depth": 2}, "lstm": {"units": 32, "depth": 1, "patch": 1}}
 
 
@@ -116,15 +117,20 @@ CONTENDERS = {"curvefit": curvefit_epochs, "keras": keras_epochs, "torch": torch
 
 
 def rows(arguments):
-    seconds = {}
-    for contender in CONTENDERS:
-        python = arguments.peer_python if contender == "torch" else sys.executable
-        quick = ["--quick"] if arguments.quick else []
-        measured = run_measured([python, __file__, "--contender", contender, *quick])
-        seconds[contender] = json.loads(measured.stdout)
+    rounds = []
+    for _ in range(1 if arguments.quick else ROUNDS):
+        rounds.append({})
+        for contender in CONTENDERS:
+            python = arguments.peer_python if contender == "torch" else sys.executable
+            quick = ["--quick"] if arguments.quick else []
+            measured = run_measured([python, __file__, "--contender", contender, *quick])
+            rounds[-1][contender] = json.loads(measured.stdout)
     for name in NETWORKS:
-        ours, stock, torch = (statistics.median(one[name][1:]) for one in seconds.values())
-        yield name, seconds["curvefit"][name][0], ours, stock, torch, stock / ours, torch / ours
+        ours, stock, torch = (
+            statistics.median(epoch for one in rounds for epoch in one[contender][name][1:])
+            for contender in CONTENDERS
+        )
+        yield name, rounds[0]["curvefit"][name][0], ours, stock, torch, stock / ours, torch / ours
 
 
 def main():

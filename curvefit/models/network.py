@@ -27,6 +27,7 @@ from curvefit.networks.defaults import architecture, resolve, traits_of
 from curvefit.networks.examples import examples_of, raw_inputs, scaled_inputs, training_windows
 from curvefit.networks.graph import VECTORS, copy_weights, whole_model
 from curvefit.networks.memory import require_memory
+from curvefit.networks.threads import settle_threads
 from curvefit.networks.training import Training, batch_size
 from curvefit.networks.vectors import SeriesVectors, read_layer, refuse_unknown
 from curvefit.networks.weights import assign, seeded_copy, weights_of
@@ -153,6 +154,7 @@ def fit_network(
 ) -> Fitted:
     windows, asked = training_windows(task), settings
     settings, training = resolve(settings, training, traits_of(task, len(windows)))
+    settle_threads(settings.units, task.window, batch_size(training, len(windows)))
     if asked.anchor not in (None, settings.anchor):
         monitor.note(f"An Embedding's levels are fixed, so {settings.name} takes no anchor.")
     scaling = _scaling_of(task, settings)

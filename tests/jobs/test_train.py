@@ -232,7 +232,7 @@ def test_a_blend_with_vectors_is_diagnosed_and_counts_unknown_ids(cli, root):
     week = pd.read_csv(root / "data" / "new-shops.csv")
     week[week.shop == week.shop[0]].assign(shop="nowhere").to_csv("new.csv", index=False)
     assert "1 of 1 ids are unknown" in cli("predict", "--data", "new.csv", "--id", "shop").stderr
-    assert "vectors" in [
+    assert "head" in [
         row.layer
         for row in curvefit.diagnose(
             curvefit.train(config=root / "configs" / "shops.yaml", epochs=2).run
