@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from curvefit.config import Config, Section
+from curvefit.config import Config, ModelConfig, Section
 from curvefit.data.calendar import calendar_helps, with_calendar
 from curvefit.data.generators import GENERATORS
 from curvefit.data.seasons import choose_window, find_seasons
@@ -45,6 +45,7 @@ class Prepared:
 
 
 def prepare(dataset: Dataset, config: Config) -> Prepared:
+    config = changed(config, data={"window": config.data.window or _declared_window(config.model)})
     data = config.data
     for name in (config.model.name, *config.model.members):
         require_model(name)
@@ -108,6 +109,14 @@ def named(dataset: Dataset, chosen: np.ndarray) -> str:
     ids = [dataset.series[index].id for index in np.flatnonzero(chosen)]
     more = [f"{len(ids) - NAMED_IN_A_NOTE} more"] if len(ids) > NAMED_IN_A_NOTE else []
     return listed(ids[:NAMED_IN_A_NOTE] + more)
+
+
+def _declared_window(model: ModelConfig) -> int | None:
+    """The `input_length` of a custom stack's first layer, where it is one length."""
+    first = model.layers[0] if model.name == "custom" and model.layers else None
+    arguments = next(iter(first.values()), None) if isinstance(first, dict) else None
+    length = (arguments or {}).get("input_length")
+    return length if isinstance(length, int) and length > 0 else None
 
 
 def _head(dataset: Dataset, rows: np.ndarray) -> Dataset:

@@ -238,3 +238,8 @@ def test_a_blend_with_vectors_is_diagnosed_and_counts_unknown_ids(cli, root):
             curvefit.train(config=root / "configs" / "shops.yaml", epochs=2).run
         ).trace
     ]
+
+
+def test_a_stacks_input_length_is_its_window():
+    layers = [{"Embedding": {"input_dim": 100, "output_dim": 4, "input_length": 10}}]
+    assert curvefit.train("sine", "custom", layers=layers, epochs=1).window == 10
