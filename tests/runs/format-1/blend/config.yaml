@@ -1,0 +1,55 @@
+data:
+  sheet: null
+  dates: null
+  decimal: null
+  delimiter: null
+  encoding: null
+  missing: []
+  source: series.npz
+  x: null
+  y: []
+  id: null
+  feature: []
+  known: []
+  calendar: false
+  resample: null
+  window: 16
+  horizon: 2
+  season: 8
+  split: null
+  fold: null
+  points: 2000
+  period: 25.0
+  noise: 0.0
+  series: 1
+  seed: 0
+model:
+  name: auto
+  units: 4
+  depth: null
+  levels: null
+  patch: null
+  dropout: 0.0
+  log: null
+  anchor: null
+  layers: []
+  members:
+  - linear
+  - smoother
+  - dense
+  vectors: null
+  attributes: null
+  fine_tune: false
+  unknown: zeros
+training:
+  epochs: 60
+  steps: null
+  batch_size: null
+  patience: null
+  learning_rate: null
+  schedule: null
+  loss: null
+  seed: 0
+  refit: true
+  time_budget: null
+  level: 90.0

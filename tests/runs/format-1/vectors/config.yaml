@@ -1,0 +1,53 @@
+data:
+  sheet: null
+  dates: null
+  decimal: null
+  delimiter: null
+  encoding: null
+  missing: []
+  source: series.npz
+  x: day
+  y:
+  - sales
+  id: shop
+  feature: []
+  known: []
+  calendar: false
+  resample: null
+  window: 14
+  horizon: 2
+  season: 7
+  split: null
+  fold: null
+  points: 2000
+  period: 25.0
+  noise: 0.0
+  series: 1
+  seed: 0
+model:
+  name: nested
+  units: 4
+  depth: 1
+  levels: null
+  patch: null
+  dropout: 0.0
+  log: false
+  anchor: last
+  layers: []
+  members: []
+  vectors: tags.tsv
+  attributes: shop-tags.tsv
+  fine_tune: false
+  unknown: zeros
+training:
+  epochs: 2
+  steps: null
+  batch_size: 64
+  patience: 10
+  learning_rate: 0.006
+  schedule: cosine
+  loss: mse
+  seed: 0
+  refit: false
+  time_budget: null
+  level: 90.0

@@ -1,0 +1,34 @@
+"""Runs as format 1 wrote them, with the forecasts that they gave then. Never regenerate them."""
+
+import io
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+FIXTURES = Path(__file__).with_name("format-1")
+
+
+@pytest.fixture
+def stored(cli):
+    shutil.copytree(FIXTURES, ".", dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("name", ["linear", "blend", "vectors", "fit"])
+def test_a_stored_run_predicts_what_it_did_and_is_drawn(cli, stored, name):
+    forecast = pd.read_csv(io.StringIO(cli("predict", name, "--steps", 5).stdout))
+    pd.testing.assert_frame_equal(forecast, pd.read_csv(f"{name}.csv"), rtol=1e-4)
+    cli("plot", name, "-o", "again.svg")
+    assert "<svg" in Path("again.svg").read_text()
+
+
+def test_a_stored_comparison_is_drawn_and_resumed(cli, stored):
+    cli("plot", "compare", "-o", "again.svg")
+    assert "Keeping the 2 of 2" in cli("compare", "--resume", "compare").stderr
+
+
+def test_a_stored_config_repeats_its_run(cli, stored):
+    cli("train", "--config", "linear/config.yaml", "--out", "again")
+    first, again = (pd.read_csv(f"{run}/predictions.csv") for run in ("linear", "again"))
+    pd.testing.assert_frame_equal(first, again, rtol=1e-4)
