@@ -18,6 +18,7 @@ from curvefit.runs.files import atomic, strict_json, write_text
 FORMAT = 1
 MANIFEST = "run.json"
 LOCK = ".lock"
+UNREADABLE = (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile)
 
 Kind = Literal["train", "compare", "fit"]
 Record = TypeVar("Record")
@@ -70,7 +71,7 @@ class Run:
     @contextmanager
     def reading(self, name: str, *also: type[Exception]) -> Iterator[Path]:
         """Yield a file's path, and report whatever goes wrong in reading it as damage."""
-        signs = (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile, *also)
+        signs: tuple[type[Exception], ...] = (*UNREADABLE, *also)
         try:
             yield self.path / name
         except signs as error:
