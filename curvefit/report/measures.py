@@ -47,7 +47,7 @@ def draw_loss(ax: Axes, history: Sequence[Epoch]) -> None:
     format_x(ax, epochs)
     use_log_y_if_wide(ax, losses)
     if ax.lines:
-        ax.legend(loc="upper right", borderaxespad=0.1, handlelength=1.4)
+        ax.legend(loc="best", borderaxespad=0.1, handlelength=1.4)
 
 
 def draw_bars(ax: Axes, bars: Sequence[Bar]) -> None:
