@@ -13,8 +13,8 @@ from curvefit.data.splits import Split, split_rows
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel, Windows
 from curvefit.errors import ConfigError
-from curvefit.jobs.settings import FILE_KEYS, GENERATOR_KEYS, changed, require_model
-from curvefit.models.registry import NETWORKS
+from curvefit.jobs.settings import FILE_KEYS, GENERATOR_KEYS, changed
+from curvefit.models.registry import NETWORKS, require_model
 from curvefit.report.text import counted, listed
 from curvefit.runs.datasets import SERIES
 

@@ -56,15 +56,10 @@ def resolve_config(
     except ValidationError as error:
         raise ConfigError(_explain(error.errors()[0], places)) from None
     if ("model", "name") in places:
+        from curvefit.models.registry import require_model
+
         require_model(config.model.name, f"{places['model', 'name']}: ")
     return config
-
-
-def require_model(name: str, place: str = "") -> None:
-    from curvefit.models.registry import MODELS
-
-    if name not in MODELS:
-        raise ConfigError(f"{place}There is no model called '{name}'. {suggestion(name, MODELS)}")
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:

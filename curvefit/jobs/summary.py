@@ -7,8 +7,8 @@ from pathlib import Path
 from curvefit.config import Config
 from curvefit.diagnosis.trace import networks_in
 from curvefit.errors import ConfigError, ModelError
-from curvefit.jobs.settings import require_model, resolve_config
-from curvefit.models.registry import MODELS, NETWORKS, load_model
+from curvefit.jobs.settings import resolve_config
+from curvefit.models.registry import MODELS, NETWORKS, load_model, require_model
 from curvefit.runs.catalogue import RUNS, open_run
 from curvefit.runs.shapes import Shape, Summary
 

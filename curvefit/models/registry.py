@@ -1,6 +1,5 @@
 """Every model by name: how it is fitted, and how it is opened again."""
 
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from curvefit.models.search import Fit
 from curvefit.models.smoother import Smoother, fit_smoother
 from curvefit.models.storage import load_parts
 from curvefit.progress import Monitor
+from curvefit.runs.folder import UNREADABLE
 
 
 def _fit_network(
@@ -43,12 +43,15 @@ _STORED: dict[str, Callable[..., Forecaster]] = {
 }
 
 
+def require_model(name: str, place: str = "") -> None:
+    if name not in MODELS:
+        raise ConfigError(f"{place}There is no model called '{name}'. {suggestion(name, MODELS)}")
+
+
 def fit_model(
     task: Task, settings: ModelConfig, training: TrainingConfig, monitor: Monitor
 ) -> Fitted:
-    if settings.name not in MODELS:
-        hint = suggestion(settings.name, MODELS)
-        raise ConfigError(f"There is no model called '{settings.name}'. {hint}")
+    require_model(settings.name)
     allowed = [name for name in MODELS if name != "auto"]
     if unknown := [name for name in settings.members if name not in allowed]:
         hint = suggestion(unknown[0], allowed)
@@ -68,7 +71,7 @@ def load_model(folder: Path) -> Forecaster:
             members = {name: load_model(folder / "model" / name) for name in parts["weights"]}
             return Blend(members, **parts)
         return _STORED[kind](**parts)
-    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+    except UNREADABLE as error:
         raise ModelError(
             f"The model in {folder} is missing or damaged ({error}). Train it again."
         ) from error
