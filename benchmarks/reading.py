@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 from measure import print_table, run_measured
 
-from curvefit.data.csv_output import csv_text
+from curvefit.data.output import csv_text
 
 IMPORTS = """
 from curvefit.config import DataConfig
-from curvefit.data.datasets import dataset_from
+from curvefit.data.ingest.datasets import dataset_from
 from curvefit.data.tables import read_table
 """
 READERS = {

@@ -44,7 +44,7 @@ def print_json(result: Any) -> None:
 
 
 def write_csv(frame: "DataFrame", output: Path | None) -> None:
-    from curvefit.data.csv_output import csv_text
+    from curvefit.data.output import csv_text
 
     if output is None:
         click.echo(csv_text(frame), nl=False)

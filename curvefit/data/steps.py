@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
 from curvefit.data.arrays import Axis, Ints
-from curvefit.data.notes import counted
+from curvefit.data.ingest.notes import counted
 
 DAY = 86_400.0
 YEAR = 365.25 * DAY

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from curvefit.data.arrays import Axis, Floats, Ints
-from curvefit.data.calendar import with_calendar
+from curvefit.data.features.calendar import with_calendar
 from curvefit.data.series import Dataset, Series
 from curvefit.export.graph import Value
 

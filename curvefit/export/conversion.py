@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from curvefit.data.calendar import with_calendar
+from curvefit.data.features.calendar import with_calendar
 from curvefit.data.series import Dataset, Series
 from curvefit.data.windows import Panel, Windows
 from curvefit.errors import DataError, ModelError

@@ -1,10 +1,10 @@
-"""`curvefit.data.scaling` as ONNX operators."""
+"""`curvefit.data.features.scaling` as ONNX operators."""
 
 from typing import Any
 
 import numpy as np
 
-from curvefit.data.scaling import ENOUGH_ROWS, LARGEST_LOG, Scaling
+from curvefit.data.features.scaling import ENOUGH_ROWS, LARGEST_LOG, Scaling
 from curvefit.export.graph import Value
 from curvefit.export.inputs import Inputs
 

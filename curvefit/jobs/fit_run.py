@@ -95,7 +95,7 @@ def run_fit(
 ) -> tuple[Path, StoredFit]:
     """Fit into a run folder. `source` says how the data was read, for `config.yaml`."""
     # A fit that writes no folder needs neither pandas nor matplotlib.
-    from curvefit.data.csv_output import csv_text
+    from curvefit.data.output import csv_text
     from curvefit.jobs.fit_plot import draw_fit
     from curvefit.jobs.stored_fit import fitted_rows
     from curvefit.report.style import save_figure

@@ -11,7 +11,7 @@ import pandas as pd
 
 from curvefit.config import Reading
 from curvefit.data.arrays import Axis
-from curvefit.data.columns import NO_X, Columns, choose_columns
+from curvefit.data.ingest.columns import NO_X, Columns, choose_columns
 from curvefit.data.generators import GENERATORS
 from curvefit.data.tables import Table, read_table, table_from
 from curvefit.errors import ConfigError, DataError

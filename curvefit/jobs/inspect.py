@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from curvefit.data.inspection import Inspection, inspect_dataset, inspect_table
+from curvefit.data.ingest.inspection import Inspection, inspect_dataset, inspect_table
 from curvefit.jobs.settings import open_data, open_table, resolve_config
 from curvefit.runs.datasets import SERIES
 

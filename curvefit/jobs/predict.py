@@ -12,8 +12,8 @@ import pandas as pd
 
 from curvefit.config import Config
 from curvefit.data.arrays import Floats
-from curvefit.data.future import future_inputs
-from curvefit.data.notes import unknown_ids_note
+from curvefit.data.ingest.future import future_inputs
+from curvefit.data.ingest.notes import unknown_ids_note
 from curvefit.data.series import Dataset
 from curvefit.data.splits import split_rows
 from curvefit.data.windows import Panel

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvefit.config import Config, ModelConfig, Section
-from curvefit.data.calendar import calendar_helps, with_calendar
+from curvefit.data.features.calendar import calendar_helps, with_calendar
 from curvefit.data.generators import GENERATORS
-from curvefit.data.seasons import choose_window, find_seasons
+from curvefit.data.features.seasons import choose_window, find_seasons
 from curvefit.data.series import Dataset
 from curvefit.data.splits import Split, split_rows
 from curvefit.data.task import Task

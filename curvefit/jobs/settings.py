@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from curvefit.config import Config, DataConfig, ModelConfig, Reading, TrainingConfig
-from curvefit.data.datasets import dataset_from
+from curvefit.data.ingest.datasets import dataset_from
 from curvefit.data.generators import GENERATORS, generate
 from curvefit.data.series import Dataset
 from curvefit.data.tables import Table, read_table, table_from

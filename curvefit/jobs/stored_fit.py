@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from curvefit.data.arrays import Axis, Floats
-from curvefit.data.columns import choose_columns
-from curvefit.data.spacing import find_spacing
+from curvefit.data.ingest.columns import choose_columns
+from curvefit.data.ingest.spacing import find_spacing
 from curvefit.data.tables import Table
 from curvefit.errors import ConfigError, DataError
 from curvefit.formula.prediction import bands, predictors

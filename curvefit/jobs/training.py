@@ -7,7 +7,7 @@ import pandas as pd
 
 from curvefit.config import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats
-from curvefit.data.csv_output import csv_text
+from curvefit.data.output import csv_text
 from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
 from curvefit.diagnosis.verdicts import diagnose

@@ -11,8 +11,8 @@ import numpy as np
 
 from curvefit.config import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats, Ints
-from curvefit.data.drift import drifts
-from curvefit.data.scaling import Scaling, fit_scaling, scaled, unscaled, wants_log
+from curvefit.data.features.drift import drifts
+from curvefit.data.features.scaling import Scaling, fit_scaling, scaled, unscaled, wants_log
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.models.protocol import Fitted

@@ -14,8 +14,8 @@ from pydantic import TypeAdapter
 
 from curvefit.config import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats
-from curvefit.data.notes import unknown_ids_note
-from curvefit.data.scaling import Scaling, fit_scaling, unscaled, wants_log
+from curvefit.data.ingest.notes import unknown_ids_note
+from curvefit.data.features.scaling import Scaling, fit_scaling, unscaled, wants_log
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.errors import DataError

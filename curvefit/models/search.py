@@ -9,7 +9,7 @@ import numpy as np
 
 from curvefit.config import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats
-from curvefit.data.drift import drifts
+from curvefit.data.features.drift import drifts
 from curvefit.data.task import Task
 from curvefit.models.linear import fit_linear
 from curvefit.models.naive import fit_last, fit_seasonal

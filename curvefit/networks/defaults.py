@@ -4,7 +4,7 @@ import math
 from typing import Any, TypeVar
 
 from curvefit.config import ModelConfig, Section, TrainingConfig
-from curvefit.data.drift import drifts
+from curvefit.data.features.drift import drifts
 from curvefit.data.task import Task
 from curvefit.errors import ConfigError, suggestion
 from curvefit.networks.architectures import ARCHITECTURES

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.data.scaling import Scaling, scaled
+from curvefit.data.features.scaling import Scaling, scaled
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.errors import DataError

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 from keras import layers
 
-from curvefit.data.scaling import Scaling
+from curvefit.data.features.scaling import Scaling
 from curvefit.errors import ConfigError
 from curvefit.layers.anchoring import Anchor, Unanchor
 from curvefit.layers.scaling import Scale, Unscale

@@ -2,7 +2,7 @@
 
 from rich.console import Group, RenderableType
 
-from curvefit.data.inspection import Extent, Inspection
+from curvefit.data.ingest.inspection import Extent, Inspection
 from curvefit.report.terminal import Figures, labelled
 from curvefit.report.text import UNDEFINED, counted, listed, literal
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from curvefit.data.notes import counted as counted
+from curvefit.data.ingest.notes import counted as counted
 
 # C0 and C1 controls, line separators, bidirectional overrides, and what UTF-8 or XML cannot hold.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from curvefit.data.calendar import calendar_helps, with_calendar
+from curvefit.data.features.calendar import calendar_helps, with_calendar
 from curvefit.data.generators import generate
 from curvefit.data.steps import Step
 

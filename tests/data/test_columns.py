@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from curvefit.data.columns import Columns, choose_columns
+from curvefit.data.ingest.columns import Columns, choose_columns
 from curvefit.data.tables import table_from
 from curvefit.errors import DataError
 

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from curvefit.data import csv_output
-from curvefit.data.csv_output import csv_text
+from curvefit.data import output as csv_output
+from curvefit.data.output import csv_text
 
 
 def cells(values, name="v"):

@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from curvefit.config import DataConfig, Reading
-from curvefit.data.datasets import dataset_from
-from curvefit.data.future import future_inputs
+from curvefit.data.ingest.datasets import dataset_from
+from curvefit.data.ingest.future import future_inputs
 from curvefit.data.tables import read_table, table_from
 from curvefit.errors import DataError
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from curvefit.data.scaling import fit_scaling, scaled, unscaled, wants_log
+from curvefit.data.features.scaling import fit_scaling, scaled, unscaled, wants_log
 from curvefit.data.series import Series
 from curvefit.data.windows import Panel
 

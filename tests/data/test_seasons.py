@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from curvefit.data.generators import generate
-from curvefit.data.seasons import choose_window, find_seasons
+from curvefit.data.features.seasons import choose_window, find_seasons
 from curvefit.data.steps import Step
 
 

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from curvefit.config import DataConfig
-from curvefit.data.datasets import dataset_from
+from curvefit.data.ingest.datasets import dataset_from
 from curvefit.data.steps import Step
 from curvefit.data.tables import table_from
 

@@ -8,7 +8,7 @@ import yaml
 from numpy.testing import assert_allclose, assert_array_equal
 
 from curvefit.config import Config, ModelConfig, TrainingConfig
-from curvefit.data.scaling import fit_scaling
+from curvefit.data.features.scaling import fit_scaling
 from curvefit.errors import DataError, ModelError
 from curvefit.models.network import fit_network
 from curvefit.networks.blueprint import Blueprint

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from curvefit.config import Reading
-from curvefit.data.notes import counted, quoted
+from curvefit.data.ingest.notes import counted, quoted
 from curvefit.data.tables.block import Row, used_width
 from curvefit.data.tables.body import Body, notes_above, text_columns, tidy
 from curvefit.data.tables.column import Places

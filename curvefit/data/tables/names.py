@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from curvefit.config import Column
-from curvefit.data.notes import listed, quoted
+from curvefit.data.ingest.notes import listed, quoted
 from curvefit.errors import DataError, suggestion
 
 

@@ -15,7 +15,7 @@ from typing import IO
 from charset_normalizer import from_bytes
 
 from curvefit.config import Column, Reading
-from curvefit.data.notes import listed
+from curvefit.data.ingest.notes import listed
 from curvefit.data.tables.clean import read_clean
 from curvefit.data.tables.delimited import read_delimited
 from curvefit.data.tables.frames import read_npy, read_parquet

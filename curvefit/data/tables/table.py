@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from curvefit.config import Column, Reading
 from curvefit.data.arrays import Axis, Floats
-from curvefit.data.notes import listed, quoted
+from curvefit.data.ingest.notes import listed, quoted
 from curvefit.data.tables.column import Places, RawColumn, Values
 from curvefit.data.tables.date_parts import is_part, joined, parts_after
 from curvefit.data.tables.dates import read_clock, read_dates

@@ -8,7 +8,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from curvefit.config import Reading
-from curvefit.data.notes import listed, quoted
+from curvefit.data.ingest.notes import listed, quoted
 from curvefit.data.tables.block import find_block, find_header
 from curvefit.data.tables.body import Body, notes_above, text_columns, tidy
 from curvefit.data.tables.column import Places

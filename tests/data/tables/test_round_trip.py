@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from curvefit.config import DataConfig
-from curvefit.data.inspection import inspect_table
+from curvefit.data.ingest.inspection import inspect_table
 from curvefit.errors import DataError
 
 DATES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%b-%Y", "%Y/%m/%d %H:%M", "%b %d, %Y"]

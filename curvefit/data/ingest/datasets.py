@@ -6,13 +6,13 @@ import numpy as np
 
 from curvefit.config import DataConfig
 from curvefit.data.arrays import Floats
-from curvefit.data.columns import ROW_NUMBERS, Columns, choose_columns
-from curvefit.data.grid import on_grid
-from curvefit.data.notes import counted, listed, quoted
-from curvefit.data.points import Points, points_of
+from curvefit.data.ingest.columns import ROW_NUMBERS, Columns, choose_columns
+from curvefit.data.ingest.grid import on_grid
+from curvefit.data.ingest.notes import counted, listed, quoted
+from curvefit.data.ingest.points import Points, points_of
 from curvefit.data.series import Dataset, Series
 from curvefit.data.tables import Table
-from curvefit.data.wide import as_long
+from curvefit.data.ingest.wide import as_long
 from curvefit.errors import DataError
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from curvefit.data.arrays import Axis, Bools, Floats, Ints
-from curvefit.data.columns import Columns
-from curvefit.data.notes import counted, quoted
+from curvefit.data.ingest.columns import Columns
+from curvefit.data.ingest.notes import counted, quoted
 from curvefit.data.tables import Table
 from curvefit.errors import DataError
 

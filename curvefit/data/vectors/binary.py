@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.data.vectors_keys import Keys
-from curvefit.data.vectors_text import trailing_numbers
+from curvefit.data.vectors.keys import Keys
+from curvefit.data.vectors.text import trailing_numbers
 
 HEADER = re.compile(rb"(\d{1,18}) (\d{1,9})[ \r]*\n")
 # Control characters, and what stands in for bytes that are not UTF-8.

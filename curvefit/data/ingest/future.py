@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from curvefit.data.arrays import Axis, Floats
-from curvefit.data.columns import ROW_NUMBERS, Columns
-from curvefit.data.grid import written
-from curvefit.data.notes import quoted
-from curvefit.data.points import points_of
+from curvefit.data.ingest.columns import ROW_NUMBERS, Columns
+from curvefit.data.ingest.grid import written
+from curvefit.data.ingest.notes import quoted
+from curvefit.data.ingest.points import points_of
 from curvefit.data.series import Dataset
-from curvefit.data.spacing import STRAY
+from curvefit.data.ingest.spacing import STRAY
 from curvefit.data.steps import Step
 from curvefit.data.tables import Table
 from curvefit.errors import DataError

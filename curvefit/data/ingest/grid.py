@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from curvefit.data.notes import counted, quoted
-from curvefit.data.points import Points, without
-from curvefit.data.resampling import resample
-from curvefit.data.spacing import Spacing, find_spacing
+from curvefit.data.ingest.notes import counted, quoted
+from curvefit.data.ingest.points import Points, without
+from curvefit.data.ingest.resampling import resample
+from curvefit.data.ingest.spacing import Spacing, find_spacing
 from curvefit.data.steps import Step
 from curvefit.data.tables import Table
 from curvefit.errors import DataError

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.data.vectors_keys import Keys
+from curvefit.data.vectors.keys import Keys
 
 Line = tuple[int, str]
 

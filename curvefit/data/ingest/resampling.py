@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from curvefit.data.arrays import Axis, Ints
-from curvefit.data.notes import quoted
-from curvefit.data.points import Points
-from curvefit.data.spacing import Spacing, find_spacing, frequency_of
+from curvefit.data.ingest.notes import quoted
+from curvefit.data.ingest.points import Points
+from curvefit.data.ingest.spacing import Spacing, find_spacing, frequency_of
 from curvefit.data.steps import DAY, YEAR, Step
 from curvefit.errors import DataError
 

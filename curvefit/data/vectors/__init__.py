@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from curvefit.data.arrays import Floats
-from curvefit.data.vectors_binary import is_binary, read_binary
-from curvefit.data.vectors_keys import Keys
-from curvefit.data.vectors_text import numbered_lines, read_text, split_at_tab
+from curvefit.data.vectors.binary import is_binary, read_binary
+from curvefit.data.vectors.keys import Keys
+from curvefit.data.vectors.text import numbered_lines, read_text, split_at_tab
 from curvefit.errors import DataError
 
 

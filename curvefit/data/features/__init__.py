@@ -1,0 +1,1 @@
+"""What is derived from series: calendar inputs, seasons, drift and scale."""
