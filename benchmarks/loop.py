@@ -41,13 +41,13 @@ def timed(epoch, epochs):
 
 
 def settings_of(name):
-    from curvefit.config import ModelConfig
+    from curvefit.settings.schema import ModelConfig
 
     return ModelConfig(name=name, anchor="none", log=False, **NETWORKS[name])
 
 
 def curvefit_epochs(name, windows, epochs):
-    from curvefit.config import TrainingConfig
+    from curvefit.settings.schema import TrainingConfig
     from curvefit.data.series import Series
     from curvefit.data.task import Task
     from curvefit.data.windows import Panel

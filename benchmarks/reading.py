@@ -18,7 +18,7 @@ from measure import print_table, run_measured
 from curvefit.data.output import csv_text
 
 IMPORTS = """
-from curvefit.config import DataConfig
+from curvefit.settings.schema import DataConfig
 from curvefit.data.ingest.datasets import dataset_from
 from curvefit.data.tables import read_table
 """

@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from curvefit.jobs.settings import open_data, resolve_config
+from curvefit.data.ingest.opening import open_data
+from curvefit.settings.merge import resolve_config
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -33,7 +33,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except CurvefitError as error:
-            from curvefit.report.text import printable
+            from curvefit.text import printable
 
             lines = map(printable, str(error).split("\n"))
             raise click.ClickException("\n".join(lines)) from error

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curvefit.config import DataConfig
+from curvefit.settings.schema import DataConfig
 from curvefit.data.arrays import Ints
 from curvefit.data.series import Dataset
 from curvefit.errors import DataError

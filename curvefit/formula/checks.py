@@ -11,7 +11,7 @@ from curvefit.formula.natural import DIFFERENT, phase_turns, twin
 from curvefit.formula.patterns import has_pattern, robust_spread
 from curvefit.formula.problem import Problem
 from curvefit.formula.statistics import Misfit
-from curvefit.report.text import counted, listed, number
+from curvefit.text import counted, listed, number
 from curvefit.runs.fits import Fit
 
 FEW_DOF = 3

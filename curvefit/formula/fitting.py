@@ -19,7 +19,7 @@ from curvefit.formula.problem import Problem
 from curvefit.formula.search import MAX_ROUNDS, REAL_GAIN, search
 from curvefit.formula.solver import Solution, solve, tangent
 from curvefit.formula.statistics import Misfit, correlations, estimates
-from curvefit.report.text import counted, listed, number
+from curvefit.text import counted, listed, number
 from curvefit.runs.fits import Curve, Fit, Points
 
 # Beyond this power of ten, either way, a sum of squares leaves the range of float64.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from curvefit.errors import ConfigError, FormulaError, suggestion
 from curvefit.formula.families import FAMILIES
 from curvefit.formula.parser import Formula
-from curvefit.report.text import listed
+from curvefit.text import listed
 
 MAX_PARAMETERS = 60
 

@@ -12,13 +12,13 @@ from curvefit.data.series import Dataset
 from curvefit.errors import ConfigError, ModelError
 from curvefit.jobs.plan import Choices, Plan, Training, make_plan
 from curvefit.jobs.preparation import prepare
-from curvefit.jobs.settings import changed, resolve_config
+from curvefit.settings.merge import changed, resolve_config
 from curvefit.jobs.standings import LOSSES, standings
 from curvefit.jobs.train import resumable, training_run
 from curvefit.jobs.training import train_into
 from curvefit.parallel import Executor, TaskFailure, open_executor
 from curvefit.progress import Monitor
-from curvefit.report.text import listed
+from curvefit.text import listed
 from curvefit.runs.catalogue import new_run, resumed_run
 from curvefit.runs.datasets import SERIES, fingerprint, load_dataset, save_dataset
 from curvefit.runs.files import atomic_folder, strict_json

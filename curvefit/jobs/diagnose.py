@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from curvefit.config import Config, ModelConfig, TrainingConfig
+from curvefit.settings.schema import Config, ModelConfig, TrainingConfig
 from curvefit.data.windows import Windows
 from curvefit.diagnosis.sample import Predictor
 from curvefit.diagnosis.verdicts import examine
@@ -13,7 +13,8 @@ from curvefit.errors import ConfigError, DataError, RunError
 from curvefit.jobs.evaluation import Scorer
 from curvefit.jobs.new_data import data_like
 from curvefit.jobs.preparation import Prepared, prepare
-from curvefit.jobs.settings import changed, open_data, resolve_config
+from curvefit.data.ingest.opening import open_data
+from curvefit.settings.merge import changed, resolve_config
 from curvefit.models.protocol import Forecaster
 from curvefit.models.registry import BASELINES, fit_model, load_model
 from curvefit.progress import Monitor

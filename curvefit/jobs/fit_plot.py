@@ -10,7 +10,7 @@ from curvefit.formula.fitting import left_side
 from curvefit.formula.parser import parse
 from curvefit.formula.prediction import bands, predictors
 from curvefit.report.fit_figure import MOST_CURVES, Drawn, fits_figure
-from curvefit.report.text import listed
+from curvefit.text import listed
 from curvefit.runs.fits import StoredFit
 
 # The curve is drawn through this many places, at least, and at most so many for each row.

@@ -17,7 +17,7 @@ from curvefit.formula.parser import parse
 from curvefit.jobs.fit_points import Curves
 from curvefit.parallel import TaskFailure, open_executor
 from curvefit.progress import Monitor
-from curvefit.report.text import counted, fixed
+from curvefit.text import counted, fixed
 from curvefit.runs.catalogue import new_run
 from curvefit.runs.fits import FitRecord, Points, StoredFit, write_fit
 

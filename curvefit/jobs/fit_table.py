@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from curvefit.config import Reading
+from curvefit.settings.schema import Reading
 from curvefit.data.arrays import Axis
 from curvefit.data.ingest.columns import NO_X, Columns, choose_columns
 from curvefit.data.generators import GENERATORS
@@ -18,7 +18,7 @@ from curvefit.errors import ConfigError, DataError
 from curvefit.formula.families import response_name, uses_x, written_names
 from curvefit.jobs.fit_points import Curves, Rows, curves_of
 from curvefit.progress import Monitor
-from curvefit.report.text import listed
+from curvefit.text import listed
 from curvefit.runs.fits import Labels
 
 

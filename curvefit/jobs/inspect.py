@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from curvefit.data.ingest.inspection import Inspection, inspect_dataset, inspect_table
-from curvefit.jobs.settings import open_data, open_table, resolve_config
+from curvefit.data.ingest.opening import open_data, open_table
+from curvefit.settings.merge import resolve_config
 from curvefit.runs.datasets import SERIES
 
 

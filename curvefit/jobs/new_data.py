@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from curvefit.config import DataConfig
+from curvefit.settings.schema import DataConfig
 from curvefit.data.series import Dataset
 from curvefit.errors import DataError
-from curvefit.jobs.settings import open_data, resolve_config
+from curvefit.data.ingest.opening import open_data
+from curvefit.settings.merge import resolve_config
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.folder import Run
 from curvefit.runs.training import load_config

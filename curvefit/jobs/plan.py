@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from curvefit.config import Config
+from curvefit.settings.schema import Config
 from curvefit.data.series import Dataset
 from curvefit.errors import ConfigError
-from curvefit.jobs.config_file import parse_yaml
+from curvefit.settings.config_file import parse_yaml
 from curvefit.jobs.preparation import prepare
-from curvefit.jobs.settings import changed, config_key, open_data, resolve_config, with_source
+from curvefit.data.ingest.opening import open_data, with_source
+from curvefit.settings.merge import changed, config_key, resolve_config
 from curvefit.runs.catalogue import slug
 
 # Together they show the collapse: a model can be perfect on the first and blind on the second.

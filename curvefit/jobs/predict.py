@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from curvefit.config import Config
+from curvefit.settings.schema import Config
 from curvefit.data.arrays import Floats
 from curvefit.data.ingest.future import future_inputs
 from curvefit.data.ingest.notes import unknown_ids_note
@@ -21,11 +21,12 @@ from curvefit.errors import ConfigError, DataError, ModelError, RunError
 from curvefit.jobs.continuation import BACKTEST_ORIGINS, backtest, extended, roll
 from curvefit.jobs.new_data import data_like, reading_like
 from curvefit.jobs.preparation import named, require_room, with_inputs
-from curvefit.jobs.settings import FILE_KEYS, open_table
+from curvefit.data.ingest.opening import open_table
+from curvefit.settings.merge import FILE_KEYS
 from curvefit.models.protocol import Predictor
 from curvefit.models.registry import load_model
 from curvefit.progress import Monitor
-from curvefit.report.text import counted, listed
+from curvefit.text import counted, listed
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.datasets import SERIES, load_dataset
 from curvefit.runs.folder import Run

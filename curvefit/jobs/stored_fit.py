@@ -15,7 +15,7 @@ from curvefit.formula.prediction import bands, predictors
 from curvefit.jobs.fit_points import as_numbers
 from curvefit.jobs.fit_table import open_table, typed_x
 from curvefit.progress import Monitor
-from curvefit.report.text import counted, listed
+from curvefit.text import counted, listed
 from curvefit.runs.fits import MODEL, Clock, Labels, StoredFit, load_fit
 from curvefit.runs.folder import Run
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from curvefit.config import Config
+from curvefit.settings.schema import Config
 from curvefit.diagnosis.trace import networks_in
 from curvefit.errors import ConfigError, ModelError
-from curvefit.jobs.settings import resolve_config
+from curvefit.settings.merge import resolve_config
 from curvefit.models.registry import MODELS, NETWORKS, load_model, require_model
 from curvefit.runs.catalogue import RUNS, open_run
 from curvefit.runs.shapes import Shape, Summary

@@ -7,9 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from curvefit.config import Config
+from curvefit.settings.schema import Config
 from curvefit.jobs.preparation import Prepared, prepare
-from curvefit.jobs.settings import open_data, resolve_config, with_source
+from curvefit.data.ingest.opening import open_data, with_source
+from curvefit.settings.merge import resolve_config
 from curvefit.jobs.training import train_into
 from curvefit.progress import Monitor
 from curvefit.runs.catalogue import new_run, resumed_run

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from curvefit.config import ModelConfig, TrainingConfig
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats
 from curvefit.data.output import csv_text
 from curvefit.data.series import Dataset
@@ -17,7 +17,7 @@ from curvefit.jobs.preparation import Prepared, with_inputs
 from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.registry import BASELINES, fit_model
 from curvefit.progress import Monitor
-from curvefit.report.text import number
+from curvefit.text import number
 from curvefit.runs import training as stored
 from curvefit.runs.checkpoints import RunMonitor, discard_checkpoints
 from curvefit.runs.drawing import Drawing, Track

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from curvefit.config import ModelConfig, TrainingConfig
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats, Ints
 from curvefit.data.features.drift import drifts
 from curvefit.data.features.scaling import Scaling, fit_scaling, scaled, unscaled, wants_log

@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 from pydantic import TypeAdapter
 
-from curvefit.config import ModelConfig, TrainingConfig
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats
 from curvefit.data.ingest.notes import unknown_ids_note
 from curvefit.data.features.scaling import Scaling, fit_scaling, unscaled, wants_log

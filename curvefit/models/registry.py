@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from curvefit.config import ModelConfig, TrainingConfig
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.task import Task
 from curvefit.errors import ConfigError, ModelError, suggestion
 from curvefit.models.auto import fit_auto

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from curvefit.config import ModelConfig
+from curvefit.settings.schema import ModelConfig
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import math
 from typing import Any, TypeVar
 
-from curvefit.config import ModelConfig, Section, TrainingConfig
+from curvefit.settings.schema import ModelConfig, Section, TrainingConfig
 from curvefit.data.features.drift import drifts
 from curvefit.data.task import Task
 from curvefit.errors import ConfigError, suggestion

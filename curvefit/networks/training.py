@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
-from curvefit.config import TrainingConfig
+from curvefit.settings.schema import TrainingConfig
 from curvefit.data.arrays import Floats, Ints
 from curvefit.errors import ModelError
 from curvefit.networks.compiled import Adam, Compiled, Weights, adam_rates, weighted_loss

@@ -6,7 +6,7 @@ from dataclasses import replace
 import keras
 import numpy as np
 
-from curvefit.config import ModelConfig
+from curvefit.settings.schema import ModelConfig
 from curvefit.errors import ConfigError, DataError
 from curvefit.layers import PretrainedEmbedding
 from curvefit.networks.blueprint import Blueprint

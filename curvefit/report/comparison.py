@@ -11,7 +11,7 @@ from curvefit.report.curves import Curve
 from curvefit.report.sheet import Sheet, caption, leave_empty
 from curvefit.report.style import FAULT, PREDICTION, TRUTH, styled
 from curvefit.report.sweep import draw_sweep
-from curvefit.report.text import counted, fixed, listed, number
+from curvefit.text import counted, fixed, listed, number
 from curvefit.runs.records import CompareRecord, Result
 from curvefit.runs.stored import StoredComparison, StoredTraining
 

@@ -9,7 +9,7 @@ from rich.text import Text
 from curvefit.report import scores
 from curvefit.report.tables import verdict_text
 from curvefit.report.terminal import Figures, labelled
-from curvefit.report.text import UNDEFINED, counted, fixed, listed, literal
+from curvefit.text import UNDEFINED, counted, fixed, listed, literal
 from curvefit.runs.findings import IdUse, ScoredDiagnosis
 
 ERRORS = ("Model", "MAE", "RMSE", "R²")

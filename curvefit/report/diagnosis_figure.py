@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from curvefit.report.style import FAULT, INK, ORANGE, PREDICTION, TRUTH, new_figure, plain, styled
-from curvefit.report.text import counted, fixed
+from curvefit.text import counted, fixed
 from curvefit.runs.findings import Examination, Ladder, Probe, ScoredDiagnosis
 
 TITLES = {"height": "Half the height", "crests": "Crests drawn in", "shape": "Crests reshaped"}

@@ -16,7 +16,7 @@ from curvefit.report.axes import draw_band, draw_line, format_x, inches_wide, va
 from curvefit.report.fit_tables import measures, plus_minus, time_origin
 from curvefit.report.sheet import NOTE_DENSITY, Sheet, caption, label_axes
 from curvefit.report.style import FAULT, INK, MUTED, PREDICTION, SKY, TRUTH, styled
-from curvefit.report.text import counted
+from curvefit.text import counted
 from curvefit.runs.fits import Bands, Fit, FitRecord, Labels, Points
 
 MOST_CURVES = 6

@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from curvefit.report.terminal import Figures, labelled
-from curvefit.report.text import UNDEFINED, counted, fixed, listed, literal, number
+from curvefit.text import UNDEFINED, counted, fixed, listed, literal, number
 from curvefit.runs.fits import Fit, FitRecord, Labels, Parameter
 
 MOST_CORRELATIONS, MOST_IDS_NAMED = 8, 5

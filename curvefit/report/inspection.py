@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 
 from curvefit.data.ingest.inspection import Extent, Inspection
 from curvefit.report.terminal import Figures, labelled
-from curvefit.report.text import UNDEFINED, counted, listed, literal
+from curvefit.text import UNDEFINED, counted, listed, literal
 
 
 def inspection_report(found: Inspection) -> RenderableType:

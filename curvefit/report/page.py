@@ -8,7 +8,7 @@ from jinja2 import Environment, StrictUndefined
 from curvefit.report import scores, sentences
 from curvefit.report.comparison import comparison_title
 from curvefit.report.scores import METRICS, PEAK_RESPONSE, SPREAD, VERDICT
-from curvefit.report.text import printable
+from curvefit.text import printable
 from curvefit.runs.records import CompareRecord
 
 COLUMNS = (VERDICT, "MAE", SPREAD, PEAK_RESPONSE, *list(METRICS)[1:])

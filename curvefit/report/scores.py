@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from curvefit.report.text import UNDEFINED, fixed, number, percent
+from curvefit.text import UNDEFINED, fixed, number, percent
 from curvefit.runs.findings import Diagnosis
 from curvefit.runs.records import CompareRecord, Result, TrainRecord
 from curvefit.scoring.metrics import Errors

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from curvefit.errors import RunError
 from curvefit.report.fonts import add_fallback_fonts
-from curvefit.report.text import printable, shortened
+from curvefit.text import printable, shortened
 from curvefit.runs.files import atomic
 
 # Okabe and Ito's colours, which stay apart under each common kind of colour blindness.

@@ -3,7 +3,7 @@
 from rich.console import Group, RenderableType
 
 from curvefit.report.terminal import Figures, labelled
-from curvefit.report.text import UNDEFINED, counted, literal
+from curvefit.text import UNDEFINED, counted, literal
 from curvefit.runs.shapes import LayerState, Summary
 
 BEFORE, AFTER = ("Built\nbefore", "Parameters\nbefore"), ("Built\nafter", "Parameters\nafter")

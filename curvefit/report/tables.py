@@ -8,7 +8,7 @@ from rich.text import Text
 from curvefit.report import scores, sentences
 from curvefit.report.scores import METRICS, PEAK_RESPONSE, SPREAD, VERDICT, Row
 from curvefit.report.terminal import Figures, labelled
-from curvefit.report.text import counted, fixed, literal, percent
+from curvefit.text import counted, fixed, literal, percent
 from curvefit.runs.records import CompareRecord, TrainRecord
 
 COMPARED = ("Model", "MAE", SPREAD, "R²", "MASE", PEAK_RESPONSE, VERDICT)

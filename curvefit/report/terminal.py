@@ -9,7 +9,7 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
 from rich.text import Text
 
-from curvefit.report.text import literal
+from curvefit.text import literal
 
 HEAD_RULE = Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
 GAP = 2

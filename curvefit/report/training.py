@@ -13,7 +13,7 @@ from curvefit.report.axes import MOST_POINTS
 from curvefit.report.curves import Curve
 from curvefit.report.sheet import Sheet, caption
 from curvefit.report.style import PREDICTION, TRUTH, styled
-from curvefit.report.text import counted, fixed, listed, number, percent
+from curvefit.text import counted, fixed, listed, number, percent
 from curvefit.runs.records import TrainRecord
 from curvefit.runs.stored import StoredTraining
 from curvefit.scoring.metrics import Errors

@@ -7,7 +7,7 @@ from dataclasses import astuple, fields
 
 import yaml
 
-from curvefit.config import Config
+from curvefit.settings.schema import Config
 from curvefit.progress import Epoch
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.drawing import Drawing, Track

@@ -12,7 +12,7 @@ import pytest
 import curvefit
 from curvefit.cli import main
 from curvefit.data.generators import GENERATORS
-from curvefit.jobs.settings import DOTTED
+from curvefit.settings.merge import DOTTED
 from curvefit.models.registry import MODELS
 
 COMMANDS = main.list_commands(click.Context(main))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from curvefit.config import DataConfig
+from curvefit.settings.schema import DataConfig
 from curvefit.data.series import Dataset, Series
 from curvefit.data.splits import split_rows
 from curvefit.data.steps import Step

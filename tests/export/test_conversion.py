@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from curvefit.config import ModelConfig, TrainingConfig
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.series import Dataset, Series
 from curvefit.data.steps import Step
 from curvefit.data.task import Task

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from curvefit.errors import ConfigError
-from curvefit.jobs.config_file import parse_yaml
-from curvefit.jobs.settings import resolve_config
+from curvefit.settings.config_file import parse_yaml
+from curvefit.settings.merge import resolve_config
 
 CLEAN = "data:\n  y: Höhe\n  window: 50\nmodel: {name: lstm}\ntraining:\n  learning_rate: 0.001\n"
 BOMB = "a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(

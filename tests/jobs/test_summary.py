@@ -5,7 +5,7 @@ import pytest
 
 import curvefit
 from curvefit.errors import ConfigError
-from curvefit.jobs.settings import resolve_config
+from curvefit.settings.merge import resolve_config
 from curvefit.networks.stack import make_steps
 
 import keras  # isort: skip

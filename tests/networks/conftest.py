@@ -4,7 +4,7 @@ tests keep to the one small network of `fit`."""
 import numpy as np
 import pytest
 
-from curvefit.config import ModelConfig, TrainingConfig
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.series import Series
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel

@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import pytest
 
-from curvefit.config import ModelConfig, TrainingConfig
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.generators import generate
 from curvefit.models.network import build_model, fit_network
 from curvefit.networks.blueprint import Traits

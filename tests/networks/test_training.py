@@ -7,7 +7,7 @@ import tensorflow as tf
 import yaml
 from numpy.testing import assert_allclose, assert_array_equal
 
-from curvefit.config import Config, ModelConfig, TrainingConfig
+from curvefit.settings.schema import Config, ModelConfig, TrainingConfig
 from curvefit.data.features.scaling import fit_scaling
 from curvefit.errors import DataError, ModelError
 from curvefit.models.network import fit_network

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from rich.cells import cell_len
 
-from curvefit.report.text import counted, fixed, listed, number, printable, shortened
+from curvefit.text import counted, fixed, listed, number, printable, shortened
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def summary(
     With no model and no config, it shows the latest run. A shape takes None for any length.
     """
     from curvefit.cli import console
-    from curvefit.jobs.settings import resolve_config
+    from curvefit.settings.merge import resolve_config
     from curvefit.jobs.summary import summarise
     from curvefit.report.summary import summary_report
 

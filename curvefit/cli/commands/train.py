@@ -30,7 +30,7 @@ def train(
     DATA is a file, - for standard input, or a generator's name.
     """
     from curvefit.cli import console
-    from curvefit.jobs.settings import resolve_config
+    from curvefit.settings.merge import resolve_config
     from curvefit.jobs.train import resume_training, start_training
     from curvefit.report.tables import training_report
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curvefit.config import Column
+from curvefit.settings.schema import Column
 from curvefit.data.ingest.notes import quoted
 from curvefit.data.tables import Table
 from curvefit.data.tables.names import folded

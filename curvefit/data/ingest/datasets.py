@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from curvefit.config import DataConfig
+from curvefit.settings.schema import DataConfig
 from curvefit.data.arrays import Floats
 from curvefit.data.ingest.columns import ROW_NUMBERS, Columns, choose_columns
 from curvefit.data.ingest.grid import on_grid

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from curvefit.config import DataConfig
+from curvefit.settings.schema import DataConfig
 from curvefit.data.arrays import Axis
 from curvefit.data.ingest.columns import ROW_NUMBERS, UnclearColumnsError, choose_columns
 from curvefit.data.ingest.datasets import dataset_from

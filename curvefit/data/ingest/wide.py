@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from curvefit.config import DataConfig
+from curvefit.settings.schema import DataConfig
 from curvefit.data.tables import Table
 from curvefit.data.tables.block import FEWEST_STEPS, dated_names
 from curvefit.data.tables.spellings import MONTHS, Cells

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from curvefit.config import Column, Reading
+from curvefit.settings.schema import Column, Reading
 from curvefit.data.tables.body import TOTAL
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.delimited import holds_any, read_delimited

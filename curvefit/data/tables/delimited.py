@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from curvefit.config import Reading
+from curvefit.settings.schema import Reading
 from curvefit.data.ingest.notes import counted, quoted
 from curvefit.data.tables.block import Row, used_width
 from curvefit.data.tables.body import Body, notes_above, text_columns, tidy

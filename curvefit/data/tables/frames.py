@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from curvefit.config import Reading
+from curvefit.settings.schema import Reading
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.spellings import Cells
 from curvefit.data.tables.table import Table, require_width

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from curvefit.config import Column
+from curvefit.settings.schema import Column
 from curvefit.data.ingest.notes import listed, quoted
 from curvefit.errors import DataError, suggestion
 

@@ -14,7 +14,7 @@ from typing import IO
 
 from charset_normalizer import from_bytes
 
-from curvefit.config import Column, Reading
+from curvefit.settings.schema import Column, Reading
 from curvefit.data.ingest.notes import listed
 from curvefit.data.tables.clean import read_clean
 from curvefit.data.tables.delimited import read_delimited

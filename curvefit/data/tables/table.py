@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from curvefit.config import Column, Reading
+from curvefit.settings.schema import Column, Reading
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.ingest.notes import listed, quoted
 from curvefit.data.tables.column import Places, RawColumn, Values

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
-from curvefit.config import Reading
+from curvefit.settings.schema import Reading
 from curvefit.data.ingest.notes import listed, quoted
 from curvefit.data.tables.block import find_block, find_header
 from curvefit.data.tables.body import Body, notes_above, text_columns, tidy

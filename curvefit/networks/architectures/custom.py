@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from curvefit.config import ModelConfig
+from curvefit.settings.schema import ModelConfig
 from curvefit.errors import ConfigError
 from curvefit.layers.scaling import ToLevels
 from curvefit.networks.blueprint import Architecture, Blueprint

@@ -1,6 +1,6 @@
 import pytest
 
-from curvefit.config import Reading
+from curvefit.settings.schema import Reading
 from curvefit.data.tables import read_table
 
 

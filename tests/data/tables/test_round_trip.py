@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from curvefit.config import DataConfig
+from curvefit.settings.schema import DataConfig
 from curvefit.data.ingest.inspection import inspect_table
 from curvefit.errors import DataError
 

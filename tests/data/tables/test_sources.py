@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from openpyxl import Workbook
 
-from curvefit.config import Reading
+from curvefit.settings.schema import Reading
 from curvefit.data.tables import read_table, sources, table_from
 from curvefit.errors import DataError
 

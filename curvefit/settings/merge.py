@@ -1,4 +1,4 @@
-"""From a config file, flags and `--set` to one checked config, and from that to its data."""
+"""From a config file, flags and `--set` to one checked config."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -8,13 +8,13 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from curvefit.config import Config, DataConfig, ModelConfig, Reading, TrainingConfig
+from curvefit.settings.schema import Config, DataConfig, ModelConfig, Reading, TrainingConfig
 from curvefit.data.ingest.datasets import dataset_from
 from curvefit.data.generators import GENERATORS, generate
 from curvefit.data.series import Dataset
 from curvefit.data.tables import Table, read_table, table_from
 from curvefit.errors import ConfigError, DataError, suggestion
-from curvefit.jobs.config_file import Key, parse_yaml, read_config_file
+from curvefit.settings.config_file import Key, parse_yaml, read_config_file
 from curvefit.runs.datasets import SERIES, load_dataset
 from curvefit.runs.folder import Run
 
@@ -49,7 +49,7 @@ def resolve_config(
     changes += [(name, value, "compare") for name, value in (compared or {}).items()]
     for name, value, place in changes:
         section, key = config_key(name)
-        settings.setdefault(section, {})[key] = _located(section, key, value, Path())
+        settings.setdefault(section, {})[key] = located(section, key, value, Path())
         places[section, key] = place
     try:
         config = Config.model_validate(settings)
@@ -88,52 +88,7 @@ def changed(config: Config, **sections: Mapping[str, Any]) -> Config:
     )
 
 
-def with_source(config: Config, data: object | None) -> Config:
-    """`config` naming `data`. Arrays and standard input are named by the run's own copy."""
-    if data is None:
-        data = config.data.source
-    named = isinstance(data, str | os.PathLike) and data != "-"
-    source = _located("data", "source", data, Path()) if named else SERIES
-    return changed(config, data={"source": source})
-
-
-def open_data(data: object | None, config: DataConfig, like: Dataset | None = None) -> Dataset:
-    """Read a file, "-", a generator's name, an array or a DataFrame. None is `config.source`.
-
-    Columns that `config` leaves open are those of `like`, where a table has them.
-    """
-    source = config.source if data is None else data
-    if source is None:
-        raise DataError(
-            "No data was given. Name a file or a generator, as in 'curvefit train sine', "
-            "or set data.source in the config."
-        )
-    if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        if isinstance(source, str) and source in GENERATORS and not path.is_file():
-            return generate(source, **config.model_dump(include=GENERATOR_KEYS))
-        if path.name == SERIES:
-            return load_dataset(Run(path.parent))
-        if path.suffix in (".yaml", ".yml"):
-            raise DataError(f"{source} looks like a config, not data. Give it with --config.")
-        if source != "-" and str(source) == path.stem and not path.exists():
-            hint = suggestion(path.stem, GENERATORS)
-            raise DataError(f"There is no file or generator called '{source}'. {hint}")
-    table = open_table(source, config)
-    if like:
-        y = table.find(like.y_name)
-        columns = {"x": config.x or table.find(like.x_name), "y": config.y or ((y,) if y else ())}
-        config = config.model_copy(update=columns)
-    return dataset_from(table, config)
-
-
-def open_table(source: object, config: DataConfig) -> Table:
-    if not isinstance(source, str | os.PathLike):
-        return table_from(source, config)
-    return read_table(os.fspath(source), config, () if config.id is None else (config.id,))
-
-
-def _located(section: str, key: str, value: Any, folder: Path) -> Any:
+def located(section: str, key: str, value: Any, folder: Path) -> Any:
     """Paths are made absolute, so that a stored config works from anywhere."""
     if (section, key) not in PATHS or not isinstance(value, str | os.PathLike):
         return value
@@ -164,7 +119,7 @@ def _from_file(path: Path) -> tuple[dict[str, Any], dict[Key, str]]:
                 f"{place}: '{section}' should hold keys, as in {section}: {{{example}: ...}}."
             )
         settings[section] = {
-            key: _located(section, key, value, path.parent) for key, value in (keys or {}).items()
+            key: located(section, key, value, path.parent) for key, value in (keys or {}).items()
         }
     return settings, places
 

@@ -1,0 +1,1 @@
+"""The schema, and the one merge of defaults, config, flags and keywords."""
