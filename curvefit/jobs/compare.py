@@ -10,12 +10,12 @@ from typing import Any
 
 from curvefit.data.series import Dataset
 from curvefit.errors import ConfigError, ModelError
-from curvefit.jobs.plan import Choices, Plan, Training, make_plan
-from curvefit.jobs.preparation import prepare
+from curvefit.forecasting.comparison.plan import Choices, Plan, Training, make_plan
+from curvefit.forecasting.preparation import prepare
 from curvefit.settings.merge import changed, resolve_config
-from curvefit.jobs.standings import LOSSES, standings
+from curvefit.forecasting.comparison.standings import LOSSES, standings
 from curvefit.jobs.train import resumable, training_run
-from curvefit.jobs.training import train_into
+from curvefit.forecasting.training import train_into
 from curvefit.parallel import Executor, TaskFailure, open_executor
 from curvefit.progress import Monitor
 from curvefit.text import listed
@@ -23,9 +23,9 @@ from curvefit.runs.catalogue import new_run, resumed_run
 from curvefit.runs.datasets import SERIES, fingerprint, load_dataset, save_dataset
 from curvefit.runs.files import atomic_folder, strict_json
 from curvefit.runs.folder import Run
-from curvefit.runs.records import CompareRecord, Failure, TrainRecord
-from curvefit.runs.stored import StoredComparison
-from curvefit.runs.training import PAGE, PLOT, load_config, load_training, save_config
+from curvefit.forecasting.results import CompareRecord, Failure, TrainRecord
+from curvefit.forecasting.stored import StoredComparison
+from curvefit.forecasting.storage import PAGE, PLOT, load_config, load_training, save_config
 
 PLAN = "plan/plan.json"
 

@@ -10,9 +10,9 @@ from curvefit.data.windows import Windows
 from curvefit.diagnosis.sample import Predictor
 from curvefit.diagnosis.verdicts import examine
 from curvefit.errors import ConfigError, DataError, RunError
-from curvefit.jobs.evaluation import Scorer
-from curvefit.jobs.new_data import data_like
-from curvefit.jobs.preparation import Prepared, prepare
+from curvefit.forecasting.evaluation import Scorer
+from curvefit.forecasting.new_data import data_like
+from curvefit.forecasting.preparation import Prepared, prepare
 from curvefit.data.ingest.opening import open_data
 from curvefit.settings.merge import changed, resolve_config
 from curvefit.models.protocol import Forecaster
@@ -22,8 +22,8 @@ from curvefit.runs.catalogue import open_run
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.findings import Examination, ScoredDiagnosis
 from curvefit.runs.folder import Run
-from curvefit.runs.records import CompareRecord
-from curvefit.runs.training import load_config
+from curvefit.forecasting.results import CompareRecord
+from curvefit.forecasting.storage import load_config
 
 Finding = Examination[ScoredDiagnosis]
 

@@ -11,8 +11,8 @@ from curvefit.runs.catalogue import open_run
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.files import atomic
 from curvefit.runs.folder import Run
-from curvefit.runs.records import CompareRecord, TrainRecord
-from curvefit.runs.training import REFIT, load_config
+from curvefit.forecasting.results import CompareRecord, TrainRecord
+from curvefit.forecasting.storage import REFIT, load_config
 
 EXTRA = ("onnx", "onnxruntime", "tf2onnx")
 

@@ -18,9 +18,9 @@ from curvefit.data.series import Dataset
 from curvefit.data.splits import split_rows
 from curvefit.data.windows import Panel
 from curvefit.errors import ConfigError, DataError, ModelError, RunError
-from curvefit.jobs.continuation import BACKTEST_ORIGINS, backtest, extended, roll
-from curvefit.jobs.new_data import data_like, reading_like
-from curvefit.jobs.preparation import named, require_room, with_inputs
+from curvefit.forecasting.continuation import BACKTEST_ORIGINS, backtest, extended, roll
+from curvefit.forecasting.new_data import data_like, reading_like
+from curvefit.forecasting.preparation import named, require_room, with_inputs
 from curvefit.data.ingest.opening import open_table
 from curvefit.settings.merge import FILE_KEYS
 from curvefit.models.protocol import Predictor
@@ -30,8 +30,8 @@ from curvefit.text import counted, listed
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.datasets import SERIES, load_dataset
 from curvefit.runs.folder import Run
-from curvefit.runs.records import CompareRecord, TrainRecord
-from curvefit.runs.training import REFIT, load_calibration, load_config
+from curvefit.forecasting.results import CompareRecord, TrainRecord
+from curvefit.forecasting.storage import REFIT, load_calibration, load_config
 from curvefit.scoring.intervals import Calibration, Movement, bounds
 
 # A backtest costs a pass of the model for each horizon, so it stops after this many.

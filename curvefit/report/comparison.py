@@ -12,8 +12,8 @@ from curvefit.report.sheet import Sheet, caption, leave_empty
 from curvefit.report.style import FAULT, PREDICTION, TRUTH, styled
 from curvefit.report.sweep import draw_sweep
 from curvefit.text import counted, fixed, listed, number
-from curvefit.runs.records import CompareRecord, Result
-from curvefit.runs.stored import StoredComparison, StoredTraining
+from curvefit.forecasting.results import CompareRecord, Result
+from curvefit.forecasting.stored import StoredComparison, StoredTraining
 
 Groups = Mapping[str, Sequence[Result]]
 """Results by dataset."""

@@ -9,7 +9,7 @@ from curvefit.report import scores, sentences
 from curvefit.report.comparison import comparison_title
 from curvefit.report.scores import METRICS, PEAK_RESPONSE, SPREAD, VERDICT
 from curvefit.text import printable
-from curvefit.runs.records import CompareRecord
+from curvefit.forecasting.results import CompareRecord
 
 COLUMNS = (VERDICT, "MAE", SPREAD, PEAK_RESPONSE, *list(METRICS)[1:])
 

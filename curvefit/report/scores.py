@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from curvefit.text import UNDEFINED, fixed, number, percent
 from curvefit.runs.findings import Diagnosis
-from curvefit.runs.records import CompareRecord, Result, TrainRecord
+from curvefit.forecasting.results import CompareRecord, Result, TrainRecord
 from curvefit.scoring.metrics import Errors
 
 Row = dict[str, str]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from curvefit.report.scores import best_baseline, by_dataset, dataset_baselines, is_fault, mae
 from curvefit.text import counted, fixed, listed, number
-from curvefit.runs.records import CompareRecord, Lead, Result
+from curvefit.forecasting.results import CompareRecord, Lead, Result
 from curvefit.scoring.metrics import Errors
 from curvefit.scoring.significance import SIGNIFICANCE
 

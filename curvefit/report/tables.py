@@ -9,7 +9,7 @@ from curvefit.report import scores, sentences
 from curvefit.report.scores import METRICS, PEAK_RESPONSE, SPREAD, VERDICT, Row
 from curvefit.report.terminal import Figures, labelled
 from curvefit.text import counted, fixed, literal, percent
-from curvefit.runs.records import CompareRecord, TrainRecord
+from curvefit.forecasting.results import CompareRecord, TrainRecord
 
 COMPARED = ("Model", "MAE", SPREAD, "R²", "MASE", PEAK_RESPONSE, VERDICT)
 MOST_SERIES_LISTED = 8

@@ -14,8 +14,8 @@ from curvefit.report.curves import Curve
 from curvefit.report.sheet import Sheet, caption
 from curvefit.report.style import PREDICTION, TRUTH, styled
 from curvefit.text import counted, fixed, listed, number, percent
-from curvefit.runs.records import TrainRecord
-from curvefit.runs.stored import StoredTraining
+from curvefit.forecasting.results import TrainRecord
+from curvefit.forecasting.stored import StoredTraining
 from curvefit.scoring.metrics import Errors
 
 # Each takes a row of panels.

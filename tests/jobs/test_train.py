@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import curvefit
 from curvefit.errors import DataError
 from curvefit.runs.folder import Run
-from curvefit.runs.training import load_drawing
+from curvefit.forecasting.storage import load_drawing
 
 
 @pytest.fixture(autouse=True)
@@ -163,7 +163,7 @@ def test_new_data_of_another_step_or_too_short_is_refused_with_both():
 
 def test_a_huge_predictions_file_is_sampled_and_the_scores_are_not(monkeypatch):
     whole = curvefit.train("chirp", "last", horizon=5)
-    monkeypatch.setattr("curvefit.jobs.evaluation.KEPT_VALUES", 100)
+    monkeypatch.setattr("curvefit.forecasting.evaluation.KEPT_VALUES", 100)
     monkeypatch.setattr("curvefit.data.windows.CHUNK_VALUES", 1000)
     sampled = curvefit.train("chirp", "last", horizon=5)
     assert vars(sampled.test) == pytest.approx(vars(whole.test))

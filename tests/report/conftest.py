@@ -10,10 +10,10 @@ from rich.console import Console
 from curvefit.data.series import Dataset, Series
 from curvefit.data.steps import Step
 from curvefit.progress import Epoch
-from curvefit.runs.drawing import Drawing, Track
+from curvefit.forecasting.drawing import Drawing, Track
 from curvefit.runs.findings import Diagnosis
-from curvefit.runs.records import CompareRecord, Result, TrainRecord
-from curvefit.runs.stored import StoredComparison, StoredTraining
+from curvefit.forecasting.results import CompareRecord, Result, TrainRecord
+from curvefit.forecasting.stored import StoredComparison, StoredTraining
 from curvefit.scoring.metrics import Errors
 
 PERIOD = 25

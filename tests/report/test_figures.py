@@ -9,7 +9,7 @@ from curvefit.errors import DataError
 from curvefit.report.comparison import comparison_figure
 from curvefit.report.style import FAULT, PREDICTION, TRUTH, styled
 from curvefit.report.training import training_figure
-from curvefit.runs.records import Failure
+from curvefit.forecasting.results import Failure
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -2,7 +2,7 @@ from base64 import b64decode
 from html.parser import HTMLParser
 
 from curvefit.report.page import report_page
-from curvefit.runs.records import Failure, Lead
+from curvefit.forecasting.results import Failure, Lead
 
 PICTURE = b"\x89PNG, or so"
 

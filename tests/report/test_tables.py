@@ -8,7 +8,7 @@ from curvefit.report.sentences import against_baselines, is_lead_real, what_happ
 from curvefit.report.tables import comparison_report, training_report
 from curvefit.report.terminal import Figures
 from curvefit.runs.findings import Diagnosis
-from curvefit.runs.records import Failure, Lead
+from curvefit.forecasting.results import Failure, Lead
 
 MARKUP = "[bold]a[/] :smile: [/x]"
 

@@ -43,7 +43,7 @@ def compare(
 
     from curvefit.cli import console
     from curvefit.jobs.compare import resume_comparison, start_comparison
-    from curvefit.jobs.plan import Choices, parse_sweep
+    from curvefit.forecasting.comparison.plan import Choices, parse_sweep
     from curvefit.parallel import open_executor
     from curvefit.report.tables import comparison_report
 

@@ -19,7 +19,7 @@ def plot(run: Path | None, output: Path | None, ids: tuple[str, ...], show: bool
     from curvefit.jobs.plot import run_figure
     from curvefit.report.style import save_figure, show_figure
     from curvefit.runs.catalogue import slug
-    from curvefit.runs.training import PLOT
+    from curvefit.forecasting.storage import PLOT
 
     chosen = console.chosen_run(run)
     figure = run_figure(chosen, ids)

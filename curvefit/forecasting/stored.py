@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from curvefit.data.series import Dataset
 from curvefit.progress import Epoch
-from curvefit.runs.drawing import Drawing
-from curvefit.runs.records import CompareRecord, TrainRecord
+from curvefit.forecasting.drawing import Drawing
+from curvefit.forecasting.results import CompareRecord, TrainRecord
 
 
 @dataclass(frozen=True)

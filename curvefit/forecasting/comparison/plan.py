@@ -12,7 +12,7 @@ from curvefit.settings.schema import Config
 from curvefit.data.series import Dataset
 from curvefit.errors import ConfigError
 from curvefit.settings.config_file import parse_yaml
-from curvefit.jobs.preparation import prepare
+from curvefit.forecasting.preparation import prepare
 from curvefit.data.ingest.opening import open_data, with_source
 from curvefit.settings.merge import changed, config_key, resolve_config
 from curvefit.runs.catalogue import slug

@@ -11,7 +11,7 @@ from curvefit.data.ingest.opening import open_data
 from curvefit.settings.merge import resolve_config
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.folder import Run
-from curvefit.runs.training import load_config
+from curvefit.forecasting.storage import load_config
 
 
 def reading_like(run: Run, flags: Mapping[str, Any] | None = None) -> DataConfig:

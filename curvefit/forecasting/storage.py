@@ -10,10 +10,10 @@ import yaml
 from curvefit.settings.schema import Config
 from curvefit.progress import Epoch
 from curvefit.runs.datasets import load_dataset
-from curvefit.runs.drawing import Drawing, Track
+from curvefit.forecasting.drawing import Drawing, Track
 from curvefit.runs.folder import Run
-from curvefit.runs.records import CompareRecord, TrainRecord
-from curvefit.runs.stored import StoredComparison, StoredTraining
+from curvefit.forecasting.results import CompareRecord, TrainRecord
+from curvefit.forecasting.stored import StoredComparison, StoredTraining
 from curvefit.scoring.intervals import Calibration
 
 CONFIG = "config.yaml"

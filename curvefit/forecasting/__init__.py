@@ -1,0 +1,1 @@
+"""Prepare, fit, backtest, calibrate and forecast; comparisons; a forecast's stored run."""

@@ -1,0 +1,1 @@
+"""Several trainings on the same windows, and how they stand."""
