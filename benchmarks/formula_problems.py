@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from curvefit.formula.expression import evaluate
-from curvefit.formula.parser import parse
+from curvefit.formula.language.expression import evaluate
+from curvefit.formula.language.parser import parse
 
 PI = np.pi
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from curvefit.errors import ConfigError, FormulaError, suggestion
-from curvefit.formula.families import FAMILIES
-from curvefit.formula.parser import Formula
+from curvefit.formula.language.families import FAMILIES
+from curvefit.formula.language.parser import Formula
 from curvefit.text import listed
 
 MAX_PARAMETERS = 60

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.formula.expression import differentiate
-from curvefit.formula.functions import FUNCTIONS
-from curvefit.formula.parser import parse
-from curvefit.formula.statistics import multiplier
-from curvefit.runs.fits import Bands, Curve
+from curvefit.formula.language.expression import differentiate
+from curvefit.formula.language.functions import FUNCTIONS
+from curvefit.formula.language.parser import parse
+from curvefit.formula.solve.statistics import multiplier
+from curvefit.formula.results import Bands, Curve
 
 # Rows at a time, which bounds the memory that derivatives take.
 CHUNK = 50_000

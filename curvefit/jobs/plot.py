@@ -29,7 +29,7 @@ def plot(
 def run_figure(run: Run, ids: Sequence[str] = ()) -> Figure:
     kind = run.manifest.kind
     if kind == "fit":
-        from curvefit.jobs.stored_fit import fit_figure
+        from curvefit.formula.stored import fit_figure
 
         return fit_figure(run, ids)
     if kind == "train":

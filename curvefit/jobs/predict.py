@@ -89,7 +89,7 @@ def predict_run(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
         example = run.path / run.record(CompareRecord).results[0].runs[0]
         raise RunError(f"{run.path} is a comparison. Name one of its trainings, such as {example}")
     if kind == "fit":
-        from curvefit.jobs.stored_fit import predict_fit
+        from curvefit.formula.stored import predict_fit
 
         return predict_fit(
             run, request.data, request.at, request.steps, request.level, request.flags, monitor

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from curvefit.formula.expression import Node, differentiate, evaluate, is_linear
-from curvefit.formula.functions import RULES
-from curvefit.formula.parser import parse
+from curvefit.formula.language.expression import Node, differentiate, evaluate, is_linear
+from curvefit.formula.language.functions import RULES
+from curvefit.formula.language.parser import parse
 
 
 def arguments(op):

@@ -4,7 +4,7 @@ from scipy.special import voigt_profile
 
 from curvefit import fit
 from curvefit.errors import FormulaError
-from curvefit.formula.families import FAMILIES, expand
+from curvefit.formula.language.families import FAMILIES, expand
 
 X = np.linspace(0.1, 10, 80)
 CURVES = {

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from curvefit.errors import FormulaError
-from curvefit.formula.expression import evaluate
-from curvefit.formula.families import expand
-from curvefit.formula.parser import MAX_LENGTH, parse
+from curvefit.formula.language.expression import evaluate
+from curvefit.formula.language.families import expand
+from curvefit.formula.language.parser import MAX_LENGTH, parse
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from curvefit import fit
 from curvefit.errors import DataError
-from curvefit.formula.families import FAMILIES
+from curvefit.formula.language.families import FAMILIES
 
 X = np.linspace(0.1, 10, 60)
 NOISE = np.random.default_rng(0).normal(0, 0.02, len(X))

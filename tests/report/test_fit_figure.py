@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from curvefit import fit
-from curvefit.jobs.stored_fit import fit_figure
+from curvefit.formula.stored import fit_figure
 from curvefit.runs.folder import Run
 
 DOSES = np.geomspace(1e-9, 1e-4, 11)

@@ -80,9 +80,9 @@ def fit(
     """
     from curvefit.cli import console
     from curvefit.formula.options import Options
-    from curvefit.jobs.fit_run import planned, run_fit, summary
-    from curvefit.jobs.fit_table import Source, read_curves
-    from curvefit.report.fit_tables import fit_report
+    from curvefit.formula.run import planned, run_fit, summary
+    from curvefit.formula.table import Source, read_curves
+    from curvefit.report.fit.document import fit_report
 
     asked, source = Options(start, bound, fix, robust, level), Source(data, options.given(flags))
     with console.terminal_monitor() as monitor:

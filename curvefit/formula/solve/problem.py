@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from curvefit.data.arrays import Bools, Floats, Ints
-from curvefit.formula.expression import Node, differentiate, evaluate, is_linear
+from curvefit.formula.language.expression import Node, differentiate, evaluate, is_linear
 
 # Residuals this small beside y are rounding error, so two such fits are equally good.
 ROUNDING = 1e-13

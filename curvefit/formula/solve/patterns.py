@@ -3,7 +3,7 @@
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.formula.problem import Problem
+from curvefit.formula.solve.problem import Problem
 
 # Each test is passed by all but about 1 in 1,000 sets of pure noise.
 NEIGHBOUR_SCORE = 3.1

@@ -10,16 +10,16 @@ import numpy as np
 import yaml
 
 from curvefit.errors import ConfigError, DataError, FormulaError
-from curvefit.formula.families import SPLINE, expand
+from curvefit.formula.language.families import SPLINE, expand
 from curvefit.formula.fitting import Fitted, fit_formula
 from curvefit.formula.options import Options
-from curvefit.formula.parser import parse
-from curvefit.jobs.fit_points import Curves
+from curvefit.formula.language.parser import parse
+from curvefit.formula.points import Curves
 from curvefit.parallel import TaskFailure, open_executor
 from curvefit.progress import Monitor
 from curvefit.text import counted, fixed
 from curvefit.runs.catalogue import new_run
-from curvefit.runs.fits import FitRecord, Points, StoredFit, write_fit
+from curvefit.formula.results import FitRecord, Points, StoredFit, write_fit
 
 
 @dataclass(frozen=True)
@@ -96,8 +96,8 @@ def run_fit(
     """Fit into a run folder. `source` says how the data was read, for `config.yaml`."""
     # A fit that writes no folder needs neither pandas nor matplotlib.
     from curvefit.data.output import csv_text
-    from curvefit.jobs.fit_plot import draw_fit
-    from curvefit.jobs.stored_fit import fitted_rows
+    from curvefit.formula.drawing import draw_fit
+    from curvefit.formula.stored import fitted_rows
     from curvefit.report.style import save_figure
 
     settings = {

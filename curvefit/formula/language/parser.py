@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from curvefit.errors import FormulaError, suggestion
-from curvefit.formula.expression import Node, join
-from curvefit.formula.functions import ALIASES, FUNCTIONS, RULES
+from curvefit.formula.language.expression import Node, join
+from curvefit.formula.language.functions import ALIASES, FUNCTIONS, RULES
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 40

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.formula.patterns import robust_spread
-from curvefit.formula.problem import Problem
-from curvefit.formula.solver import Solution, has_run_away, tangent, trust_region
+from curvefit.formula.solve.patterns import robust_spread
+from curvefit.formula.solve.problem import Problem
+from curvefit.formula.solve.solver import Solution, has_run_away, tangent, trust_region
 
 # The scale, in standard deviations, that costs 5% of efficiency on normal noise.
 TUNING = 2.385

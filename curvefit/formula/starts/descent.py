@@ -7,8 +7,8 @@ steps along Kaufman's projected derivatives.
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.formula.expression import evaluate
-from curvefit.formula.problem import SINGULAR, Problem
+from curvefit.formula.language.expression import evaluate
+from curvefit.formula.solve.problem import SINGULAR, Problem
 
 # Keeps a triangle invertible where columns vanish, and is lost in rounding otherwise.
 RIDGE = 1e-15

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from curvefit.data.arrays import Floats, Ints
-from curvefit.formula.problem import Problem
+from curvefit.formula.solve.problem import Problem
 
 SPECTRAL_PEAKS = 12
 OVERSAMPLING = 6

@@ -7,7 +7,7 @@ import numpy as np
 from curvefit.data.arrays import Axis, Floats
 from curvefit.errors import DataError
 from curvefit.text import counted
-from curvefit.runs.fits import Clock, Labels, Points
+from curvefit.formula.results import Clock, Labels, Points
 
 # Dates that span less than this are counted in seconds, and others in days.
 SHORT_SPAN = np.timedelta64(2, "D")

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from curvefit.report.terminal import Figures, labelled
 from curvefit.text import UNDEFINED, counted, fixed, listed, literal, number
-from curvefit.runs.fits import Fit, FitRecord, Labels, Parameter
+from curvefit.formula.results import Fit, FitRecord, Labels, Parameter
 
 MOST_CORRELATIONS, MOST_IDS_NAMED = 8, 5
 MOST_DIGITS, DIGITS_WITHOUT_ERROR = 15, 6

@@ -12,11 +12,11 @@ from curvefit.data.ingest.spacing import find_spacing
 from curvefit.data.tables import Table
 from curvefit.errors import ConfigError, DataError
 from curvefit.formula.prediction import bands, predictors
-from curvefit.jobs.fit_points import as_numbers
-from curvefit.jobs.fit_table import open_table, typed_x
+from curvefit.formula.points import as_numbers
+from curvefit.formula.table import open_table, typed_x
 from curvefit.progress import Monitor
 from curvefit.text import counted, listed
-from curvefit.runs.fits import MODEL, Clock, Labels, StoredFit, load_fit
+from curvefit.formula.results import MODEL, Clock, Labels, StoredFit, load_fit
 from curvefit.runs.folder import Run
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ Place = tuple[str, dict[str, Floats]]
 
 
 def fit_figure(run: Run, ids: Sequence[str] = ()) -> "Figure":
-    from curvefit.jobs.fit_plot import draw_fit
+    from curvefit.formula.drawing import draw_fit
 
     return draw_fit(_opened(run), ids)
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from curvefit.data.arrays import Floats
 from curvefit.errors import FormulaError
-from curvefit.formula.parser import tidy, tokens
+from curvefit.formula.language.parser import tidy, tokens
 
 # `{t}` is x, counted from its first value where that is far from zero.
 FAMILIES = {

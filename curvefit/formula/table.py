@@ -15,11 +15,11 @@ from curvefit.data.ingest.columns import NO_X, Columns, choose_columns
 from curvefit.data.generators import GENERATORS
 from curvefit.data.tables import Table, read_table, table_from
 from curvefit.errors import ConfigError, DataError
-from curvefit.formula.families import response_name, uses_x, written_names
-from curvefit.jobs.fit_points import Curves, Rows, curves_of
+from curvefit.formula.language.families import response_name, uses_x, written_names
+from curvefit.formula.points import Curves, Rows, curves_of
 from curvefit.progress import Monitor
 from curvefit.text import listed
-from curvefit.runs.fits import Labels
+from curvefit.formula.results import Labels
 
 
 @dataclass(frozen=True)

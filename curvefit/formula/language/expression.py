@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from curvefit.formula.functions import PERIODIC, RULES
+from curvefit.formula.language.functions import PERIODIC, RULES
 
 Values = Mapping[str, Any]
 """Numbers or arrays by name. They broadcast together."""

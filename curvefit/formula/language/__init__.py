@@ -1,0 +1,1 @@
+"""Parse, expand and print formulas."""
