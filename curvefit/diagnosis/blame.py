@@ -7,8 +7,8 @@ from itertools import takewhile
 import numpy as np
 
 from curvefit.diagnosis.symptoms import DULL, EXPLODED
-from curvefit.diagnosis.trace import Passage
-from curvefit.runs.findings import Diagnosis
+from curvefit.diagnosis.keras.trace import Passage
+from curvefit.diagnosis.findings import Diagnosis
 
 # A cast to this many whole numbers, or fewer, leaves no height to read.
 FEW_INTEGERS = 4

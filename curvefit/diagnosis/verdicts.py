@@ -10,8 +10,8 @@ from curvefit.diagnosis import symptoms
 from curvefit.diagnosis.blame import blame
 from curvefit.diagnosis.probes import run_probes
 from curvefit.diagnosis.sample import Predictor, Sample, bounded, take_sample
-from curvefit.diagnosis.trace import follow, networks_in
-from curvefit.runs.findings import Diagnosis, Examination, Ladder, Probe
+from curvefit.diagnosis.keras.trace import follow, networks_in
+from curvefit.diagnosis.findings import Diagnosis, Examination, Ladder, Probe
 
 # On data without signal, a model is still to blame for this many times a baseline's squared error.
 BLAMELESS = 2

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from curvefit.runs.findings import Diagnosis
+from curvefit.diagnosis.findings import Diagnosis
 from curvefit.scoring.metrics import Errors
 
 

@@ -20,7 +20,7 @@ from curvefit.models.registry import BASELINES, fit_model, load_model
 from curvefit.progress import Monitor
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.datasets import load_dataset
-from curvefit.runs.findings import Examination, ScoredDiagnosis
+from curvefit.diagnosis.findings import Examination, ScoredDiagnosis
 from curvefit.runs.folder import Run
 from curvefit.forecasting.results import CompareRecord
 from curvefit.forecasting.storage import load_config
@@ -99,7 +99,7 @@ def _of_foreign(
     dataset = open_data(data, config.data)
     for note in dataset.notes:
         monitor.note(note)
-    from curvefit.diagnosis.foreign import ForeignModel, open_model, require_model
+    from curvefit.diagnosis.keras.foreign import ForeignModel, open_model, require_model
 
     keras_model = open_model(subject) if isinstance(subject, Path) else require_model(subject)
     model = ForeignModel(keras_model, config.data.window)

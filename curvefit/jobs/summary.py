@@ -5,12 +5,12 @@ from os import PathLike
 from pathlib import Path
 
 from curvefit.settings.schema import Config
-from curvefit.diagnosis.trace import networks_in
+from curvefit.diagnosis.keras.trace import networks_in
 from curvefit.errors import ConfigError, ModelError
 from curvefit.settings.merge import resolve_config
 from curvefit.models.registry import MODELS, NETWORKS, load_model, require_model
 from curvefit.runs.catalogue import RUNS, open_run
-from curvefit.runs.shapes import Shape, Summary
+from curvefit.diagnosis.layer_shapes import Shape, Summary
 
 
 def summary(
@@ -42,7 +42,7 @@ def summarise(subject: object | None, config: Config | None, shape: Shape | None
     if config:
         raise ConfigError("A saved model has its settings already. Leave out the config and flags.")
     model = _opened(subject)
-    from curvefit.diagnosis.shapes import summarise_model
+    from curvefit.diagnosis.keras.shapes import summarise_model
 
     return summarise_model(model, shape)
 
@@ -56,7 +56,7 @@ def _is_a_name(text: str) -> bool:
 def _of_settings(name: str, config: Config, shape: Shape | None) -> Summary:
     if name not in NETWORKS:
         raise ModelError(f"'{name}' has no layers to show. These do: {', '.join(NETWORKS)}.")
-    from curvefit.diagnosis.shapes import WINDOW, summarise_model, summarise_stack
+    from curvefit.diagnosis.keras.shapes import WINDOW, summarise_model, summarise_stack
     from curvefit.models.network import build_model
 
     data = config.data
@@ -71,12 +71,12 @@ def _of_settings(name: str, config: Config, shape: Shape | None) -> Summary:
 def _opened(subject: object | None) -> object:
     """The Keras model of a run or a file, or `subject` if it is one."""
     if subject is not None and not isinstance(subject, str | PathLike):
-        from curvefit.diagnosis.foreign import require_model
+        from curvefit.diagnosis.keras.foreign import require_model
 
         return require_model(subject)
     path = None if subject is None else Path(subject)
     if path and (path.suffix == ".keras" or path.is_file()):
-        from curvefit.diagnosis.foreign import open_model
+        from curvefit.diagnosis.keras.foreign import open_model
 
         return open_model(path)
     run = open_run(path)

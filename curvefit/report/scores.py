@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from curvefit.text import UNDEFINED, fixed, number, percent
-from curvefit.runs.findings import Diagnosis
+from curvefit.diagnosis.findings import Diagnosis
 from curvefit.forecasting.results import CompareRecord, Result, TrainRecord
 from curvefit.scoring.metrics import Errors
 

@@ -8,7 +8,7 @@ import pytest
 import curvefit
 from curvefit.data.generators import generate
 from curvefit.data.windows import Panel
-from curvefit.diagnosis.foreign import ForeignModel
+from curvefit.diagnosis.keras.foreign import ForeignModel
 from curvefit.diagnosis.verdicts import diagnose
 from curvefit.errors import CurvefitError
 from curvefit.models.blend import Blend

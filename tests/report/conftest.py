@@ -11,7 +11,7 @@ from curvefit.data.series import Dataset, Series
 from curvefit.data.steps import Step
 from curvefit.progress import Epoch
 from curvefit.forecasting.drawing import Drawing, Track
-from curvefit.runs.findings import Diagnosis
+from curvefit.diagnosis.findings import Diagnosis
 from curvefit.forecasting.results import CompareRecord, Result, TrainRecord
 from curvefit.forecasting.stored import StoredComparison, StoredTraining
 from curvefit.scoring.metrics import Errors

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from curvefit.report.sentences import against_baselines, is_lead_real, what_happened
 from curvefit.report.tables import comparison_report, training_report
 from curvefit.report.terminal import Figures
-from curvefit.runs.findings import Diagnosis
+from curvefit.diagnosis.findings import Diagnosis
 from curvefit.forecasting.results import Failure, Lead
 
 MARKUP = "[bold]a[/] :smile: [/x]"

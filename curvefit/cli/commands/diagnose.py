@@ -33,7 +33,7 @@ def diagnose(
     """
     from curvefit.cli import console
     from curvefit.jobs.diagnose import findings, first_fault
-    from curvefit.report.diagnosis import diagnoses_report
+    from curvefit.report.diagnosis.document import diagnoses_report
 
     with console.terminal_monitor() as monitor:
         found = list(findings(model, data, options.given(flags), monitor))
@@ -43,7 +43,7 @@ def diagnose(
     else:
         console.show(diagnoses_report(diagnoses, chosen.diagnosis))
     if output:
-        from curvefit.report.diagnosis_figure import diagnosis_figure
+        from curvefit.report.diagnosis.figure import diagnosis_figure
         from curvefit.report.style import save_figure
 
         save_figure(diagnosis_figure(chosen), output)

@@ -44,7 +44,7 @@ def summary(
     from curvefit.cli import console
     from curvefit.settings.merge import resolve_config
     from curvefit.jobs.summary import summarise
-    from curvefit.report.summary import summary_report
+    from curvefit.report.diagnosis.summary import summary_report
 
     if input_shape and sample_shape:
         raise click.UsageError("Give --input-shape or --sample-shape, not both.")

@@ -12,7 +12,7 @@ import numpy as np
 import curvefit.layers  # noqa: F401 (registers the layers of curvefit's own files)
 from curvefit.data.arrays import Floats
 from curvefit.data.windows import Windows
-from curvefit.diagnosis.watching import declared, tolerant
+from curvefit.diagnosis.keras.watching import declared, tolerant
 from curvefit.errors import ModelError, ShapeError
 from curvefit.networks.stack import keras_reason
 

@@ -11,7 +11,7 @@ from curvefit.data.arrays import Floats
 from curvefit.data.windows import Windows
 from curvefit.diagnosis.probes import PROBES, probed_rows, with_values
 from curvefit.diagnosis.sample import Predictor, Sample, rms
-from curvefit.runs.findings import IdUse, LayerTrace
+from curvefit.diagnosis.findings import IdUse, LayerTrace
 
 # Outputs closer than this share of their range count as one, as do those within float32 rounding.
 RESOLUTION, ROUNDING = 1e-5, 5e-7
@@ -68,7 +68,7 @@ def follow(network: Network, windows: Windows, sample: Sample, probe: str) -> li
     import keras
     import tensorflow as tf
 
-    from curvefit.diagnosis.watching import intercepted, operations, tolerant
+    from curvefit.diagnosis.keras.watching import intercepted, operations, tolerant
 
     rows = probed_rows(sample)
     probed = sample.windows[rows]

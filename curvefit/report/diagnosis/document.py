@@ -10,7 +10,7 @@ from curvefit.report import scores
 from curvefit.report.tables import verdict_text
 from curvefit.report.terminal import Figures, labelled
 from curvefit.text import UNDEFINED, counted, fixed, listed, literal
-from curvefit.runs.findings import IdUse, ScoredDiagnosis
+from curvefit.diagnosis.findings import IdUse, ScoredDiagnosis
 
 ERRORS = ("Model", "MAE", "RMSE", "R²")
 TRACE = ("Layer", "Kind", "Shape", "Distinct\nwindows", "Sensitivity", "")

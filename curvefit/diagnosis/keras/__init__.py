@@ -1,0 +1,1 @@
+"""Adapting a Keras model to the probes, and tracing it."""

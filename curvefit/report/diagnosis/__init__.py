@@ -1,0 +1,1 @@
+"""How a diagnosis and a summary are told and drawn."""
