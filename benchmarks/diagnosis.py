@@ -18,8 +18,8 @@ import numpy as np
 from measure import SHARED_DATA, print_table
 
 import curvefit
-from curvefit.settings.schema import DataConfig
 from curvefit.data.ingest.opening import open_data
+from curvefit.settings.schema import DataConfig
 
 # isort: split
 # Importing curvefit first keeps TensorFlow quiet.

@@ -47,12 +47,12 @@ def settings_of(name):
 
 
 def curvefit_epochs(name, windows, epochs):
-    from curvefit.settings.schema import TrainingConfig
     from curvefit.data.series import Series
     from curvefit.data.task import Task
     from curvefit.data.windows import Panel
     from curvefit.models.network import fit_network
     from curvefit.progress import Monitor
+    from curvefit.settings.schema import TrainingConfig
 
     y = curve(windows)
     series = Series("y", np.arange(len(y)), y, np.ones(len(y), bool), np.empty((len(y), 0)))

@@ -12,10 +12,10 @@ from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from curvefit.progress import Monitor
-from curvefit.text import counted, printable
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.files import strict_json, write_text
 from curvefit.runs.folder import Run
+from curvefit.text import counted, printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame

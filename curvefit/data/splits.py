@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curvefit.settings.schema import DataConfig
 from curvefit.data.arrays import Ints
 from curvefit.data.series import Dataset
 from curvefit.errors import DataError
+from curvefit.settings.schema import DataConfig
 
 DEFAULT_SPLIT = (0.7, 0.1, 0.2)
 # A window of one row shows no direction, so a part is held out only if two rows are left for it.

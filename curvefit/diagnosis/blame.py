@@ -6,9 +6,9 @@ from itertools import takewhile
 
 import numpy as np
 
-from curvefit.diagnosis.symptoms import DULL, EXPLODED
-from curvefit.diagnosis.keras.trace import Passage
 from curvefit.diagnosis.findings import Diagnosis
+from curvefit.diagnosis.keras.trace import Passage
+from curvefit.diagnosis.symptoms import DULL, EXPLODED
 
 # A cast to this many whole numbers, or fewer, leaves no height to read.
 FEW_INTEGERS = 4

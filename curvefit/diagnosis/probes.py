@@ -11,8 +11,8 @@ import numpy as np
 from curvefit.data.arrays import Floats, Ints
 from curvefit.data.series import Series
 from curvefit.data.windows import Panel, Windows
-from curvefit.diagnosis.sample import Predictor, Sample, rms
 from curvefit.diagnosis.findings import Ladder, Probe
+from curvefit.diagnosis.sample import Predictor, Sample, rms
 
 # Probes go to the windows whose forecasts lie farthest out, the peaks and troughs.
 # In fewer than LEAST_PROBED, chance may leave alone the few values that a model reads.

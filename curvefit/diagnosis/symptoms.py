@@ -3,9 +3,9 @@
 import numpy as np
 
 from curvefit.data.arrays import Floats
+from curvefit.diagnosis.findings import Diagnosis, Ladder, Probe
 from curvefit.diagnosis.sample import Sample
 from curvefit.diagnosis.whiteness import is_white
-from curvefit.diagnosis.findings import Diagnosis, Ladder, Probe
 
 # No sound forecast is this many times the size, or the range, of everything in the data.
 EXPLODED = 10

@@ -8,10 +8,10 @@ import numpy as np
 from curvefit.data.windows import Windows
 from curvefit.diagnosis import symptoms
 from curvefit.diagnosis.blame import blame
+from curvefit.diagnosis.findings import Diagnosis, Examination, Ladder, Probe
+from curvefit.diagnosis.keras.trace import follow, networks_in
 from curvefit.diagnosis.probes import run_probes
 from curvefit.diagnosis.sample import Predictor, Sample, bounded, take_sample
-from curvefit.diagnosis.keras.trace import follow, networks_in
-from curvefit.diagnosis.findings import Diagnosis, Examination, Ladder, Probe
 
 # On data without signal, a model is still to blame for this many times a baseline's squared error.
 BLAMELESS = 2

@@ -7,8 +7,8 @@ import numpy as np
 
 from curvefit.data.arrays import Floats, Ints
 from curvefit.data.windows import Windows
-from curvefit.models.protocol import Predictor
 from curvefit.forecasting.drawing import Track
+from curvefit.models.protocol import Predictor
 from curvefit.scoring.intervals import Movement
 from curvefit.scoring.metrics import Errors, Tally, seasonal_scale
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from curvefit.settings.schema import DataConfig
+from curvefit.data.ingest.opening import open_data
 from curvefit.data.series import Dataset
 from curvefit.errors import DataError
-from curvefit.data.ingest.opening import open_data
-from curvefit.settings.merge import resolve_config
+from curvefit.forecasting.storage import load_config
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.folder import Run
-from curvefit.forecasting.storage import load_config
+from curvefit.settings.merge import resolve_config
+from curvefit.settings.schema import DataConfig
 
 
 def reading_like(run: Run, flags: Mapping[str, Any] | None = None) -> DataConfig:

@@ -4,19 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from curvefit.settings.schema import Config, ModelConfig, Section
 from curvefit.data.features.calendar import calendar_helps, with_calendar
-from curvefit.data.generators import GENERATORS
 from curvefit.data.features.seasons import choose_window, find_seasons
+from curvefit.data.generators import GENERATORS
 from curvefit.data.series import Dataset
 from curvefit.data.splits import Split, split_rows
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel, Windows
 from curvefit.errors import ConfigError
-from curvefit.settings.merge import FILE_KEYS, GENERATOR_KEYS, changed
 from curvefit.models.registry import NETWORKS, require_model
-from curvefit.text import counted, listed
 from curvefit.runs.datasets import SERIES
+from curvefit.settings.merge import FILE_KEYS, GENERATOR_KEYS, changed
+from curvefit.settings.schema import Config, ModelConfig, Section
+from curvefit.text import counted, listed
 
 # One horizon of every series is held, drawn and written at once.
 MAX_FORECAST_VALUES = 20_000_000

@@ -7,14 +7,14 @@ from dataclasses import astuple, fields
 
 import yaml
 
-from curvefit.settings.schema import Config
-from curvefit.progress import Epoch
-from curvefit.runs.datasets import load_dataset
 from curvefit.forecasting.drawing import Drawing, Track
-from curvefit.runs.folder import Run
 from curvefit.forecasting.results import CompareRecord, TrainRecord
 from curvefit.forecasting.stored import StoredComparison, StoredTraining
+from curvefit.progress import Epoch
+from curvefit.runs.datasets import load_dataset
+from curvefit.runs.folder import Run
 from curvefit.scoring.intervals import Calibration
+from curvefit.settings.schema import Config
 
 CONFIG = "config.yaml"
 DRAWING = "drawing.npz"

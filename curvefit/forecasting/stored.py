@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from curvefit.data.series import Dataset
-from curvefit.progress import Epoch
 from curvefit.forecasting.drawing import Drawing
 from curvefit.forecasting.results import CompareRecord, TrainRecord
+from curvefit.progress import Epoch
 
 
 @dataclass(frozen=True)

@@ -5,28 +5,28 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats
 from curvefit.data.output import csv_text
 from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
 from curvefit.diagnosis.verdicts import diagnose
+from curvefit.forecasting import storage as stored
 from curvefit.forecasting.continuation import extended, roll
+from curvefit.forecasting.drawing import Drawing, Track
 from curvefit.forecasting.evaluation import Evaluation, Scorer
 from curvefit.forecasting.preparation import Prepared, with_inputs
+from curvefit.forecasting.results import TrainRecord
+from curvefit.forecasting.stored import StoredTraining
 from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.registry import BASELINES, fit_model
 from curvefit.progress import Monitor
-from curvefit.text import number
-from curvefit.forecasting import storage as stored
 from curvefit.runs.checkpoints import RunMonitor, discard_checkpoints
-from curvefit.forecasting.drawing import Drawing, Track
 from curvefit.runs.files import atomic_folder
 from curvefit.runs.folder import Run
-from curvefit.forecasting.results import TrainRecord
-from curvefit.forecasting.stored import StoredTraining
 from curvefit.scoring.intervals import Calibration, Movement, bounds
 from curvefit.scoring.peaks import peak_pairs, peak_response
+from curvefit.settings.schema import ModelConfig, TrainingConfig
+from curvefit.text import number
 
 # Errors that calibrate the intervals, from validation and again from the test rows.
 CALIBRATION_VALUES = 250_000

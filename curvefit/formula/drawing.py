@@ -9,9 +9,9 @@ from curvefit.errors import DataError
 from curvefit.formula.fitting import left_side
 from curvefit.formula.language.parser import parse
 from curvefit.formula.prediction import bands, predictors
+from curvefit.formula.results import StoredFit
 from curvefit.report.fit.figure import MOST_CURVES, Drawn, fits_figure
 from curvefit.text import listed
-from curvefit.formula.results import StoredFit
 
 # The curve is drawn through this many places, at least, and at most so many for each row.
 SMOOTH, PER_ROW, MOST = 800, 8, 50_000

@@ -7,21 +7,20 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.errors import DataError, FormulaError
-from curvefit.formula.solve import checks
-from curvefit.formula.solve import robust
-from curvefit.formula.starts.descent import project
 from curvefit.formula.language.expression import evaluate
 from curvefit.formula.language.functions import FUNCTIONS
-from curvefit.formula.starts.natural import natural_form
-from curvefit.formula.options import Options
 from curvefit.formula.language.parser import Formula
+from curvefit.formula.options import Options
+from curvefit.formula.results import Curve, Fit, Points
+from curvefit.formula.solve import checks, robust
 from curvefit.formula.solve.patterns import has_pattern
 from curvefit.formula.solve.problem import Problem
-from curvefit.formula.starts.search import MAX_ROUNDS, REAL_GAIN, search
 from curvefit.formula.solve.solver import Solution, solve, tangent
 from curvefit.formula.solve.statistics import Misfit, correlations, estimates
+from curvefit.formula.starts.descent import project
+from curvefit.formula.starts.natural import natural_form
+from curvefit.formula.starts.search import MAX_ROUNDS, REAL_GAIN, search
 from curvefit.text import counted, listed, number
-from curvefit.formula.results import Curve, Fit, Points
 
 # Beyond this power of ten, either way, a sum of squares leaves the range of float64.
 MAX_DECADES = 135

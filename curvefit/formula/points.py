@@ -6,8 +6,8 @@ import numpy as np
 
 from curvefit.data.arrays import Axis, Floats
 from curvefit.errors import DataError
-from curvefit.text import counted
 from curvefit.formula.results import Clock, Labels, Points
+from curvefit.text import counted
 
 # Dates that span less than this are counted in seconds, and others in days.
 SHORT_SPAN = np.timedelta64(2, "D")

@@ -8,8 +8,8 @@ from curvefit.data.arrays import Floats
 from curvefit.formula.language.expression import differentiate
 from curvefit.formula.language.functions import FUNCTIONS
 from curvefit.formula.language.parser import parse
-from curvefit.formula.solve.statistics import multiplier
 from curvefit.formula.results import Bands, Curve
+from curvefit.formula.solve.statistics import multiplier
 
 # Rows at a time, which bounds the memory that derivatives take.
 CHUNK = 50_000

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from curvefit.errors import CurvefitError, DataError
-from curvefit.formula.language.families import BASELINES, FAMILIES, SPLINE, expand
 from curvefit.formula.fitting import Fitted, fit_formula
-from curvefit.formula.options import Options
+from curvefit.formula.language.families import BASELINES, FAMILIES, SPLINE, expand
 from curvefit.formula.language.parser import parse
-from curvefit.formula.spline import fit_spline
+from curvefit.formula.options import Options
 from curvefit.formula.results import Candidate, Points
+from curvefit.formula.spline import fit_spline
 
 DEGREES = (2, 3, 4)
 # One family is a small problem, which a short search settles.

@@ -10,16 +10,16 @@ import numpy as np
 import yaml
 
 from curvefit.errors import ConfigError, DataError, FormulaError
-from curvefit.formula.language.families import SPLINE, expand
 from curvefit.formula.fitting import Fitted, fit_formula
-from curvefit.formula.options import Options
+from curvefit.formula.language.families import SPLINE, expand
 from curvefit.formula.language.parser import parse
+from curvefit.formula.options import Options
 from curvefit.formula.points import Curves
+from curvefit.formula.results import FitRecord, Points, StoredFit, write_fit
 from curvefit.parallel import TaskFailure, open_executor
 from curvefit.progress import Monitor
-from curvefit.text import counted, fixed
 from curvefit.runs.catalogue import new_run
-from curvefit.formula.results import FitRecord, Points, StoredFit, write_fit
+from curvefit.text import counted, fixed
 
 
 @dataclass(frozen=True)

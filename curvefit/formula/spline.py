@@ -10,13 +10,13 @@ from scipy.interpolate import BSpline
 
 from curvefit.data.arrays import Floats
 from curvefit.errors import DataError
-from curvefit.formula.solve.checks import about_residuals
-from curvefit.formula.language.families import SPLINE
 from curvefit.formula.fitting import Fitted, pose
-from curvefit.formula.options import Options
+from curvefit.formula.language.families import SPLINE
 from curvefit.formula.language.parser import parse
-from curvefit.formula.solve.statistics import Misfit
+from curvefit.formula.options import Options
 from curvefit.formula.results import Points
+from curvefit.formula.solve.checks import about_residuals
+from curvefit.formula.solve.statistics import Misfit
 
 MIN_POINTS, MAX_KNOTS = 8, 100
 STIFFNESSES = np.logspace(-7, 7, 43)

@@ -11,13 +11,13 @@ from curvefit.data.ingest.columns import choose_columns
 from curvefit.data.ingest.spacing import find_spacing
 from curvefit.data.tables import Table
 from curvefit.errors import ConfigError, DataError
-from curvefit.formula.prediction import bands, predictors
 from curvefit.formula.points import as_numbers
+from curvefit.formula.prediction import bands, predictors
+from curvefit.formula.results import MODEL, Clock, Labels, StoredFit, load_fit
 from curvefit.formula.table import open_table, typed_x
 from curvefit.progress import Monitor
-from curvefit.text import counted, listed
-from curvefit.formula.results import MODEL, Clock, Labels, StoredFit, load_fit
 from curvefit.runs.folder import Run
+from curvefit.text import counted, listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

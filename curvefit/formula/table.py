@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from curvefit.settings.schema import Reading
 from curvefit.data.arrays import Axis
-from curvefit.data.ingest.columns import NO_X, Columns, choose_columns
 from curvefit.data.generators import GENERATORS
+from curvefit.data.ingest.columns import NO_X, Columns, choose_columns
 from curvefit.data.tables import Table, read_table, table_from
 from curvefit.errors import ConfigError, DataError
 from curvefit.formula.language.families import response_name, uses_x, written_names
 from curvefit.formula.points import Curves, Rows, curves_of
-from curvefit.progress import Monitor
-from curvefit.text import listed
 from curvefit.formula.results import Labels
+from curvefit.progress import Monitor
+from curvefit.settings.schema import Reading
+from curvefit.text import listed
 
 
 @dataclass(frozen=True)

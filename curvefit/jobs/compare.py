@@ -11,21 +11,21 @@ from typing import Any
 from curvefit.data.series import Dataset
 from curvefit.errors import ConfigError, ModelError
 from curvefit.forecasting.comparison.plan import Choices, Plan, Training, make_plan
-from curvefit.forecasting.preparation import prepare
-from curvefit.settings.merge import changed, resolve_config
 from curvefit.forecasting.comparison.standings import LOSSES, standings
-from curvefit.jobs.train import resumable, training_run
+from curvefit.forecasting.preparation import prepare
+from curvefit.forecasting.results import CompareRecord, Failure, TrainRecord
+from curvefit.forecasting.storage import PAGE, PLOT, load_config, load_training, save_config
+from curvefit.forecasting.stored import StoredComparison
 from curvefit.forecasting.training import train_into
+from curvefit.jobs.train import resumable, training_run
 from curvefit.parallel import Executor, TaskFailure, open_executor
 from curvefit.progress import Monitor
-from curvefit.text import listed
 from curvefit.runs.catalogue import new_run, resumed_run
 from curvefit.runs.datasets import SERIES, fingerprint, load_dataset, save_dataset
 from curvefit.runs.files import atomic_folder, strict_json
 from curvefit.runs.folder import Run
-from curvefit.forecasting.results import CompareRecord, Failure, TrainRecord
-from curvefit.forecasting.stored import StoredComparison
-from curvefit.forecasting.storage import PAGE, PLOT, load_config, load_training, save_config
+from curvefit.settings.merge import changed, resolve_config
+from curvefit.text import listed
 
 PLAN = "plan/plan.json"
 

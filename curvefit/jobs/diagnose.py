@@ -5,25 +5,25 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from curvefit.settings.schema import Config, ModelConfig, TrainingConfig
+from curvefit.data.ingest.opening import open_data
 from curvefit.data.windows import Windows
+from curvefit.diagnosis.findings import Examination, ScoredDiagnosis
 from curvefit.diagnosis.sample import Predictor
 from curvefit.diagnosis.verdicts import examine
 from curvefit.errors import ConfigError, DataError, RunError
 from curvefit.forecasting.evaluation import Scorer
 from curvefit.forecasting.new_data import data_like
 from curvefit.forecasting.preparation import Prepared, prepare
-from curvefit.data.ingest.opening import open_data
-from curvefit.settings.merge import changed, resolve_config
+from curvefit.forecasting.results import CompareRecord
+from curvefit.forecasting.storage import load_config
 from curvefit.models.protocol import Forecaster
 from curvefit.models.registry import BASELINES, fit_model, load_model
 from curvefit.progress import Monitor
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.datasets import load_dataset
-from curvefit.diagnosis.findings import Examination, ScoredDiagnosis
 from curvefit.runs.folder import Run
-from curvefit.forecasting.results import CompareRecord
-from curvefit.forecasting.storage import load_config
+from curvefit.settings.merge import changed, resolve_config
+from curvefit.settings.schema import Config, ModelConfig, TrainingConfig
 
 Finding = Examination[ScoredDiagnosis]
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from curvefit.errors import ConfigError, ModelError, RunError
 from curvefit.export.description import Export
+from curvefit.forecasting.results import CompareRecord, TrainRecord
+from curvefit.forecasting.storage import REFIT, load_config
 from curvefit.models.registry import load_model
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.files import atomic
 from curvefit.runs.folder import Run
-from curvefit.forecasting.results import CompareRecord, TrainRecord
-from curvefit.forecasting.storage import REFIT, load_config
 
 EXTRA = ("onnx", "onnxruntime", "tf2onnx")
 

@@ -13,11 +13,11 @@ from curvefit.data.arrays import Axis, Floats
 from curvefit.errors import ConfigError, DataError
 from curvefit.formula.language.families import written_names
 from curvefit.formula.options import Options, require_level
-from curvefit.formula.prediction import bands, predictors
 from curvefit.formula.points import Rows, as_numbers, curves_of
+from curvefit.formula.prediction import bands, predictors
+from curvefit.formula.results import Clock, Curve, Fit, Labels
 from curvefit.formula.run import fit_curves, planned, run_fit
 from curvefit.progress import Monitor
-from curvefit.formula.results import Clock, Curve, Fit, Labels
 
 Predictors = ArrayLike | Mapping[str, ArrayLike]
 

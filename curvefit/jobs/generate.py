@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from curvefit.settings.schema import DataConfig
 from curvefit.data import generators
 from curvefit.settings.merge import resolve_config
+from curvefit.settings.schema import DataConfig
 
 DEFAULT = DataConfig()
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from curvefit.data.ingest.inspection import Inspection, inspect_dataset, inspect_table
 from curvefit.data.ingest.opening import open_data, open_table
-from curvefit.settings.merge import resolve_config
 from curvefit.runs.datasets import SERIES
+from curvefit.settings.merge import resolve_config
 
 
 def inspect(data: object, **settings: Any) -> Inspection:

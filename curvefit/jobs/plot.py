@@ -7,10 +7,10 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from curvefit.errors import ConfigError
+from curvefit.forecasting.storage import load_comparison, load_training
 from curvefit.report.style import save_figure
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.folder import Run
-from curvefit.forecasting.storage import load_comparison, load_training
 
 
 def plot(

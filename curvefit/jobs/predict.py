@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from curvefit.settings.schema import Config
 from curvefit.data.arrays import Floats
 from curvefit.data.ingest.future import future_inputs
 from curvefit.data.ingest.notes import unknown_ids_note
+from curvefit.data.ingest.opening import open_table
 from curvefit.data.series import Dataset
 from curvefit.data.splits import split_rows
 from curvefit.data.windows import Panel
@@ -21,18 +21,18 @@ from curvefit.errors import ConfigError, DataError, ModelError, RunError
 from curvefit.forecasting.continuation import BACKTEST_ORIGINS, backtest, extended, roll
 from curvefit.forecasting.new_data import data_like, reading_like
 from curvefit.forecasting.preparation import named, require_room, with_inputs
-from curvefit.data.ingest.opening import open_table
-from curvefit.settings.merge import FILE_KEYS
+from curvefit.forecasting.results import CompareRecord, TrainRecord
+from curvefit.forecasting.storage import REFIT, load_calibration, load_config
 from curvefit.models.protocol import Predictor
 from curvefit.models.registry import load_model
 from curvefit.progress import Monitor
-from curvefit.text import counted, listed
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.datasets import SERIES, load_dataset
 from curvefit.runs.folder import Run
-from curvefit.forecasting.results import CompareRecord, TrainRecord
-from curvefit.forecasting.storage import REFIT, load_calibration, load_config
 from curvefit.scoring.intervals import Calibration, Movement, bounds
+from curvefit.settings.merge import FILE_KEYS
+from curvefit.settings.schema import Config
+from curvefit.text import counted, listed
 
 # A backtest costs a pass of the model for each horizon, so it stops after this many.
 BACKTEST_HORIZONS = 100

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from curvefit.settings.schema import Config
 from curvefit.diagnosis.keras.trace import networks_in
+from curvefit.diagnosis.layer_shapes import Shape, Summary
 from curvefit.errors import ConfigError, ModelError
-from curvefit.settings.merge import resolve_config
 from curvefit.models.registry import MODELS, NETWORKS, load_model, require_model
 from curvefit.runs.catalogue import RUNS, open_run
-from curvefit.diagnosis.layer_shapes import Shape, Summary
+from curvefit.settings.merge import resolve_config
+from curvefit.settings.schema import Config
 
 
 def summary(

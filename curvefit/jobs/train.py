@@ -7,17 +7,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from curvefit.settings.schema import Config
-from curvefit.forecasting.preparation import Prepared, prepare
 from curvefit.data.ingest.opening import open_data, with_source
-from curvefit.settings.merge import resolve_config
+from curvefit.forecasting.preparation import Prepared, prepare
+from curvefit.forecasting.results import TrainRecord
+from curvefit.forecasting.storage import load_config, save_config
 from curvefit.forecasting.training import train_into
 from curvefit.progress import Monitor
 from curvefit.runs.catalogue import new_run, resumed_run
 from curvefit.runs.datasets import fingerprint, load_dataset, save_dataset
 from curvefit.runs.folder import Run
-from curvefit.forecasting.results import TrainRecord
-from curvefit.forecasting.storage import load_config, save_config
+from curvefit.settings.merge import resolve_config
+from curvefit.settings.schema import Config
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,8 +13,8 @@ from curvefit.data.features.scaling import LARGEST_LOG
 class _Scaled(keras.layers.Layer):
     """Holds `scales`, a (unit, centre, spread) for each channel, or takes them as a second input.
 
-    The arithmetic is that of `curvefit.data.features.scaling`, in float64, so that both put a value on the
-    edge of a level on the same side of it.
+    The arithmetic is that of `curvefit.data.features.scaling`, in float64, so that both put a
+    value on the edge of a level on the same side of it.
     """
 
     def __init__(

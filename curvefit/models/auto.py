@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.task import Task
 from curvefit.models.blend import Blend, floor_of
 from curvefit.models.protocol import Fitted
@@ -12,6 +11,7 @@ from curvefit.models.search import Search
 from curvefit.models.validation import all_training, with_validation
 from curvefit.models.weighting import blend_error, blend_weights
 from curvefit.progress import Monitor
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.text import listed
 
 # Independent forecasts from which validation can be believed over what is expected beforehand.

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats, Ints
 from curvefit.data.features.drift import drifts
 from curvefit.data.features.scaling import Scaling, fit_scaling, scaled, unscaled, wants_log
@@ -20,6 +19,7 @@ from curvefit.models.ridge import PENALTIES, ridge_path
 from curvefit.models.storage import save_parts
 from curvefit.models.validation import with_validation
 from curvefit.progress import Monitor
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 # The most inputs from the window, from the features' past and from the known columns' future.
 MOST_LAGS, MOST_PAST, MOST_AHEAD = 512, 192, 384

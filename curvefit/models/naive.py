@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.models.protocol import Fitted
 from curvefit.models.storage import save_parts
 from curvefit.progress import Monitor
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 
 @dataclass(frozen=True)

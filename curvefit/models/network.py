@@ -12,10 +12,9 @@ import numpy as np
 import tensorflow as tf
 from pydantic import TypeAdapter
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats
-from curvefit.data.ingest.notes import unknown_ids_note
 from curvefit.data.features.scaling import Scaling, fit_scaling, unscaled, wants_log
+from curvefit.data.ingest.notes import unknown_ids_note
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.errors import DataError
@@ -34,6 +33,7 @@ from curvefit.networks.weights import assign, seeded_copy, weights_of
 from curvefit.progress import Monitor
 from curvefit.runs.files import atomic
 from curvefit.runs.folder import Run
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 MODEL_FILE = "model.keras"
 DESCRIPTION_FILE = "network.json"

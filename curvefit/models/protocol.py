@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.progress import Epoch, Monitor
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 
 class Predictor(Protocol):

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.task import Task
 from curvefit.errors import ConfigError, ModelError, suggestion
 from curvefit.models.auto import fit_auto
@@ -16,6 +15,7 @@ from curvefit.models.smoother import Smoother, fit_smoother
 from curvefit.models.storage import load_parts
 from curvefit.progress import Monitor
 from curvefit.runs.folder import UNREADABLE
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 
 def _fit_network(

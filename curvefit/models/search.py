@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats
 from curvefit.data.features.drift import drifts
 from curvefit.data.task import Task
@@ -17,6 +16,7 @@ from curvefit.models.protocol import Fitted
 from curvefit.models.smoother import fit_smoother
 from curvefit.models.validation import Validation
 from curvefit.progress import Monitor
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 Fit = Callable[[Task, ModelConfig, TrainingConfig, Monitor], Fitted]
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.arrays import Floats
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
@@ -20,6 +19,7 @@ from curvefit.models.protocol import Fitted
 from curvefit.models.smoothing import Gains, season_shape, smooth
 from curvefit.models.storage import save_parts
 from curvefit.progress import Monitor
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 _ALPHAS = (0.02, 0.1, 0.25, 0.5, 0.75, 1.0)
 # For each trend, the (alpha, beta, phi, drift) to choose from.

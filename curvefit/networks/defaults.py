@@ -3,12 +3,12 @@
 import math
 from typing import Any, TypeVar
 
-from curvefit.settings.schema import ModelConfig, Section, TrainingConfig
 from curvefit.data.features.drift import drifts
 from curvefit.data.task import Task
 from curvefit.errors import ConfigError, suggestion
 from curvefit.networks.architectures import ARCHITECTURES
 from curvefit.networks.blueprint import Architecture, Traits
+from curvefit.settings.schema import ModelConfig, Section, TrainingConfig
 
 # However long the data, an epoch is at most this many windows: progress, early stopping and
 # checkpoints then come every few seconds.

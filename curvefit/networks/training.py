@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
-from curvefit.settings.schema import TrainingConfig
 from curvefit.data.arrays import Floats, Ints
 from curvefit.errors import ModelError
 from curvefit.networks.compiled import Adam, Compiled, Weights, adam_rates, weighted_loss
 from curvefit.networks.defaults import EPOCH_WINDOWS
 from curvefit.networks.examples import Examples
 from curvefit.progress import Epoch, Monitor, State
+from curvefit.settings.schema import TrainingConfig
 
 
 @dataclass

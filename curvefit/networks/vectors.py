@@ -6,12 +6,12 @@ from dataclasses import replace
 import keras
 import numpy as np
 
-from curvefit.settings.schema import ModelConfig
 from curvefit.errors import ConfigError, DataError
 from curvefit.layers import PretrainedEmbedding
 from curvefit.networks.blueprint import Blueprint
 from curvefit.networks.examples import Arrays
 from curvefit.networks.graph import VECTORS
+from curvefit.settings.schema import ModelConfig
 
 
 def read_layer(settings: ModelConfig) -> PretrainedEmbedding | None:

@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from curvefit.forecasting.results import CompareRecord, Result
+from curvefit.forecasting.stored import StoredComparison, StoredTraining
 from curvefit.report import curves, measures, scores, sentences
 from curvefit.report.curves import Curve
 from curvefit.report.sheet import Sheet, caption, leave_empty
 from curvefit.report.style import FAULT, PREDICTION, TRUTH, styled
 from curvefit.report.sweep import draw_sweep
 from curvefit.text import counted, fixed, listed, number
-from curvefit.forecasting.results import CompareRecord, Result
-from curvefit.forecasting.stored import StoredComparison, StoredTraining
 
 Groups = Mapping[str, Sequence[Result]]
 """Results by dataset."""

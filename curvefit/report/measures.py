@@ -14,8 +14,8 @@ from curvefit.report.axes import draw_line, format_log_y, format_x, value_limits
 from curvefit.report.scores import ranked_series
 from curvefit.report.sheet import caption, label_axes, leave_empty
 from curvefit.report.style import BLUE, INK, MUTED, ORANGE, PREDICTION, plain
-from curvefit.text import number
 from curvefit.scoring.metrics import Errors
+from curvefit.text import number
 
 # More dots than this only hide each other, and swell an SVG.
 MOST_DOTS = 1500

@@ -5,11 +5,11 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
+from curvefit.forecasting.results import CompareRecord
 from curvefit.report import scores, sentences
 from curvefit.report.comparison import comparison_title
 from curvefit.report.scores import METRICS, PEAK_RESPONSE, SPREAD, VERDICT
 from curvefit.text import printable
-from curvefit.forecasting.results import CompareRecord
 
 COLUMNS = (VERDICT, "MAE", SPREAD, PEAK_RESPONSE, *list(METRICS)[1:])
 

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from curvefit.text import UNDEFINED, fixed, number, percent
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.forecasting.results import CompareRecord, Result, TrainRecord
 from curvefit.scoring.metrics import Errors
+from curvefit.text import UNDEFINED, fixed, number, percent
 
 Row = dict[str, str]
 """Cells by column title."""

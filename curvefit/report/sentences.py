@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from curvefit.report.scores import best_baseline, by_dataset, dataset_baselines, is_fault, mae
-from curvefit.text import counted, fixed, listed, number
 from curvefit.forecasting.results import CompareRecord, Lead, Result
+from curvefit.report.scores import best_baseline, by_dataset, dataset_baselines, is_fault, mae
 from curvefit.scoring.metrics import Errors
 from curvefit.scoring.significance import SIGNIFICANCE
+from curvefit.text import counted, fixed, listed, number
 
 # Above this, R² reads as a good fit, and so hides a fault.
 FLATTERING_R2 = 0.8

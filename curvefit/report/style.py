@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 
 from curvefit.errors import RunError
 from curvefit.report.fonts import add_fallback_fonts
-from curvefit.text import printable, shortened
 from curvefit.runs.files import atomic
+from curvefit.text import printable, shortened
 
 # Okabe and Ito's colours, which stay apart under each common kind of colour blindness.
 BLUE, VERMILION, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"

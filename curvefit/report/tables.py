@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from curvefit.forecasting.results import CompareRecord, TrainRecord
 from curvefit.report import scores, sentences
 from curvefit.report.scores import METRICS, PEAK_RESPONSE, SPREAD, VERDICT, Row
 from curvefit.report.terminal import Figures, labelled
 from curvefit.text import counted, fixed, literal, percent
-from curvefit.forecasting.results import CompareRecord, TrainRecord
 
 COMPARED = ("Model", "MAE", SPREAD, "R²", "MASE", PEAK_RESPONSE, VERDICT)
 MOST_SERIES_LISTED = 8

@@ -8,15 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from curvefit.errors import DataError, suggestion
+from curvefit.forecasting.results import TrainRecord
+from curvefit.forecasting.stored import StoredTraining
 from curvefit.report import curves, measures, scores
 from curvefit.report.axes import MOST_POINTS
 from curvefit.report.curves import Curve
 from curvefit.report.sheet import Sheet, caption
 from curvefit.report.style import PREDICTION, TRUTH, styled
-from curvefit.text import counted, fixed, listed, number, percent
-from curvefit.forecasting.results import TrainRecord
-from curvefit.forecasting.stored import StoredTraining
 from curvefit.scoring.metrics import Errors
+from curvefit.text import counted, fixed, listed, number, percent
 
 # Each takes a row of panels.
 MOST_SERIES = 12

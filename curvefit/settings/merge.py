@@ -8,15 +8,9 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from curvefit.settings.schema import Config, DataConfig, ModelConfig, Reading, TrainingConfig
-from curvefit.data.ingest.datasets import dataset_from
-from curvefit.data.generators import GENERATORS, generate
-from curvefit.data.series import Dataset
-from curvefit.data.tables import Table, read_table, table_from
-from curvefit.errors import ConfigError, DataError, suggestion
+from curvefit.errors import ConfigError, suggestion
 from curvefit.settings.config_file import Key, parse_yaml, read_config_file
-from curvefit.runs.datasets import SERIES, load_dataset
-from curvefit.runs.folder import Run
+from curvefit.settings.schema import Config, DataConfig, ModelConfig, Reading, TrainingConfig
 
 SECTIONS = {
     "data": DataConfig.model_fields,

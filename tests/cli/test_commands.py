@@ -12,8 +12,8 @@ import pytest
 import curvefit
 from curvefit.cli import main
 from curvefit.data.generators import GENERATORS
-from curvefit.settings.merge import DOTTED
 from curvefit.models.registry import MODELS
+from curvefit.settings.merge import DOTTED
 
 COMMANDS = main.list_commands(click.Context(main))
 

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from curvefit.settings.schema import DataConfig, Reading
 from curvefit.data.ingest.datasets import dataset_from
 from curvefit.data.ingest.future import future_inputs
 from curvefit.data.tables import read_table, table_from
 from curvefit.errors import DataError
+from curvefit.settings.schema import DataConfig, Reading
 
 NAN = np.nan
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from curvefit.data.generators import generate
 from curvefit.data.features.seasons import choose_window, find_seasons
+from curvefit.data.generators import generate
 from curvefit.data.steps import Step
 
 

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from curvefit.settings.schema import DataConfig
 from curvefit.data.ingest.datasets import dataset_from
 from curvefit.data.steps import Step
 from curvefit.data.tables import table_from
+from curvefit.settings.schema import DataConfig
 
 
 def found_in(x):

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from curvefit.settings.schema import DataConfig
 from curvefit.data.series import Dataset, Series
 from curvefit.data.splits import split_rows
 from curvefit.data.steps import Step
 from curvefit.data.windows import Panel
 from curvefit.errors import DataError
+from curvefit.settings.schema import DataConfig
 
 
 def series(y, observed=None):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.series import Dataset, Series
 from curvefit.data.steps import Step
 from curvefit.data.task import Task
@@ -16,6 +15,7 @@ from curvefit.models.blend import Blend
 from curvefit.models.naive import Naive
 from curvefit.models.registry import MODELS, fit_model
 from curvefit.progress import Monitor
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 onnxruntime = pytest.importorskip("onnxruntime")
 from curvefit.export.conversion import convert  # noqa: E402

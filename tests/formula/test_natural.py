@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from curvefit import fit
-from curvefit.formula.starts.natural import natural_form
 from curvefit.formula.language.parser import parse
 from curvefit.formula.solve.problem import Problem
+from curvefit.formula.starts.natural import natural_form
 
 X = np.linspace(0, 10, 100)
 PEAKS = "a*exp(-((x - m)/s)^2) + b*exp(-((x - n)/t)^2)"

@@ -5,8 +5,8 @@ import pytest
 
 import curvefit
 from curvefit.errors import ConfigError
-from curvefit.settings.merge import resolve_config
 from curvefit.networks.stack import make_steps
+from curvefit.settings.merge import resolve_config
 
 import keras  # isort: skip
 from keras import layers  # isort: skip

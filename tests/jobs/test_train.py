@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 
 import curvefit
 from curvefit.errors import DataError
-from curvefit.runs.folder import Run
 from curvefit.forecasting.storage import load_drawing
+from curvefit.runs.folder import Run
 
 
 @pytest.fixture(autouse=True)

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.series import Series
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel
 from curvefit.models.registry import fit_model
 from curvefit.progress import Monitor
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 
 @pytest.fixture

@@ -4,11 +4,11 @@ tests keep to the one small network of `fit`."""
 import numpy as np
 import pytest
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.series import Series
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel
 from curvefit.progress import Monitor
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 
 @pytest.fixture(scope="session")

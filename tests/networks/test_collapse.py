@@ -4,13 +4,13 @@ import keras
 import numpy as np
 import pytest
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.generators import generate
 from curvefit.models.network import build_model, fit_network
 from curvefit.networks.blueprint import Traits
 from curvefit.networks.defaults import resolve
 from curvefit.progress import Monitor
 from curvefit.scoring.peaks import peak_pairs, peak_response
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 
 @pytest.fixture

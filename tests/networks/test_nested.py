@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from curvefit.settings.schema import ModelConfig, TrainingConfig
 from curvefit.data.generators import generate
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel
 from curvefit.models.network import build_model, fit_network
 from curvefit.progress import Monitor
 from curvefit.scoring.peaks import peak_pairs, peak_response
+from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 
 @pytest.mark.parametrize("kind", ["varying-peak", "drifting-period"])

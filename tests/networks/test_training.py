@@ -7,7 +7,6 @@ import tensorflow as tf
 import yaml
 from numpy.testing import assert_allclose, assert_array_equal
 
-from curvefit.settings.schema import Config, ModelConfig, TrainingConfig
 from curvefit.data.features.scaling import fit_scaling
 from curvefit.errors import DataError, ModelError
 from curvefit.models.network import fit_network
@@ -18,6 +17,7 @@ from curvefit.networks.examples import examples_of, training_windows
 from curvefit.networks.training import Training
 from curvefit.networks.weights import seeded_copy, weights_of
 from curvefit.progress import Monitor
+from curvefit.settings.schema import Config, ModelConfig, TrainingConfig
 
 SMALL = ModelConfig(name="dense", units=16, depth=1, anchor="last", dropout=0.1)
 CONSTRAINED = {"units": 4, "kernel_regularizer": "l2", "kernel_constraint": "unit_norm"}

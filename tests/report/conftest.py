@@ -9,11 +9,11 @@ from rich.console import Console
 
 from curvefit.data.series import Dataset, Series
 from curvefit.data.steps import Step
-from curvefit.progress import Epoch
-from curvefit.forecasting.drawing import Drawing, Track
 from curvefit.diagnosis.findings import Diagnosis
+from curvefit.forecasting.drawing import Drawing, Track
 from curvefit.forecasting.results import CompareRecord, Result, TrainRecord
 from curvefit.forecasting.stored import StoredComparison, StoredTraining
+from curvefit.progress import Epoch
 from curvefit.scoring.metrics import Errors
 
 PERIOD = 25

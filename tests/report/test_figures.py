@@ -6,10 +6,10 @@ import pytest
 from matplotlib.text import Text
 
 from curvefit.errors import DataError
+from curvefit.forecasting.results import Failure
 from curvefit.report.comparison import comparison_figure
 from curvefit.report.style import FAULT, PREDICTION, TRUTH, styled
 from curvefit.report.training import training_figure
-from curvefit.forecasting.results import Failure
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -42,8 +42,8 @@ def compare(
         raise click.UsageError("Name the models to compare, as in: curvefit compare embedding lstm")
 
     from curvefit.cli import console
-    from curvefit.jobs.compare import resume_comparison, start_comparison
     from curvefit.forecasting.comparison.plan import Choices, parse_sweep
+    from curvefit.jobs.compare import resume_comparison, start_comparison
     from curvefit.parallel import open_executor
     from curvefit.report.tables import comparison_report
 

@@ -16,10 +16,10 @@ def plot(run: Path | None, output: Path | None, ids: tuple[str, ...], show: bool
     RUN defaults to the latest, and the file to the run's own plot.png.
     """
     from curvefit.cli import console
+    from curvefit.forecasting.storage import PLOT
     from curvefit.jobs.plot import run_figure
     from curvefit.report.style import save_figure, show_figure
     from curvefit.runs.catalogue import slug
-    from curvefit.forecasting.storage import PLOT
 
     chosen = console.chosen_run(run)
     figure = run_figure(chosen, ids)

@@ -42,9 +42,9 @@ def summary(
     With no model and no config, it shows the latest run. A shape takes None for any length.
     """
     from curvefit.cli import console
-    from curvefit.settings.merge import resolve_config
     from curvefit.jobs.summary import summarise
     from curvefit.report.diagnosis.summary import summary_report
+    from curvefit.settings.merge import resolve_config
 
     if input_shape and sample_shape:
         raise click.UsageError("Give --input-shape or --sample-shape, not both.")

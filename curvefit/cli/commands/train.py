@@ -30,9 +30,9 @@ def train(
     DATA is a file, - for standard input, or a generator's name.
     """
     from curvefit.cli import console
-    from curvefit.settings.merge import resolve_config
     from curvefit.jobs.train import resume_training, start_training
     from curvefit.report.tables import training_report
+    from curvefit.settings.merge import resolve_config
 
     with console.terminal_monitor() as monitor:
         if resume:

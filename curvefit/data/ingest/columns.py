@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curvefit.settings.schema import Column
 from curvefit.data.ingest.notes import quoted
 from curvefit.data.tables import Table
 from curvefit.data.tables.names import folded
 from curvefit.data.tables.spellings import AXIS_NAME, ID_NAMES
 from curvefit.errors import DataError
+from curvefit.settings.schema import Column
 
 NO_X = "none"
 ROW_NUMBERS = "row"

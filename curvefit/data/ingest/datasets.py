@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from curvefit.settings.schema import DataConfig
 from curvefit.data.arrays import Floats
 from curvefit.data.ingest.columns import ROW_NUMBERS, Columns, choose_columns
 from curvefit.data.ingest.grid import on_grid
 from curvefit.data.ingest.notes import counted, listed, quoted
 from curvefit.data.ingest.points import Points, points_of
+from curvefit.data.ingest.wide import as_long
 from curvefit.data.series import Dataset, Series
 from curvefit.data.tables import Table
-from curvefit.data.ingest.wide import as_long
 from curvefit.errors import DataError
+from curvefit.settings.schema import DataConfig
 
 
 def dataset_from(table: Table, config: DataConfig) -> Dataset:

@@ -9,8 +9,8 @@ from curvefit.data.ingest.columns import ROW_NUMBERS, Columns
 from curvefit.data.ingest.grid import written
 from curvefit.data.ingest.notes import quoted
 from curvefit.data.ingest.points import points_of
-from curvefit.data.series import Dataset
 from curvefit.data.ingest.spacing import STRAY
+from curvefit.data.series import Dataset
 from curvefit.data.steps import Step
 from curvefit.data.tables import Table
 from curvefit.errors import DataError

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from curvefit.settings.schema import DataConfig
 from curvefit.data.arrays import Axis
+from curvefit.data.features.seasons import find_seasons
 from curvefit.data.ingest.columns import ROW_NUMBERS, UnclearColumnsError, choose_columns
 from curvefit.data.ingest.datasets import dataset_from
 from curvefit.data.ingest.grid import UnevenError
-from curvefit.data.features.seasons import find_seasons
+from curvefit.data.ingest.wide import as_long
 from curvefit.data.series import Dataset
 from curvefit.data.steps import Step
 from curvefit.data.tables import Table
-from curvefit.data.ingest.wide import as_long
 from curvefit.errors import DataError
+from curvefit.settings.schema import DataConfig
 
 # Of a very wide table, only so many columns are read for their missing cells.
 DESCRIBED_COLUMNS = 50

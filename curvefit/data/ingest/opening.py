@@ -1,24 +1,17 @@
 """From whatever the user names as data to its table, or to its series."""
 
 import os
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
-
-from curvefit.settings.schema import Config, DataConfig, ModelConfig, Reading, TrainingConfig
-from curvefit.data.ingest.datasets import dataset_from
 from curvefit.data.generators import GENERATORS, generate
+from curvefit.data.ingest.datasets import dataset_from
 from curvefit.data.series import Dataset
 from curvefit.data.tables import Table, read_table, table_from
-from curvefit.errors import ConfigError, DataError, suggestion
-from curvefit.settings.config_file import Key, parse_yaml, read_config_file
+from curvefit.errors import DataError, suggestion
 from curvefit.runs.datasets import SERIES, load_dataset
 from curvefit.runs.folder import Run
-
 from curvefit.settings.merge import GENERATOR_KEYS, changed, located
+from curvefit.settings.schema import Config, DataConfig
 
 
 def with_source(config: Config, data: object | None) -> Config:
@@ -64,5 +57,3 @@ def open_table(source: object, config: DataConfig) -> Table:
     if not isinstance(source, str | os.PathLike):
         return table_from(source, config)
     return read_table(os.fspath(source), config, () if config.id is None else (config.id,))
-
-

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from curvefit.settings.schema import DataConfig
 from curvefit.data.tables import Table
 from curvefit.data.tables.block import FEWEST_STEPS, dated_names
 from curvefit.data.tables.spellings import MONTHS, Cells
+from curvefit.settings.schema import DataConfig
 
 
 def as_long(table: Table, config: DataConfig) -> Table:

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from curvefit.settings.schema import Column, Reading
 from curvefit.data.tables.body import TOTAL
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.delimited import holds_any, read_delimited
@@ -20,6 +19,7 @@ from curvefit.data.tables.numbers import may_hold_thousands, nearer_as_thousands
 from curvefit.data.tables.spellings import ID_NAMES, Cells, is_text, matching
 from curvefit.data.tables.table import Table
 from curvefit.errors import DataError
+from curvefit.settings.schema import Column, Reading
 
 # A shorter file is read quickly enough the careful way.
 FEWEST_BYTES = 4_000_000

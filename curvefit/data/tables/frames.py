@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from curvefit.settings.schema import Reading
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.spellings import Cells
 from curvefit.data.tables.table import Table, require_width
 from curvefit.errors import DataError
+from curvefit.settings.schema import Reading
 
 
 def table_from(data: Any, reading: Reading | None = None, name: str = "the data") -> Table:

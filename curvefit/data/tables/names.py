@@ -5,9 +5,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from curvefit.settings.schema import Column
 from curvefit.data.ingest.notes import listed, quoted
 from curvefit.errors import DataError, suggestion
+from curvefit.settings.schema import Column
 
 
 def select(selector: Column, names: Sequence[str], flag: str, source: str) -> str:

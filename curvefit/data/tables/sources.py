@@ -14,7 +14,6 @@ from typing import IO
 
 from charset_normalizer import from_bytes
 
-from curvefit.settings.schema import Column, Reading
 from curvefit.data.ingest.notes import listed
 from curvefit.data.tables.clean import read_clean
 from curvefit.data.tables.delimited import read_delimited
@@ -22,6 +21,7 @@ from curvefit.data.tables.frames import read_npy, read_parquet
 from curvefit.data.tables.table import Table
 from curvefit.data.tables.workbook import read_workbook
 from curvefit.errors import DataError, suggestion
+from curvefit.settings.schema import Column, Reading
 
 MAX_BYTES = 2 * 2**30
 PIECE_BYTES = 2**24

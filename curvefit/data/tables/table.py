@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from curvefit.settings.schema import Column, Reading
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.ingest.notes import listed, quoted
 from curvefit.data.tables.column import Places, RawColumn, Values
@@ -22,6 +21,7 @@ from curvefit.data.tables.numbered_dates import numbered_dates
 from curvefit.data.tables.numbers import Clues, decimal_mark, plain_floats, read_numbers
 from curvefit.data.tables.spellings import MISSING, Cells, Kind, filled, is_text, kind_of, matching
 from curvefit.errors import DataError
+from curvefit.settings.schema import Column, Reading
 
 MAX_COLUMNS = 20_000
 # Cells from each of a column's start, middle and end that decide its kind.

@@ -7,13 +7,13 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
-from curvefit.settings.schema import Reading
 from curvefit.data.ingest.notes import listed, quoted
 from curvefit.data.tables.block import find_block, find_header
 from curvefit.data.tables.body import Body, notes_above, text_columns, tidy
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.table import Table
 from curvefit.errors import DataError
+from curvefit.settings.schema import Reading
 
 MAX_CELLS = 30_000_000
 SAMPLE_CELLS = 50_000

@@ -8,6 +8,7 @@ from typing import Any
 import keras
 
 from curvefit.diagnosis.keras.watching import declared, intercepted, operations
+from curvefit.diagnosis.layer_shapes import LayerState, LayerSummary, Shape, Summary
 from curvefit.errors import ShapeError
 from curvefit.networks.stack import (
     Entry,
@@ -18,7 +19,6 @@ from curvefit.networks.stack import (
     shape_of,
     weightless,
 )
-from curvefit.diagnosis.layer_shapes import LayerState, LayerSummary, Shape, Summary
 
 Passed = tuple[Shape | None, Shape | None]
 """The shapes into and out of a layer."""

@@ -9,9 +9,9 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.data.windows import Windows
+from curvefit.diagnosis.findings import IdUse, LayerTrace
 from curvefit.diagnosis.probes import PROBES, probed_rows, with_values
 from curvefit.diagnosis.sample import Predictor, Sample, rms
-from curvefit.diagnosis.findings import IdUse, LayerTrace
 
 # Outputs closer than this share of their range count as one, as do those within float32 rounding.
 RESOLUTION, ROUNDING = 1e-5, 5e-7

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from curvefit.settings.schema import Config
+from curvefit.data.ingest.opening import open_data, with_source
 from curvefit.data.series import Dataset
 from curvefit.errors import ConfigError
-from curvefit.settings.config_file import parse_yaml
 from curvefit.forecasting.preparation import prepare
-from curvefit.data.ingest.opening import open_data, with_source
-from curvefit.settings.merge import changed, config_key, resolve_config
 from curvefit.runs.catalogue import slug
+from curvefit.settings.config_file import parse_yaml
+from curvefit.settings.merge import changed, config_key, resolve_config
+from curvefit.settings.schema import Config
 
 # Together they show the collapse: a model can be perfect on the first and blind on the second.
 DEFAULT_CURVES = ("sine", "varying-peak")

@@ -9,8 +9,8 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.forecasting.comparison.plan import Plan, Training
-from curvefit.runs.folder import Run
 from curvefit.forecasting.results import CompareRecord, Failure, Lead, Result, TrainRecord
+from curvefit.runs.folder import Run
 from curvefit.scoring.metrics import Errors
 from curvefit.scoring.significance import SIGNIFICANCE, lead_p_values
 

@@ -7,12 +7,12 @@ from scipy import special
 
 from curvefit.data.arrays import Floats
 from curvefit.formula.language.families import is_far_from_zero, shifted
-from curvefit.formula.starts.natural import DIFFERENT, phase_turns, twin
+from curvefit.formula.results import Fit
 from curvefit.formula.solve.patterns import has_pattern, robust_spread
 from curvefit.formula.solve.problem import Problem
 from curvefit.formula.solve.statistics import Misfit
+from curvefit.formula.starts.natural import DIFFERENT, phase_turns, twin
 from curvefit.text import counted, listed, number
-from curvefit.formula.results import Fit
 
 FEW_DOF = 3
 # Past this, and with errors as large as the values, only a combination of two is known.

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from curvefit.data.arrays import Bools, Floats
-from curvefit.formula.starts.descent import descend
 from curvefit.formula.language.functions import RULES
 from curvefit.formula.solve.problem import SINGULAR, Problem
+from curvefit.formula.starts.descent import descend
 
 # Terms this many times larger than y, and cancelling, are on their way to infinity. The lower
 # limit holds where they can no longer be told apart.

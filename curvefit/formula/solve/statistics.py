@@ -6,8 +6,8 @@ import numpy as np
 from scipy import special
 
 from curvefit.data.arrays import Floats
-from curvefit.formula.solve.problem import Problem
 from curvefit.formula.results import Curve, Fit, Parameter
+from curvefit.formula.solve.problem import Problem
 
 NOISE_BINS = 50
 

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from curvefit.data.arrays import Bools, Floats, Ints
-from curvefit.formula.starts.guesses import Clues
 from curvefit.formula.language.expression import Node, evaluate, join
 from curvefit.formula.language.functions import PERIODIC, RULES
+from curvefit.formula.starts.guesses import Clues
 
 # These have no scale of their own: a factor on the argument is a factor on the result.
 SCALE_FREE = ("1/", "sqrt", "cbrt", "abs")

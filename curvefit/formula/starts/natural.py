@@ -12,9 +12,9 @@ from itertools import combinations, product
 import numpy as np
 
 from curvefit.data.arrays import Bools, Floats
-from curvefit.formula.starts.descent import project
 from curvefit.formula.language.expression import Node, differentiate
 from curvefit.formula.solve.problem import Problem
+from curvefit.formula.starts.descent import project
 
 ROWS = 200
 # The curves count as the same if they differ by this part of their size.

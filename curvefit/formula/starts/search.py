@@ -6,11 +6,11 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.formula.starts.guesses import Clues, sample
-from curvefit.formula.starts.descent import descend, project
-from curvefit.formula.starts.draws import draw
 from curvefit.formula.solve.patterns import has_pattern
 from curvefit.formula.solve.problem import Problem
+from curvefit.formula.starts.descent import descend, project
+from curvefit.formula.starts.draws import draw
+from curvefit.formula.starts.guesses import Clues, sample
 
 SEED = 0
 DRAWS, NUDGES = 1000, 150

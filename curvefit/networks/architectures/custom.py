@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from curvefit.settings.schema import ModelConfig
 from curvefit.errors import ConfigError
 from curvefit.layers.scaling import ToLevels
 from curvefit.networks.blueprint import Architecture, Blueprint
 from curvefit.networks.stack import make_steps, run_steps
+from curvefit.settings.schema import ModelConfig
 
 # The layers that training puts around the stack.
 TAKEN = ("window", "scaling", "levels", "anchor", "head", "unanchor", "forecast")

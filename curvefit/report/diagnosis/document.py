@@ -6,11 +6,11 @@ from pathlib import Path
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from curvefit.diagnosis.findings import IdUse, ScoredDiagnosis
 from curvefit.report import scores
 from curvefit.report.tables import verdict_text
 from curvefit.report.terminal import Figures, labelled
 from curvefit.text import UNDEFINED, counted, fixed, listed, literal
-from curvefit.diagnosis.findings import IdUse, ScoredDiagnosis
 
 ERRORS = ("Model", "MAE", "RMSE", "R²")
 TRACE = ("Layer", "Kind", "Shape", "Distinct\nwindows", "Sensitivity", "")

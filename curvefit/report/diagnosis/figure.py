@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
+from curvefit.diagnosis.findings import Examination, Ladder, Probe, ScoredDiagnosis
 from curvefit.report.style import FAULT, INK, ORANGE, PREDICTION, TRUTH, new_figure, plain, styled
 from curvefit.text import counted, fixed
-from curvefit.diagnosis.findings import Examination, Ladder, Probe, ScoredDiagnosis
 
 TITLES = {"height": "Half the height", "crests": "Crests drawn in", "shape": "Crests reshaped"}
 WIDTH, PROBE_HEIGHT, ROW_HEIGHT = 12.0, 3.4, 0.26

@@ -2,9 +2,9 @@
 
 from rich.console import Group, RenderableType
 
+from curvefit.diagnosis.layer_shapes import LayerState, Summary
 from curvefit.report.terminal import Figures, labelled
 from curvefit.text import UNDEFINED, counted, literal
-from curvefit.diagnosis.layer_shapes import LayerState, Summary
 
 BEFORE, AFTER = ("Built\nbefore", "Parameters\nbefore"), ("Built\nafter", "Parameters\nafter")
 HEADER = ("Layer", "Kind", *BEFORE, *AFTER, "Output shape")

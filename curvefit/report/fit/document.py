@@ -8,9 +8,9 @@ from itertools import combinations
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from curvefit.formula.results import Fit, FitRecord, Labels, Parameter
 from curvefit.report.terminal import Figures, labelled
 from curvefit.text import UNDEFINED, counted, fixed, listed, literal, number
-from curvefit.formula.results import Fit, FitRecord, Labels, Parameter
 
 MOST_CORRELATIONS, MOST_IDS_NAMED = 8, 5
 MOST_DIGITS, DIGITS_WITHOUT_ERROR = 15, 6

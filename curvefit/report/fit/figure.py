@@ -12,12 +12,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from curvefit.data.arrays import Axis, Floats
+from curvefit.formula.results import Bands, Fit, FitRecord, Labels, Points
 from curvefit.report.axes import draw_band, draw_line, format_x, inches_wide, value_limits
 from curvefit.report.fit.document import measures, plus_minus, time_origin
 from curvefit.report.sheet import NOTE_DENSITY, Sheet, caption, label_axes
 from curvefit.report.style import FAULT, INK, MUTED, PREDICTION, SKY, TRUTH, styled
 from curvefit.text import counted
-from curvefit.formula.results import Bands, Fit, FitRecord, Labels, Points
 
 MOST_CURVES = 6
 MOST_DOTS, MOST_ERROR_BARS = 20_000, 300

@@ -1,7 +1,7 @@
 import pytest
 
-from curvefit.settings.schema import Reading
 from curvefit.data.tables import read_table
+from curvefit.settings.schema import Reading
 
 
 @pytest.fixture

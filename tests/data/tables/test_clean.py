@@ -3,8 +3,8 @@
 import pytest
 from numpy.testing import assert_array_equal
 
-from curvefit.settings.schema import Reading
 from curvefit.data.tables import clean, read_table
+from curvefit.settings.schema import Reading
 
 ROWS = "".join(f"007,2020-01-{n % 28 + 1:02},{n / 7}\n" for n in range(1200))
 HEAD = "Title\nshop,day,v\n"

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from curvefit.settings.schema import DataConfig
 from curvefit.data.ingest.inspection import inspect_table
 from curvefit.errors import DataError
+from curvefit.settings.schema import DataConfig
 
 DATES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%b-%Y", "%Y/%m/%d %H:%M", "%b %d, %Y"]
 ABOVE = [

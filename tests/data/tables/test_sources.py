@@ -11,9 +11,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from openpyxl import Workbook
 
-from curvefit.settings.schema import Reading
 from curvefit.data.tables import read_table, sources, table_from
 from curvefit.errors import DataError
+from curvefit.settings.schema import Reading
 
 TEXT = b"t,v\n1,0.5\n2,1.5\n"
 
