@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from curvefit.data.ingest.notes import counted as counted
-
 # C0 and C1 controls, line separators, bidirectional overrides, and what UTF-8 or XML cannot hold.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 UNDEFINED = "-"
@@ -35,6 +33,10 @@ def fixed(value: float | None, decimals: int = 2) -> str:
 
 def percent(fraction: float | None) -> str:
     return UNDEFINED if fraction is None else f"{fraction:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
 
 
 def listed(words: Sequence[str]) -> str:

@@ -103,8 +103,8 @@ def train_into(
     stored.save_calibration(run, calibration)
     stored.save_drawing(run, drawing)
     if draw:
-        from curvefit.report.style import save_figure
-        from curvefit.report.training import training_figure
+        from curvefit.report.figures.style import save_figure
+        from curvefit.report.training.figure import training_figure
 
         figure = training_figure(StoredTraining(record, dataset, drawing, fitted.history))
         save_figure(figure, run.path / stored.PLOT)

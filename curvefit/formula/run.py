@@ -98,7 +98,7 @@ def run_fit(
     from curvefit.data.output import csv_text
     from curvefit.formula.drawing import draw_fit
     from curvefit.formula.stored import fitted_rows
-    from curvefit.report.style import save_figure
+    from curvefit.report.figures.style import save_figure
 
     settings = {
         "data": dict(source or {}),

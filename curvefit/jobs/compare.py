@@ -112,9 +112,9 @@ def _complete(
         raise ModelError(f"Every training failed. The first: {failures[0].error}")
     record = standings(run, plan, failures)
 
-    from curvefit.report.comparison import comparison_figure
-    from curvefit.report.page import report_page
-    from curvefit.report.style import save_figure
+    from curvefit.report.comparison.figure import comparison_figure
+    from curvefit.report.figures.style import save_figure
+    from curvefit.report.media.page import report_page
 
     stored = StoredComparison(record, lambda folder: load_training(Run(run.path / folder)))
     save_figure(comparison_figure(stored), run.path / PLOT)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from curvefit.errors import ConfigError
 from curvefit.forecasting.storage import load_comparison, load_training
-from curvefit.report.style import save_figure
+from curvefit.report.figures.style import save_figure
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.folder import Run
 
@@ -33,13 +33,13 @@ def run_figure(run: Run, ids: Sequence[str] = ()) -> Figure:
 
         return fit_figure(run, ids)
     if kind == "train":
-        from curvefit.report.training import training_figure
+        from curvefit.report.training.figure import training_figure
 
         return training_figure(load_training(run), ids)
     if ids:
         raise ConfigError(
             f"--id picks series of one training. Name one in {run.path / 'trainings'}."
         )
-    from curvefit.report.comparison import comparison_figure
+    from curvefit.report.comparison.figure import comparison_figure
 
     return comparison_figure(load_comparison(run))

@@ -1,1 +1,1 @@
-"""Figures, terminal tables and the HTML page, from stored results alone."""
+"""A result becomes one document, which each medium renders."""

@@ -3,7 +3,7 @@
 from rich.console import Group, RenderableType
 
 from curvefit.data.ingest.inspection import Extent, Inspection
-from curvefit.report.terminal import Figures, labelled
+from curvefit.report.media.terminal import Figures, labelled
 from curvefit.text import UNDEFINED, counted, listed, literal
 
 

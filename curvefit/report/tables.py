@@ -6,9 +6,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from curvefit.forecasting.results import CompareRecord, TrainRecord
-from curvefit.report import scores, sentences
+from curvefit.report import scores
+from curvefit.report.comparison import sentences
+from curvefit.report.media.terminal import Figures, labelled
 from curvefit.report.scores import METRICS, PEAK_RESPONSE, SPREAD, VERDICT, Row
-from curvefit.report.terminal import Figures, labelled
 from curvefit.text import counted, fixed, literal, percent
 
 COMPARED = ("Model", "MAE", SPREAD, "R²", "MASE", PEAK_RESPONSE, VERDICT)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from curvefit.report.axes import BUCKETS, MOST_POINTS, draw_line, format_x, value_limits
+from curvefit.report.figures.axes import BUCKETS, MOST_POINTS, draw_line, format_x, value_limits
 
 
 @pytest.mark.parametrize("rows", [MOST_POINTS + 1, 1_000_003])

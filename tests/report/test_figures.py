@@ -7,9 +7,9 @@ from matplotlib.text import Text
 
 from curvefit.errors import DataError
 from curvefit.forecasting.results import Failure
-from curvefit.report.comparison import comparison_figure
-from curvefit.report.style import FAULT, PREDICTION, TRUTH, styled
-from curvefit.report.training import training_figure
+from curvefit.report.comparison.figure import comparison_figure
+from curvefit.report.figures.style import FAULT, PREDICTION, TRUTH, styled
+from curvefit.report.training.figure import training_figure
 
 pytestmark = pytest.mark.filterwarnings("error")
 

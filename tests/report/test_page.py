@@ -2,7 +2,7 @@ from base64 import b64decode
 from html.parser import HTMLParser
 
 from curvefit.forecasting.results import Failure, Lead
-from curvefit.report.page import report_page
+from curvefit.report.media.page import report_page
 
 PICTURE = b"\x89PNG, or so"
 

@@ -7,7 +7,7 @@ import matplotlib
 import pytest
 
 from curvefit.errors import RunError
-from curvefit.report.style import new_figure, plain, save_figure, show_figure, styled
+from curvefit.report.figures.style import new_figure, plain, save_figure, show_figure, styled
 
 
 @styled()

@@ -6,9 +6,9 @@ from rich.cells import cell_len
 
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.forecasting.results import Failure, Lead
-from curvefit.report.sentences import against_baselines, is_lead_real, what_happened
+from curvefit.report.comparison.sentences import against_baselines, is_lead_real, what_happened
+from curvefit.report.media.terminal import Figures
 from curvefit.report.tables import comparison_report, training_report
-from curvefit.report.terminal import Figures
 
 MARKUP = "[bold]a[/] :smile: [/x]"
 

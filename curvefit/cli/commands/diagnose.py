@@ -44,7 +44,7 @@ def diagnose(
         console.show(diagnoses_report(diagnoses, chosen.diagnosis))
     if output:
         from curvefit.report.diagnosis.figure import diagnosis_figure
-        from curvefit.report.style import save_figure
+        from curvefit.report.figures.style import save_figure
 
         save_figure(diagnosis_figure(chosen), output)
         console.note(f"Drew {output}")

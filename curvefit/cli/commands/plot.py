@@ -18,7 +18,7 @@ def plot(run: Path | None, output: Path | None, ids: tuple[str, ...], show: bool
     from curvefit.cli import console
     from curvefit.forecasting.storage import PLOT
     from curvefit.jobs.plot import run_figure
-    from curvefit.report.style import save_figure, show_figure
+    from curvefit.report.figures.style import save_figure, show_figure
     from curvefit.runs.catalogue import slug
 
     chosen = console.chosen_run(run)

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from curvefit.diagnosis.findings import IdUse, ScoredDiagnosis
 from curvefit.report import scores
+from curvefit.report.media.terminal import Figures, labelled
 from curvefit.report.tables import verdict_text
-from curvefit.report.terminal import Figures, labelled
 from curvefit.text import UNDEFINED, counted, fixed, listed, literal
 
 ERRORS = ("Model", "MAE", "RMSE", "R²")

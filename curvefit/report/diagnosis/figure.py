@@ -7,7 +7,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from curvefit.diagnosis.findings import Examination, Ladder, Probe, ScoredDiagnosis
-from curvefit.report.style import FAULT, INK, ORANGE, PREDICTION, TRUTH, new_figure, plain, styled
+from curvefit.report.figures.style import (
+    FAULT,
+    INK,
+    ORANGE,
+    PREDICTION,
+    TRUTH,
+    new_figure,
+    plain,
+    styled,
+)
 from curvefit.text import counted, fixed
 
 TITLES = {"height": "Half the height", "crests": "Crests drawn in", "shape": "Crests reshaped"}

@@ -3,7 +3,7 @@
 from rich.console import Group, RenderableType
 
 from curvefit.diagnosis.layer_shapes import LayerState, Summary
-from curvefit.report.terminal import Figures, labelled
+from curvefit.report.media.terminal import Figures, labelled
 from curvefit.text import UNDEFINED, counted, literal
 
 BEFORE, AFTER = ("Built\nbefore", "Parameters\nbefore"), ("Built\nafter", "Parameters\nafter")

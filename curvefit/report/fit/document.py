@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from curvefit.formula.results import Fit, FitRecord, Labels, Parameter
-from curvefit.report.terminal import Figures, labelled
+from curvefit.report.media.terminal import Figures, labelled
 from curvefit.text import UNDEFINED, counted, fixed, listed, literal, number
 
 MOST_CORRELATIONS, MOST_IDS_NAMED = 8, 5

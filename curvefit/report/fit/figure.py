@@ -13,10 +13,10 @@ from matplotlib.patches import Patch
 
 from curvefit.data.arrays import Axis, Floats
 from curvefit.formula.results import Bands, Fit, FitRecord, Labels, Points
-from curvefit.report.axes import draw_band, draw_line, format_x, inches_wide, value_limits
+from curvefit.report.figures.axes import draw_band, draw_line, format_x, inches_wide, value_limits
+from curvefit.report.figures.sheet import NOTE_DENSITY, Sheet, caption, label_axes
+from curvefit.report.figures.style import FAULT, INK, MUTED, PREDICTION, SKY, TRUTH, styled
 from curvefit.report.fit.document import measures, plus_minus, time_origin
-from curvefit.report.sheet import NOTE_DENSITY, Sheet, caption, label_axes
-from curvefit.report.style import FAULT, INK, MUTED, PREDICTION, SKY, TRUTH, styled
 from curvefit.text import counted
 
 MOST_CURVES = 6

@@ -12,9 +12,9 @@ from curvefit.data.arrays import Axis, Floats
 from curvefit.data.series import Dataset, Series
 from curvefit.forecasting.drawing import Track
 from curvefit.forecasting.stored import StoredTraining
-from curvefit.report.axes import draw_band, draw_line, format_x, inches_wide, value_limits
-from curvefit.report.sheet import label_axes, leave_empty
-from curvefit.report.style import GREEN, INK, MUTED, ORANGE, PREDICTION, SKY, TRUTH
+from curvefit.report.figures.axes import draw_band, draw_line, format_x, inches_wide, value_limits
+from curvefit.report.figures.sheet import label_axes, leave_empty
+from curvefit.report.figures.style import GREEN, INK, MUTED, ORANGE, PREDICTION, SKY, TRUTH
 
 FORECAST = GREEN
 # With no more points than this to an inch, each gets a dot.

@@ -6,8 +6,9 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from curvefit.forecasting.results import CompareRecord
-from curvefit.report import scores, sentences
-from curvefit.report.comparison import comparison_title
+from curvefit.report import scores
+from curvefit.report.comparison import sentences
+from curvefit.report.comparison.figure import comparison_title
 from curvefit.report.scores import METRICS, PEAK_RESPONSE, SPREAD, VERDICT
 from curvefit.text import printable
 
@@ -23,7 +24,7 @@ def report_page(record: CompareRecord, picture: bytes) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    source = files("curvefit.report").joinpath("page.html").read_text(encoding="utf-8")
+    source = files("curvefit.report.media").joinpath("page.html").read_text(encoding="utf-8")
     return environment.from_string(source).render(
         title=comparison_title(record),
         summary=sentences.what_happened(record),

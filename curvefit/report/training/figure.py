@@ -10,11 +10,13 @@ from matplotlib.figure import Figure
 from curvefit.errors import DataError, suggestion
 from curvefit.forecasting.results import TrainRecord
 from curvefit.forecasting.stored import StoredTraining
-from curvefit.report import curves, measures, scores
-from curvefit.report.axes import MOST_POINTS
-from curvefit.report.curves import Curve
-from curvefit.report.sheet import Sheet, caption
-from curvefit.report.style import PREDICTION, TRUTH, styled
+from curvefit.report import scores
+from curvefit.report.figures import measures
+from curvefit.report.figures.axes import MOST_POINTS
+from curvefit.report.figures.sheet import Sheet, caption
+from curvefit.report.figures.style import PREDICTION, TRUTH, styled
+from curvefit.report.training import curves
+from curvefit.report.training.curves import Curve
 from curvefit.scoring.metrics import Errors
 from curvefit.text import counted, fixed, listed, number, percent
 

@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from curvefit.forecasting.results import CompareRecord, Result
-from curvefit.report import measures, scores
-from curvefit.report.axes import inches_wide, value_limits
-from curvefit.report.sheet import Sheet, caption, label_axes
-from curvefit.report.style import FAULT, MUTED, PALETTE, plain
+from curvefit.report import scores
+from curvefit.report.figures import measures
+from curvefit.report.figures.axes import inches_wide, value_limits
+from curvefit.report.figures.sheet import Sheet, caption, label_axes
+from curvefit.report.figures.style import FAULT, MUTED, PALETTE, plain
 
 DASHED = {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (4, 3))}
 

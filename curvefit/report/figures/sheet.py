@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from curvefit.report.axes import format_y, inches_wide
-from curvefit.report.style import INK, MUTED, new_figure, plain
+from curvefit.report.figures.axes import format_y, inches_wide
+from curvefit.report.figures.style import INK, MUTED, new_figure, plain
 
 WIDTH = 12.0
 EDGE, HEADER = 0.25, 0.72

@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 
 from curvefit.data.arrays import Floats
 from curvefit.progress import Epoch
-from curvefit.report.axes import draw_line, format_log_y, format_x, value_limits
+from curvefit.report.figures.axes import draw_line, format_log_y, format_x, value_limits
+from curvefit.report.figures.sheet import caption, label_axes, leave_empty
+from curvefit.report.figures.style import BLUE, INK, MUTED, ORANGE, PREDICTION, plain
 from curvefit.report.scores import ranked_series
-from curvefit.report.sheet import caption, label_axes, leave_empty
-from curvefit.report.style import BLUE, INK, MUTED, ORANGE, PREDICTION, plain
 from curvefit.scoring.metrics import Errors
 from curvefit.text import number
 

@@ -1,18 +1,69 @@
-"""Terminal layouts that lose nothing, however narrow the terminal."""
+"""A document in a terminal, with nothing lost however narrow that is."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rich.box import Box
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, RenderResult
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
+from curvefit.report import document as blocks
+from curvefit.report.document import Document, Phrase, Sparkline, parts, warning_facts
 from curvefit.text import literal
 
 HEAD_RULE = Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
 GAP = 2
+STYLES = {
+    "plain": "",
+    "strong": "bold",
+    "muted": "dim",
+    "good": "green",
+    "warning": "yellow",
+    "fault": "bold red",
+}
+
+
+def rendered(document: Document) -> RenderableType:
+    """The title, the answer, how far to trust it, and the warnings."""
+    shown: list[blocks.Block] = []
+    for block in (*document.answer, *document.trust, warning_facts(document.warnings)):
+        if not isinstance(block, blocks.Facts):
+            shown.append(block)
+        elif shown and isinstance(last := shown[-1], blocks.Facts):
+            shown[-1] = blocks.Facts([*last.items, *block.items])
+        elif any(phrase for _, phrase in block.items):
+            shown.append(block)
+    lines: list[RenderableType] = [literal(document.title, "bold")]
+    if document.subtitle:
+        lines.append(literal(document.subtitle, "dim"))
+    for before, block in zip([None, *shown], shown, strict=False):
+        both_prose = isinstance(before, blocks.Paragraph) and isinstance(block, blocks.Paragraph)
+        if not (both_prose or isinstance(before, blocks.Heading)):
+            lines.append("")
+        lines.append(_block(block))
+    return Group(*lines)
+
+
+def _block(block: blocks.Block) -> RenderableType:
+    match block:
+        case blocks.Heading(text, detail):
+            return Text.assemble(literal(text, "bold"), literal(detail and f"  {detail}", "dim"))
+        case blocks.Paragraph(text):
+            return _phrase(text)
+        case blocks.Facts(items):
+            return labelled((label, _phrase(phrase)) for label, phrase in items if phrase)
+    rows = [
+        ["" if isinstance(cell, Sparkline) else _phrase(cell) for cell in row] for row in block.rows
+    ]
+    table = Figures(block.header, rows, block.words)
+    return Group(table, literal(block.caption, "dim")) if block.caption else table
+
+
+def _phrase(phrase: Phrase) -> Text:
+    pieces = (literal(part.text, STYLES[part.tone]) for part in parts(phrase))
+    return Text.assemble(*pieces, overflow="fold")
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,14 @@ from matplotlib.figure import Figure
 
 from curvefit.forecasting.results import CompareRecord, Result
 from curvefit.forecasting.stored import StoredComparison, StoredTraining
-from curvefit.report import curves, measures, scores, sentences
-from curvefit.report.curves import Curve
-from curvefit.report.sheet import Sheet, caption, leave_empty
-from curvefit.report.style import FAULT, PREDICTION, TRUTH, styled
-from curvefit.report.sweep import draw_sweep
+from curvefit.report import scores
+from curvefit.report.comparison import sentences
+from curvefit.report.comparison.sweep import draw_sweep
+from curvefit.report.figures import measures
+from curvefit.report.figures.sheet import Sheet, caption, leave_empty
+from curvefit.report.figures.style import FAULT, PREDICTION, TRUTH, styled
+from curvefit.report.training import curves
+from curvefit.report.training.curves import Curve
 from curvefit.text import counted, fixed, listed, number
 
 Groups = Mapping[str, Sequence[Result]]

@@ -12,7 +12,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from curvefit.errors import RunError
-from curvefit.report.fonts import add_fallback_fonts
+from curvefit.report.figures.fonts import add_fallback_fonts
 from curvefit.runs.files import atomic
 from curvefit.text import printable, shortened
 

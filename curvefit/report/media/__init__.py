@@ -1,0 +1,1 @@
+"""A document in a terminal, on a page, in a notebook and in a workbook."""

@@ -1,0 +1,1 @@
+"""How a training is told and drawn."""
