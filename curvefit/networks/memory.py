@@ -3,8 +3,8 @@
 import math
 
 import keras
-import psutil
 
+from curvefit.data.memory import memory_limit
 from curvefit.errors import ModelError
 
 # A weight has a gradient, Adam's two moments, a best value, and copies on the way in and out.
@@ -18,11 +18,11 @@ VALUES_A_RECURRENT_UNIT = 16
 def require_memory(model: keras.Model, batch_size: int) -> None:
     weights = sum(math.prod(weight.shape) for weight in model.weights)
     values = batch_size * sum(_values_a_window(layer) for layer in model.layers)
-    needed, total = 4 * (COPIES_OF_A_WEIGHT * weights + values), psutil.virtual_memory().total
+    needed, total = 4 * (COPIES_OF_A_WEIGHT * weights + values), memory_limit()
     if needed > total:
         raise ModelError(
-            f"The {model.name} network needs about {needed / 2**30:,.0f} GB ({weights:,} weights, "
-            f"batches of {batch_size:,}), and this machine has {total / 2**30:,.0f} GB. "
+            f"The {model.name} network needs about {needed / 2**30:,.1f} GB ({weights:,} weights, "
+            f"batches of {batch_size:,}), and this process may use {total / 2**30:,.1f} GB. "
             "Lower --window, --horizon, --units or --batch-size."
         )
 
