@@ -14,7 +14,10 @@ class Task:
 
     A series may be shorter than the window, and may have no validation rows. `seasons` lists the
     seasons found, the main one first. `many` says that the series have ids, and `known` how many
-    of the last feature columns are known ahead.
+    of the last feature columns are known ahead. The last `calendar` of those follow from the dates.
+
+    `origins` are the rolling origins at which to try models, in place of the validation windows.
+    They may stand on another panel, whose series have the same ids, and all follow `train_rows`.
     """
 
     panel: Panel
@@ -24,6 +27,8 @@ class Task:
     seasons: tuple[int, ...] = ()
     known: int = 0
     many: bool = False
+    calendar: int = 0
+    origins: Windows | None = None
 
     @property
     def season(self) -> int:

@@ -10,28 +10,25 @@ from curvefit.models.blend import Blend
 from curvefit.models.linear import Linear
 from curvefit.models.naive import Naive
 from curvefit.models.protocol import Forecaster
+from curvefit.models.registry import spec_of_kind
 
 
 def forecast_of(model: Forecaster, inputs: Inputs) -> Value:
-    if isinstance(model, Naive):
-        return inputs.curve().take(np.arange(model.horizon) % model.season - model.season)
-    if isinstance(model, Linear):
-        return _linear(model, inputs)
-    if isinstance(model, Blend):
-        return _blend(model, inputs)
-    # Known by this attribute, as importing its class would import TensorFlow.
-    if hasattr(model, "keras_model"):
-        from curvefit.export.network import network_forecast
-
-        return network_forecast(model, inputs)
-    raise ModelError(
-        f"The {type(model).__name__.lower()} in this run cannot be exported, as it reads more of "
-        "the past than a window. Train again without it: add --set model.members=linear,dense to "
-        "the default model, or choose --model linear or a network."
-    )
+    spec = spec_of_kind(model.kind)
+    if isinstance(spec.export, str):
+        raise ModelError(
+            f"The {spec.name} in this run cannot be exported, as {spec.export}. Train again "
+            "without it: add --set model.members=linear,dense to the default model, or choose "
+            "--model linear or a network."
+        )
+    return spec.export(model, inputs)
 
 
-def _blend(model: Blend, inputs: Inputs) -> Value:
+def naive_forecast(model: Naive, inputs: Inputs) -> Value:
+    return inputs.curve().take(np.arange(model.horizon) % model.season - model.season)
+
+
+def blend_forecast(model: Blend, inputs: Inputs) -> Value:
     first, *others = (
         forecast_of(member, inputs) * float(model.weights[name])
         for name, member in model.members.items()
@@ -40,7 +37,7 @@ def _blend(model: Blend, inputs: Inputs) -> Value:
     return total if model.floor is None else total.op("Max", float(model.floor))
 
 
-def _linear(model: Linear, inputs: Inputs) -> Value:
+def linear_forecast(model: Linear, inputs: Inputs) -> Value:
     scales, log = scales_of(model.scaling, inputs), model.scaling.log
     of_lags, of_taps = np.split(model.weights, [len(model.lags)])
     steps = scaled(inputs.curve().take(model.lags), scales, log) @ of_lags

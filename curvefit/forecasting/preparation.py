@@ -12,7 +12,7 @@ from curvefit.data.splits import Split, split_rows
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel, Windows
 from curvefit.errors import ConfigError
-from curvefit.models.registry import NETWORKS, require_model
+from curvefit.models.registry import ignored_settings, model_spec
 from curvefit.runs.datasets import SERIES
 from curvefit.settings.merge import FILE_KEYS, GENERATOR_KEYS, changed
 from curvefit.settings.schema import Config, ModelConfig, Section
@@ -21,8 +21,6 @@ from curvefit.text import counted, listed
 # One horizon of every series is held, drawn and written at once.
 MAX_FORECAST_VALUES = 20_000_000
 NAMED_IN_A_NOTE = 10
-NETWORK_KEYS = {"units", "depth", "levels", "patch", "dropout", "layers", "members", "vectors"}
-NETWORK_KEYS |= {"attributes", "epochs", "batch_size", "patience", "learning_rate", "time_budget"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ def prepare(dataset: Dataset, config: Config) -> Prepared:
     config = changed(config, data={"window": config.data.window or _declared_window(config.model)})
     data = config.data
     for name in (config.model.name, *config.model.members):
-        require_model(name)
+        model_spec(name)
     require_room(len(dataset.series), data.horizon, "--horizon")
     split = split_rows(dataset, data)
     training = _head(dataset, split.train_end)
@@ -58,7 +56,8 @@ def prepare(dataset: Dataset, config: Config) -> Prepared:
     seasons = (season, *(other for other in found if other != season)) if season > 1 else ()
     window = data.window or choose_window(split.train_end, data.horizon, seasons)
     calendar = calendar_helps(training) if data.calendar is None else data.calendar
-    refit = config.model.name == "auto" if config.training.refit is None else config.training.refit
+    refit = config.training.refit
+    refit = model_spec(config.model.name).refits if refit is None else refit
     resolved = changed(
         config,
         data={"window": int(window), "season": int(season), "calendar": bool(calendar)},
@@ -78,6 +77,7 @@ def prepare(dataset: Dataset, config: Config) -> Prepared:
     notes = (
         *dataset.notes,
         *_idle_settings(config),
+        *ignored_settings(config),
         *_choices(config, resolved),
         *_rows_left_out(dataset, split, task, config),
     )
@@ -142,8 +142,6 @@ def _idle_settings(config: Config) -> list[str]:
         idle.append(("a generated curve", config.data, FILE_KEYS))
     elif config.data.source != SERIES:
         idle.append(("a file", config.data, GENERATOR_KEYS))
-    if (name := config.model.name) not in (*NETWORKS, "auto"):
-        idle += [(name, config.model, NETWORK_KEYS), (name, config.training, NETWORK_KEYS)]
     return [
         f"No effect on {subject}: {listed(list(given))}."
         for subject, section, keys in idle

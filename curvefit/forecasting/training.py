@@ -18,7 +18,8 @@ from curvefit.forecasting.preparation import Prepared, with_inputs
 from curvefit.forecasting.results import TrainRecord
 from curvefit.forecasting.stored import StoredTraining
 from curvefit.models.protocol import Fitted, Forecaster
-from curvefit.models.registry import BASELINES, fit_model
+from curvefit.models.registry import baselines as baseline_names
+from curvefit.models.registry import fit_model
 from curvefit.progress import Monitor
 from curvefit.runs.checkpoints import RunMonitor, discard_checkpoints
 from curvefit.runs.files import atomic_folder
@@ -47,7 +48,7 @@ def train_into(
     model = fitted.model
     baselines = {
         name: fit_model(task, ModelConfig(name=name), TrainingConfig(), Monitor()).model
-        for name in BASELINES
+        for name in baseline_names()
     }
 
     movement = Movement(prepared.panel, task.season, task.horizon)
@@ -123,7 +124,7 @@ def _calibrate(
     task = prepared.task
     most = CALIBRATION_VALUES // task.horizon + 1
     if fitted.held_out and len(fitted.held_out[0]):
-        windows, forecasts = fitted.held_out
+        windows, forecasts = fitted.held_out.windows, fitted.held_out.distribution.mean
     elif len(windows := task.validation().sample(most)):
         forecasts = fitted.model.forecast(windows)
     else:

@@ -17,7 +17,8 @@ from curvefit.forecasting.preparation import Prepared, prepare
 from curvefit.forecasting.results import CompareRecord
 from curvefit.forecasting.storage import load_config
 from curvefit.models.protocol import Forecaster
-from curvefit.models.registry import BASELINES, fit_model, load_model
+from curvefit.models.registry import baselines as baseline_names
+from curvefit.models.registry import fit_model, load_model
 from curvefit.progress import Monitor
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.datasets import load_dataset
@@ -122,7 +123,7 @@ def _of_foreign(
 def _baselines(prepared: Prepared) -> dict[str, Forecaster]:
     return {
         name: fit_model(prepared.task, ModelConfig(name=name), TrainingConfig(), Monitor()).model
-        for name in BASELINES
+        for name in baseline_names()
     }
 
 
@@ -150,6 +151,6 @@ def _examined(
         horizon=model.horizon,
         test_windows=len(held_out),
         test=test,
-        baselines={one: e for one in BASELINES if (e := scorer.errors(baselines[one]))},
+        baselines={one: e for one in baseline_names() if (e := scorer.errors(baselines[one]))},
     )
     return Examination(scored, found.probes, found.ladder)

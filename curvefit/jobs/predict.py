@@ -118,7 +118,7 @@ def _forecast(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
 
     model = load_model(run.path / REFIT if record.refit else run.path)
     ids = [one.id for one in dataset.series]
-    if hasattr(model, "unknown_ids") and (unknown := model.unknown_ids(ids)):
+    if unknown := model.unknown_ids(ids):
         monitor.note(unknown_ids_note(unknown, len(ids)))
     forecast = roll(model, with_inputs(longer, config).series, steps)
     if not np.isfinite(forecast).all():

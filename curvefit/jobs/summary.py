@@ -7,7 +7,7 @@ from pathlib import Path
 from curvefit.diagnosis.keras.trace import networks_in
 from curvefit.diagnosis.layer_shapes import Shape, Summary
 from curvefit.errors import ConfigError, ModelError
-from curvefit.models.registry import MODELS, NETWORKS, load_model, require_model
+from curvefit.models.registry import load_model, model_names, model_spec, model_specs
 from curvefit.runs.catalogue import RUNS, open_run
 from curvefit.settings.merge import resolve_config
 from curvefit.settings.schema import Config
@@ -37,7 +37,6 @@ def summarise(subject: object | None, config: Config | None, shape: Shape | None
     if subject is None and config:
         return _of_settings(config.model.name, config, shape)
     if isinstance(subject, str) and _is_a_name(subject):
-        require_model(subject)
         return _of_settings(subject, config or Config(), shape)
     if config:
         raise ConfigError("A saved model has its settings already. Leave out the config and flags.")
@@ -48,14 +47,15 @@ def summarise(subject: object | None, config: Config | None, shape: Shape | None
 
 
 def _is_a_name(text: str) -> bool:
-    return text in MODELS or (
+    return text in model_names() or (
         text == Path(text).stem and not Path(text).exists() and not (RUNS / text).exists()
     )
 
 
 def _of_settings(name: str, config: Config, shape: Shape | None) -> Summary:
-    if name not in NETWORKS:
-        raise ModelError(f"'{name}' has no layers to show. These do: {', '.join(NETWORKS)}.")
+    if not model_spec(name).tensorflow:
+        networks = [spec.name for spec in model_specs() if spec.tensorflow]
+        raise ModelError(f"'{name}' has no layers to show. These do: {', '.join(networks)}.")
     from curvefit.diagnosis.keras.shapes import WINDOW, summarise_model, summarise_stack
     from curvefit.models.network import build_model
 

@@ -5,9 +5,13 @@ from functools import partial
 import numpy as np
 
 from curvefit.data.task import Task
+from curvefit.errors import ConfigError, suggestion
+from curvefit.models import network_specs
 from curvefit.models.blend import Blend, floor_of
-from curvefit.models.protocol import Fitted
+from curvefit.models.distribution import Distribution
+from curvefit.models.protocol import Backtest, Fitted
 from curvefit.models.search import Search
+from curvefit.models.spec import ModelSpec, deferred
 from curvefit.models.validation import all_training, with_validation
 from curvefit.models.weighting import blend_error, blend_weights
 from curvefit.progress import Monitor
@@ -28,6 +32,12 @@ NETWORKS = 3
 def fit_auto(
     task: Task, settings: ModelConfig, training: TrainingConfig, monitor: Monitor
 ) -> Fitted:
+    from curvefit.models.registry import model_names
+
+    allowed = [name for name in model_names() if name != SPEC.name]
+    if unknown := [name for name in settings.members if name not in allowed]:
+        hint = suggestion(unknown[0], allowed)
+        raise ConfigError(f"model.members: auto cannot try '{unknown[0]}'. {hint}")
     search = Search(with_validation(task), settings, training, monitor)
     weights = _weights(search)
     chosen = [search.trials[name] for name in weights]
@@ -44,7 +54,7 @@ def fit_auto(
 
     windows = search.validation.windows
     forecasts = np.tensordot(list(weights.values()), [one.forecasts for one in chosen], axes=1)
-    held_out = (windows, forecasts) if len(windows) else None
+    held_out = Backtest(windows, Distribution(forecasts)) if len(windows) else None
     blend = Blend(members, weights, floor_of(task), seeds)
     return Fitted(blend, settings, training, history, held_out, _explanation(search, weights))
 
@@ -90,3 +100,15 @@ def _explanation(search: Search, weights: dict[str, float]) -> str:
     if search.skipped:
         sentences.append(f"No network was tried, as {search.skipped}.")
     return " ".join(sentences)
+
+
+SPEC = ModelSpec(
+    "auto",
+    fit_auto,
+    Blend,
+    deferred("curvefit.export.forecasters:blend_forecast"),
+    settings=frozenset({"members"}).union(*(spec.settings for spec in network_specs.SPECS)),
+    inputs=frozenset({"features", "known", "vectors"}),
+    refits=True,
+    stored_as=Blend.kind,
+)

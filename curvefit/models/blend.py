@@ -10,17 +10,19 @@ from curvefit.data.arrays import Floats
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.models.protocol import Forecaster
-from curvefit.models.storage import save_parts
+from curvefit.models.storage import BLEND, save_parts
 from curvefit.progress import Monitor
 
 
 @dataclass(frozen=True)
-class Blend:
+class Blend(Forecaster):
     """`weights` are by member, and add up to 1.
 
     `floor` is 0 where the curve has never been negative, and no forecast then goes below it.
     `seeds` says from how many seeds a network is refitted; they share its weight.
     """
+
+    kind = BLEND
 
     members: dict[str, Forecaster]
     weights: dict[str, float]
@@ -42,9 +44,10 @@ class Blend:
         return total if self.floor is None else np.maximum(total, self.floor)
 
     def unknown_ids(self, ids: Sequence[str]) -> list[str]:
-        """Those that have no vector. Every network among the members has the same vectors."""
-        networks = (one for one in self.members.values() if hasattr(one, "unknown_ids"))
-        return next((one.unknown_ids(ids) for one in networks), [])
+        return max((one.unknown_ids(ids) for one in self.parts()), key=len)
+
+    def parts(self) -> Sequence[Forecaster]:
+        return tuple(self.members.values())
 
     def refit(self, task: Task, monitor: Monitor) -> "Blend":
         members, weights = {}, {}
@@ -59,7 +62,7 @@ class Blend:
         return Blend(members, weights, floor_of(task))
 
     def save(self, folder: Path) -> None:
-        save_parts(folder, "blend", weights=self.weights, floor=self.floor, seeds=self.seeds)
+        save_parts(folder, self.kind, weights=self.weights, floor=self.floor, seeds=self.seeds)
         for name, member in self.members.items():
             (folder / "model" / name).mkdir(exist_ok=True)
             member.save(folder / "model" / name)

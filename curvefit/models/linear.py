@@ -14,8 +14,9 @@ from curvefit.data.features.drift import drifts
 from curvefit.data.features.scaling import Scaling, fit_scaling, scaled, unscaled, wants_log
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
-from curvefit.models.protocol import Fitted
+from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.ridge import PENALTIES, ridge_path
+from curvefit.models.spec import ModelSpec, deferred
 from curvefit.models.storage import save_parts
 from curvefit.models.validation import with_validation
 from curvefit.progress import Monitor
@@ -38,12 +39,14 @@ CAUTIOUS: Choice = ("season", True, PENALTIES[0])
 
 
 @dataclass(frozen=True)
-class Linear:
+class Linear(Forecaster):
     """On the common scale, the forecast is `inputs @ weights`, `(inputs, horizon)`.
 
     The inputs are y at the rows `lags`, then the features at `taps`, pairs of a row and a column.
     Rows count from the first target, so the window's last is -1.
     """
+
+    kind = "linear"
 
     window: int
     horizon: int
@@ -78,7 +81,7 @@ class Linear:
         return replace(blank, weights=np.mean(chosen, axis=0), choices=self.choices)
 
     def save(self, folder: Path) -> None:
-        save_parts(folder, "linear", **asdict(self))
+        save_parts(folder, self.kind, **asdict(self))
 
     @classmethod
     def from_parts(cls, scaling: dict[str, Any], choices: list[Any], **parts: Any) -> "Linear":
@@ -199,3 +202,14 @@ def _examples(blank: Linear, windows: Windows, season: int, budget: int) -> tupl
     sizes = (usual + usual.mean() / 4)[which, None] if usual.any() else 1.0
     scored = ~np.isnan(targets).all(axis=1)
     return (inputs / sizes)[scored], (targets / sizes)[scored]
+
+
+SPEC = ModelSpec(
+    "linear",
+    fit_linear,
+    Linear.from_parts,
+    deferred("curvefit.export.forecasters:linear_forecast"),
+    settings=frozenset({"log"}),
+    inputs=frozenset({"features", "known"}),
+    baseline=True,
+)

@@ -1,22 +1,23 @@
 """The baselines `last` and `seasonal`, which repeat what they have just seen."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
-from curvefit.models.protocol import Fitted
-from curvefit.models.storage import save_parts
+from curvefit.models.protocol import Fitted, Forecaster
+from curvefit.models.spec import ModelSpec, deferred
 from curvefit.progress import Monitor
 from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 
 @dataclass(frozen=True)
-class Naive:
+class Naive(Forecaster):
     """Repeats the last `season` rows, or the last row where a series has no whole season yet."""
+
+    kind = "naive"
 
     window: int
     horizon: int
@@ -27,12 +28,6 @@ class Naive:
         season = np.where(windows.origin < self.season, 1, self.season)[:, None]
         rows = windows.origin[:, None] - season + np.arange(self.horizon) % season
         return panel.y[panel.starts[windows.which, None] + np.maximum(rows, 0)]
-
-    def refit(self, task: Task, monitor: Monitor) -> "Naive":
-        return self
-
-    def save(self, folder: Path) -> None:
-        save_parts(folder, "naive", **vars(self))
 
 
 def fit_last(
@@ -46,3 +41,8 @@ def fit_seasonal(
 ) -> Fitted:
     window = max(task.window, task.season)
     return Fitted(Naive(window, task.horizon, task.season), settings, training)
+
+
+_EXPORT = deferred("curvefit.export.forecasters:naive_forecast")
+LAST = ModelSpec("last", fit_last, Naive, _EXPORT, baseline=True, stored_as=Naive.kind)
+SEASONAL = ModelSpec("seasonal", fit_seasonal, Naive, _EXPORT, baseline=True, stored_as=Naive.kind)

@@ -19,7 +19,8 @@ from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.errors import DataError
 from curvefit.layers import PretrainedEmbedding
-from curvefit.models.protocol import Fitted
+from curvefit.models.protocol import Fitted, Forecaster
+from curvefit.models.storage import NETWORK, NETWORK_FILE
 from curvefit.networks.blueprint import Blueprint, Traits
 from curvefit.networks.compiled import Weights, compiled
 from curvefit.networks.defaults import architecture, resolve, traits_of
@@ -35,7 +36,6 @@ from curvefit.runs.files import atomic
 from curvefit.runs.folder import Run
 from curvefit.settings.schema import ModelConfig, TrainingConfig
 
-MODEL_FILE = "model.keras"
 DESCRIPTION_FILE = "network.json"
 
 
@@ -48,12 +48,14 @@ class Description:
     refit: TrainingConfig
 
 
-class NetworkModel:
+class NetworkModel(Forecaster):
     """`keras_model` takes raw values and gives raw forecasts.
 
     A model trained in this process also has `weights`, and forecasts with them on the compiled
     network that its seeds and folds share. An opened one runs just what was saved.
     """
+
+    kind = NETWORK
 
     def __init__(
         self, description: Description, keras_model: keras.Model, weights: Weights | None = None
@@ -102,14 +104,14 @@ class NetworkModel:
     def save(self, folder: Path) -> None:
         stored = TypeAdapter(Description).dump_python(self.description, mode="json")
         Run(folder).write_text(DESCRIPTION_FILE, json.dumps(stored))
-        with atomic(folder / MODEL_FILE) as draft:
+        with atomic(folder / NETWORK_FILE) as draft:
             self.keras_model.save(draft)
 
     @classmethod
     def load(cls, folder: Path) -> "NetworkModel":
         run = Run(folder)
         description = run.record(Description, DESCRIPTION_FILE)
-        with run.reading(MODEL_FILE) as file:
+        with run.reading(NETWORK_FILE) as file:
             return cls(description, keras.saving.load_model(file, compile=False, safe_mode=True))
 
     def _scales(self, windows: Windows) -> Floats:

@@ -1,77 +1,113 @@
-"""Every model by name: how it is fitted, and how it is opened again."""
+"""Every model by name: ours, and those that other packages list under `curvefit.models`."""
 
-from collections.abc import Callable
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
 from curvefit.data.task import Task
 from curvefit.errors import ConfigError, ModelError, suggestion
-from curvefit.models.auto import fit_auto
-from curvefit.models.blend import Blend
-from curvefit.models.linear import Linear, fit_linear
-from curvefit.models.naive import Naive, fit_last, fit_seasonal
+from curvefit.models import auto, linear, naive, network_specs, smoother
 from curvefit.models.protocol import Fitted, Forecaster
-from curvefit.models.search import Fit
-from curvefit.models.smoother import Smoother, fit_smoother
-from curvefit.models.storage import load_parts
+from curvefit.models.spec import ModelSpec
+from curvefit.models.storage import load_parts, reading
 from curvefit.progress import Monitor
-from curvefit.runs.folder import UNREADABLE
-from curvefit.settings.schema import ModelConfig, TrainingConfig
+from curvefit.settings.schema import Config, ModelConfig, TrainingConfig
+from curvefit.text import listed
 
-
-def _fit_network(
-    task: Task, settings: ModelConfig, training: TrainingConfig, monitor: Monitor
-) -> Fitted:
-    from curvefit.models.network import fit_network
-
-    return fit_network(task, settings, training, monitor)
-
-
-BASELINES = ("last", "seasonal", "linear")
-NETWORKS = ("dense", "lstm", "gru", "embedding", "binned", "nested", "custom")
-MODELS: dict[str, Fit] = {
-    "auto": fit_auto,
-    "last": fit_last,
-    "seasonal": fit_seasonal,
-    "linear": fit_linear,
-    "smoother": fit_smoother,
-    **dict.fromkeys(NETWORKS, _fit_network),
-}
-_STORED: dict[str, Callable[..., Forecaster]] = {
-    "naive": Naive,
-    "linear": Linear.from_parts,
-    "smoother": Smoother,
+ENTRY_POINT = "curvefit.models"
+BUILT_IN = {
+    spec.name: spec
+    for spec in (
+        auto.SPEC,
+        naive.LAST,
+        naive.SEASONAL,
+        linear.SPEC,
+        smoother.SPEC,
+        *network_specs.SPECS,
+    )
 }
 
 
-def require_model(name: str, place: str = "") -> None:
-    if name not in MODELS:
-        raise ConfigError(f"{place}There is no model called '{name}'. {suggestion(name, MODELS)}")
+def model_names() -> list[str]:
+    return [*BUILT_IN, *_outside()]
+
+
+def model_specs() -> list[ModelSpec]:
+    return [model_spec(name) for name in model_names()]
+
+
+def baselines() -> list[str]:
+    return [name for name, spec in BUILT_IN.items() if spec.baseline]
+
+
+def model_spec(name: str, place: str = "") -> ModelSpec:
+    """`place` starts the message for an unknown name."""
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    if name in _outside():
+        return _imported(_outside()[name])
+    raise ConfigError(
+        f"{place}There is no model called '{name}'. {suggestion(name, model_names())}"
+    )
+
+
+def spec_of_kind(kind: str) -> ModelSpec:
+    """The spec that opens and exports the models that are stored as `kind`."""
+    if spec := next((one for one in BUILT_IN.values() if one.kind == kind), None):
+        return spec
+    if kind not in _outside():
+        raise ModelError(
+            f"The run's model, '{kind}', is not installed. Install the package that adds it, or "
+            "upgrade curvefit."
+        )
+    return model_spec(kind)
+
+
+def ignored_settings(config: Config) -> list[str]:
+    """A note on what was given and the chosen model does not read, if there is any."""
+    spec = model_spec(config.model.name)
+    optional = frozenset().union(*(one.settings for one in BUILT_IN.values())) - spec.settings
+    # The seed is no fault where nothing is random: a comparison gives every model one.
+    keys = set(optional - {"seed"})
+    given = [
+        *config.model.model_dump(include=keys, exclude_defaults=True),
+        *config.training.model_dump(include=keys, exclude_defaults=True),
+    ]
+    if config.data.feature and "features" not in spec.inputs:
+        given.append("feature")
+    if config.data.known and "known" not in spec.inputs:
+        given.append("known")
+    return [f"No effect on {spec.name}: {listed(given)}."] if given else []
 
 
 def fit_model(
     task: Task, settings: ModelConfig, training: TrainingConfig, monitor: Monitor
 ) -> Fitted:
-    require_model(settings.name)
-    allowed = [name for name in MODELS if name != "auto"]
-    if unknown := [name for name in settings.members if name not in allowed]:
-        hint = suggestion(unknown[0], allowed)
-        raise ConfigError(f"model.members: auto cannot try '{unknown[0]}'. {hint}")
-    return MODELS[settings.name](task, settings, training, monitor)
+    return model_spec(settings.name).fit(task, settings, training, monitor)
 
 
 def load_model(folder: Path) -> Forecaster:
     """The model that saved itself into `folder`."""
-    if (folder / "model.keras").exists():
-        from curvefit.models.network import NetworkModel
+    kind, parts = load_parts(folder, load_model)
+    spec = spec_of_kind(kind)
+    with reading(folder):
+        return spec.load(**parts)
 
-        return NetworkModel.load(folder)
+
+@cache
+def _outside() -> dict[str, EntryPoint]:
+    """Each is imported only when it is named, so a broken package breaks no other model."""
+    return {one.name: one for one in entry_points(group=ENTRY_POINT) if one.name not in BUILT_IN}
+
+
+def _imported(entry: EntryPoint) -> ModelSpec:
     try:
-        kind, parts = load_parts(folder)
-        if kind == "blend":
-            members = {name: load_model(folder / "model" / name) for name in parts["weights"]}
-            return Blend(members, **parts)
-        return _STORED[kind](**parts)
-    except UNREADABLE as error:
+        spec = entry.load()
+    except Exception as error:  # Another package's import may fail in any way.
         raise ModelError(
-            f"The model in {folder} is missing or damaged ({error}). Train it again."
+            f"The model '{entry.name}' cannot be imported from {entry.value} ({error}). "
+            "Reinstall its package."
         ) from error
+    if not isinstance(spec, ModelSpec) or spec.name != entry.name:
+        raise ModelError(f"{entry.value} must be a ModelSpec whose name is '{entry.name}'.")
+    return spec

@@ -8,16 +8,15 @@ gains are stored, so any origin and any new data can be forecast.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
-from curvefit.models.protocol import Fitted
+from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.smoothing import Gains, season_shape, smooth
-from curvefit.models.storage import save_parts
+from curvefit.models.spec import ModelSpec
 from curvefit.progress import Monitor
 from curvefit.settings.schema import ModelConfig, TrainingConfig
 
@@ -41,12 +40,14 @@ MOST_GROWTH = 3.0
 
 
 @dataclass(frozen=True)
-class Smoother:
+class Smoother(Forecaster):
     """`gains` is `(series, logs, trends, 5)`: the four `Gains`, and the trend's weight.
 
     `logs` says, for each of one or two passes, whether it takes logs of a positive past.
     The smoother reads up to `memory` rows, however short the `window`.
     """
+
+    kind = "smoother"
 
     window: int
     horizon: int
@@ -55,6 +56,10 @@ class Smoother:
     logs: list[bool]
     ids: list[str]
     gains: Floats
+
+    @property
+    def context(self) -> int:
+        return self.memory
 
     def forecast(self, windows: Windows) -> Floats:
         gains = self._gains_of(windows)
@@ -71,9 +76,6 @@ class Smoother:
     def refit(self, task: Task, monitor: Monitor) -> "Smoother":
         gains = self._fitted_gains(task.panel.at(task.train_rows))
         return replace(self, ids=[one.id for one in task.panel.series], gains=gains)
-
-    def save(self, folder: Path) -> None:
-        save_parts(folder, "smoother", **vars(self))
 
     def _gains_of(self, windows: Windows) -> Floats:
         """For each series of the panel. A new id is fitted to its rows before its first origin."""
@@ -158,3 +160,12 @@ def fit_smoother(
     logs = [False, True] if settings.log is None else [settings.log]
     blank = Smoother(task.window, task.horizon, list(task.seasons), memory, logs, [], np.empty(0))
     return Fitted(blank.refit(task, monitor), settings, training)
+
+
+SPEC = ModelSpec(
+    "smoother",
+    fit_smoother,
+    Smoother,
+    export="it reads more of the past than a window",
+    settings=frozenset({"log"}),
+)

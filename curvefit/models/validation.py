@@ -4,12 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from curvefit.data.arrays import Floats
+from curvefit.data.arrays import Floats, Ints
 from curvefit.data.task import Task
 from curvefit.scoring.metrics import seasonal_scale
 
 # Enough to rank models and to calibrate intervals, at a cost that no amount of data can raise.
 MOST_WINDOWS, MOST_VALUES = 5000, 500_000
+# The rolling origins of a lone series. Series side by side lend each other evidence, and get fewer.
+ORIGINS, FEWEST_ORIGINS = 10, 3
+# No forecast is tried from fewer.
+FEWEST_ROWS = 4
 
 
 def with_validation(task: Task) -> Task:
@@ -44,3 +48,22 @@ class Validation:
     def misses(self, forecasts: Floats) -> Floats:
         """The signed error at each observed target, in MASE's units."""
         return ((forecasts - self._targets) / self._scales)[~np.isnan(self._targets)]
+
+
+def rolling_origins(lengths: Ints, horizon: int, season: int) -> tuple[Ints, Ints]:
+    """Where to backtest: each window's series and its first target row, oldest origin first.
+
+    Origins lie at the same distances from every series' end, as far back as its length allows.
+    The nearest leaves a whole horizon of targets where it can, and fewer in a short series.
+    """
+    usual = int(np.median(lengths))
+    count = int(np.clip(round(ORIGINS / np.sqrt(len(lengths))), FEWEST_ORIGINS, ORIGINS))
+    reach = max(usual // 3, 1)
+    nearest = min(horizon, max(2 * reach // 3, 1))
+    stride = int(np.clip((reach - nearest) // (count - 1), 1, horizon))
+    # At a stride of whole seasons, each step of the horizon would meet one phase alone.
+    stride += season > 1 and stride % season == 0
+    distances = np.arange(nearest, max(reach, nearest) + 1, stride)[:count][::-1]
+    origins = lengths - distances[:, None]
+    place, which = np.nonzero(origins >= np.maximum(FEWEST_ROWS, lengths // 2))
+    return which, origins[place, which]

@@ -1,6 +1,7 @@
 """Filling in what a config leaves open, from the architecture and the training rows."""
 
 import math
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from curvefit.data.features.drift import drifts
@@ -23,7 +24,7 @@ Settings = TypeVar("Settings", bound=Section)
 def architecture(name: str) -> Architecture:
     if name not in ARCHITECTURES:
         raise ConfigError(f"There is no network called '{name}'. {suggestion(name, ARCHITECTURES)}")
-    return ARCHITECTURES[name]
+    return resolve_name(ARCHITECTURES[name][0])
 
 
 def traits_of(task: Task, windows: int) -> Traits:

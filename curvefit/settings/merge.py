@@ -50,9 +50,9 @@ def resolve_config(
     except ValidationError as error:
         raise ConfigError(_explain(error.errors()[0], places)) from None
     if ("model", "name") in places:
-        from curvefit.models.registry import require_model
+        from curvefit.models.registry import model_spec
 
-        require_model(config.model.name, f"{places['model', 'name']}: ")
+        model_spec(config.model.name, f"{places['model', 'name']}: ")
     return config
 
 

@@ -12,7 +12,7 @@ import pytest
 import curvefit
 from curvefit.cli import main
 from curvefit.data.generators import GENERATORS
-from curvefit.models.registry import MODELS
+from curvefit.models.registry import model_names
 from curvefit.settings.merge import DOTTED
 
 COMMANDS = main.list_commands(click.Context(main))
@@ -28,7 +28,7 @@ def test_every_command_has_an_example_and_every_flag_is_documented(cli, root, na
 
 
 def test_help_names_every_model_and_curve_and_the_manual_every_key(cli, root):
-    for command, names in [("train", MODELS), ("generate", GENERATORS)]:
+    for command, names in [("train", model_names()), ("generate", GENERATORS)]:
         text = cli(command, "--help").stdout
         assert [name for name in names if name not in text] == []
     manual = (root / "docs" / "config.md").read_text()

@@ -13,7 +13,7 @@ from curvefit.data.windows import Panel
 from curvefit.errors import ModelError
 from curvefit.models.blend import Blend
 from curvefit.models.naive import Naive
-from curvefit.models.registry import MODELS, fit_model
+from curvefit.models.registry import BUILT_IN, fit_model
 from curvefit.progress import Monitor
 from curvefit.settings.schema import ModelConfig, TrainingConfig
 
@@ -65,7 +65,7 @@ def window_of(series, origin=ROWS):
     return series.y[None, origin - WINDOW : origin, None].astype(np.float32)
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if name != "smoother"])
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "smoother"])
 def test_every_model_takes_a_raw_window_and_gives_its_raw_forecast(name):
     model, other = trained(name, [curve()]), curve("other")
     made, export = convert(model, dataset_of(curve()))

@@ -52,7 +52,7 @@ def test_held_out_forecasts_owe_nothing_to_their_targets(series, split, fit, wav
         fitted = fit(task, "auto", members="smoother")
         windows, held = fitted.held_out
         assert_array_equal(windows.origin, task.validation().origin)
-        forecasts.append(held[0])
+        forecasts.append(held.mean[0])
         y[task.train_rows[0] :] += np.arange(240 - task.train_rows[0]) % 2 * 9
     assert_array_equal(*forecasts)
 

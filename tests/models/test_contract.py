@@ -8,10 +8,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from curvefit.data.windows import Panel
 from curvefit.errors import ConfigError, ModelError
-from curvefit.models.registry import MODELS, NETWORKS, load_model
+from curvefit.models.registry import load_model, model_specs
 from curvefit.progress import Monitor
 
-every_model = pytest.mark.parametrize("name", [name for name in MODELS if name not in NETWORKS])
+every_model = pytest.mark.parametrize(
+    "name", [one.name for one in model_specs() if not one.tensorflow]
+)
 
 
 @every_model

@@ -1,14 +1,15 @@
-"""Every network by name."""
+"""Every network by name: where it is defined, and the keys of `model` that shape it.
 
-from curvefit.networks.architectures import custom, dense, embedding, nested, recurrent
-from curvefit.networks.blueprint import Architecture
+A definition is imported when it is used, so that listing the names needs no TensorFlow.
+"""
 
-ARCHITECTURES: dict[str, Architecture] = {
-    "dense": dense.ARCHITECTURE,
-    "lstm": recurrent.LSTM,
-    "gru": recurrent.GRU,
-    "embedding": embedding.EMBEDDING,
-    "binned": embedding.BINNED,
-    "nested": nested.ARCHITECTURE,
-    "custom": custom.ARCHITECTURE,
+_STACKED = ("units", "depth", "dropout")
+ARCHITECTURES: dict[str, tuple[str, tuple[str, ...]]] = {
+    "dense": (f"{__name__}.dense:ARCHITECTURE", _STACKED),
+    "lstm": (f"{__name__}.recurrent:LSTM", (*_STACKED, "patch")),
+    "gru": (f"{__name__}.recurrent:GRU", (*_STACKED, "patch")),
+    "embedding": (f"{__name__}.embedding:EMBEDDING", (*_STACKED, "patch", "levels")),
+    "binned": (f"{__name__}.embedding:BINNED", (*_STACKED, "patch", "levels")),
+    "nested": (f"{__name__}.nested:ARCHITECTURE", _STACKED),
+    "custom": (f"{__name__}.custom:ARCHITECTURE", ("layers",)),
 }
