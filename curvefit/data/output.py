@@ -10,18 +10,18 @@ FORMULA_START = r"^\s*[-+=@\t\r]"
 PLAIN_NUMBER = r"^[-+]?\d+(\.\d*)?$"
 
 
-def csv_text(frame: pd.DataFrame) -> str:
+def csv_text(frame: pd.DataFrame, delimiter: str = ",") -> str:
     """Missing values are empty cells, and text that a spreadsheet would run gets a leading '."""
     header = _text(pa.array([str(name) for name in frame.columns], pa.string()))
     columns = [frame.iloc[:, at] for at in range(frame.shape[1])]
     units = [_date_unit(one) if one.dtype.kind == "M" else None for one in columns]
-    parts = [",".join(header.to_pylist())]
+    parts = [delimiter.join(header.to_pylist())]
     for start in range(0, len(frame), CHUNK_ROWS):
         cells = (
             _cells(column.iloc[start : start + CHUNK_ROWS], unit).fill_null("")
             for column, unit in zip(columns, units, strict=True)
         )
-        lines = pc.binary_join_element_wise(*cells, ",")
+        lines = pc.binary_join_element_wise(*cells, delimiter)
         parts.append(
             pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_py()
         )

@@ -1,9 +1,10 @@
 """Making a new run folder, and finding earlier ones."""
 
+import os
 import platform
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,19 +12,19 @@ from importlib.metadata import PackageNotFoundError, version
 from itertools import count
 from os import PathLike
 from pathlib import Path
+from typing import Protocol
 
 from curvefit.errors import RunError
+from curvefit.progress import Monitor
 from curvefit.runs.files import atomic_folder, strict_json
 from curvefit.runs.folder import FORMAT, MANIFEST, Kind, Manifest, Run
+from curvefit.runs.guard import input_files
+from curvefit.runs.ownership import DRAFT, journaled, own_files, usual_files
+from curvefit.runs.replacing import is_superseded, predecessor, require_replaceable, take_place
 
 RUNS = Path("runs")
 LIBRARIES = ("curvefit", "numpy", "pandas", "scipy", "keras", "tensorflow", "tensorflow-cpu")
-# What --force replaces. Any other file in the folder is the user's own, and stays.
-RUN_FILES = re.compile(
-    r"(run|network)\.json|config\.yaml|model(\.keras)?|(series|drawing|intervals|points|errors)\.npz"
-    r"|(predictions|history)\.csv|plot\.png|report\.html|refit|checkpoints|plan|trainings"
-    r"|\.lock|\.draft-.*"
-)
+RESUMABLE = ("train", "compare")
 
 
 @contextmanager
@@ -34,36 +35,37 @@ def new_run(
     force: bool = False,
     fingerprint: str | None = None,
     inputs: Callable[[Run], None] | None = None,
+    reads: Iterable[object] = (),
 ) -> Iterator[Run]:
     """Claim a folder, mark it running, and hold it as `Run.working` does.
 
-    `inputs` writes what a resume needs, before the run says that it is running. A run that
-    replaces another is made beside it and swapped in when whole, so read `run.path`
-    after the block.
+    `inputs` writes what a resume needs, before the run says that it is running. `reads` is what
+    the command reads, as `require_writable` takes it. A run that replaces another is made beside
+    it and swapped in when whole, so read `run.path` after the block.
     """
-    replaces = _replaceable(out) if out and force and (out / MANIFEST).exists() else None
+    sources = [path.resolve() for path in input_files(reads) if os.path.isfile(path)]  # noqa: PTH113
+    old = Run(out.resolve()) if out and force and (out / MANIFEST).exists() else None
     try:
         if out is None:
             run = Run(_unused(RUNS, f"{datetime.now():%Y%m%d-%H%M%S}-{slug(title)}"))
-        elif replaces:
-            run = Run(_unused(out.resolve().parent, f"{replaces}.new"))
+        elif old:
+            require_replaceable(out, kind, sources)
+            run = Run(_unused(old.path.parent, f"{old.path.name}.new"))
         else:
-            _require_free(out)
+            _require_free(out, kind)
             out.mkdir(parents=True, exist_ok=True)
             run = Run(out)
         with run.locked():
-            _require_free(run.path)
-            if inputs:
-                with atomic_folder(run.path) as draft:
-                    inputs(Run(draft))
-            created = datetime.now(UTC).isoformat(timespec="microseconds")
-            manifest = Manifest(
-                FORMAT, kind, "running", created, title, _versions(), fingerprint, replaces=replaces
-            )
-            run.write_text(MANIFEST, strict_json(manifest))
-            with run.working():
-                yield run
-        _take_place(run)
+            _require_free(run.path, kind)
+            with journaled(run.path):
+                if inputs:
+                    with atomic_folder(run.path) as draft:
+                        inputs(Run(draft))
+                manifest = _manifest(kind, title, fingerprint, sources, old)
+                run.write_text(MANIFEST, strict_json(manifest))
+                with run.working():
+                    yield run
+        take_place(run)
         run.path = out or run.path
     except OSError as error:
         raise RunError(
@@ -73,21 +75,25 @@ def new_run(
 
 
 @contextmanager
-def resumed_run(path: Path, kind: Kind) -> Iterator[Run]:
+def resumed_run(path: Path, kind: Kind, monitor: Monitor | None = None) -> Iterator[Run]:
     """Hold an earlier run to go on with it."""
     run = open_run(path, finished=False)
     if (found := run.manifest.kind) != kind:
-        cure = "Run the fit again" if found == "fit" else f"Use: curvefit {found} --resume {path}"
-        raise RunError(f"{path} was made by '{found}', not by '{kind}'. {cure}")
+        raise RunError(f"{path} was made by '{found}', not by '{kind}'. {_how_to_finish(run)}")
     try:
-        with run.working():
+        with run.working(), journaled(run.path, own_files(run.path, kind)):
             if run.manifest.status == "failed":
                 run.update(status="running", error=None)
-            for draft in list(run.path.rglob(".draft-*")):
+            if (old := predecessor(run)) and is_superseded(run, old):
+                run.update(replaces=None, replaces_created=None)
+                (monitor or Monitor()).note(
+                    f"{old.path} now holds another run, which stays. This one ends in {run.path}."
+                )
+            for draft in list(run.path.rglob(f"{DRAFT}*")):
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.unlink(missing_ok=True)
             yield run
-        _take_place(run)
+        take_place(run)
     except OSError as error:
         raise RunError(
             f"Cannot write to {path}: {error.strerror or error}. Copy the run, and resume the copy."
@@ -99,8 +105,18 @@ def slug(title: str) -> str:
     return re.sub(r"[^\w]+", "-", title.lower()).strip("-")[:48] or "run"
 
 
-def open_run(path: str | PathLike[str] | None = None, finished: bool = True) -> Run:
-    """The run at `path`, a folder or a name under `runs/`, or else the latest finished one."""
+class HasRun(Protocol):
+    """A result, which stands for the run that holds it."""
+
+    @property
+    def run(self) -> Path | None: ...
+
+
+RunLike = str | PathLike[str] | HasRun
+
+
+def open_run(path: RunLike | None = None, finished: bool = True) -> Run:
+    """The run of a result, a folder or a name under `runs/`, or else the latest finished one."""
     if path is None:
         if done := [one for one in describe_runs() if one.status == "done"]:
             return Run(done[-1].run)
@@ -108,16 +124,16 @@ def open_run(path: str | PathLike[str] | None = None, finished: bool = True) -> 
             f"There is no finished run in {RUNS}/. Name a run's folder, or make one: "
             "curvefit train sine"
         )
-    path = Path(path)
+    folder = path if isinstance(path, str | PathLike) else getattr(path, "run", None)
+    if folder is None:
+        raise RunError(f"A {type(path).__name__} has no run. Give a run's folder, or use --out.")
+    path = Path(folder)
     run = Run(RUNS / path if not path.exists() and (RUNS / path).exists() else path)
     if not (run.path / MANIFEST).exists():
         raise RunError(f"{path} is not a run: it has no {MANIFEST}. 'curvefit runs' lists them.")
     manifest = run.manifest
     if finished and manifest.status != "done":
-        if manifest.kind == "fit":
-            cure = "Run the fit again."
-        else:
-            cure = f"Continue it with: curvefit {manifest.kind} --resume {run.path}"
+        cure = _how_to_finish(run)
         if manifest.error:
             cure = f"{manifest.error}\nIf the cause was in the settings, start anew. {cure}"
         state = "failed:" if manifest.error else "is not finished."
@@ -164,11 +180,10 @@ def _unused(parent: Path, name: str) -> Path:
     return path
 
 
-def _require_free(folder: Path) -> None:
+def _require_free(folder: Path, kind: Kind) -> None:
     if (folder / MANIFEST).exists():
         raise RunError(f"{folder} already holds a run. Choose another --out, or add --force.")
-    names = [entry.name for entry in folder.iterdir()] if folder.is_dir() else []
-    if clash := [n for n in names if RUN_FILES.fullmatch(n) and not n.startswith(".")]:
+    if clash := sorted(usual_files(folder, kind)):
         raise RunError(
             f"{folder} is not a run, and a run would overwrite its {clash[0]}. "
             "Choose a new folder with --out."
@@ -183,29 +198,24 @@ def _versions() -> dict[str, str]:
     return found
 
 
-def _replaceable(out: Path) -> str:
-    """The name of the run `out`. Reading its manifest refuses another program's run.json."""
-    if Run(out).manifest and Path.cwd().is_relative_to(out.resolve()):
-        raise RunError(f"--force cannot replace {out} from inside it. Change to another folder.")
-    return out.resolve().name
+def _manifest(
+    kind: Kind, title: str, fingerprint: str | None, sources: list[Path], old: Run | None
+) -> Manifest:
+    return Manifest(
+        format=FORMAT,
+        kind=kind,
+        status="running",
+        created=datetime.now(UTC).isoformat(timespec="microseconds"),
+        title=title,
+        versions=_versions(),
+        fingerprint=fingerprint,
+        replaces=old.path.name if old else None,
+        replaces_created=old.manifest.created if old else None,
+        inputs=tuple(dict.fromkeys(map(str, sources))),
+    )
 
 
-def _take_place(run: Run) -> None:
-    """Swap a finished run in for the one that it replaces, if any. The user's own files stay."""
-    if not (name := run.manifest.replaces):
-        return
-    new = run.path.resolve()
-    old, aside = new.with_name(name), new.with_name(f"{new.name}.old")
-    run.update(replaces=None)
-    # A run that was moved or renamed since no longer stands beside the one that it was to replace.
-    if not (new.name.startswith(f"{name}.new") and (old / MANIFEST).exists()):
-        return
-    if Run(old).in_use():
-        raise RunError(f"Another curvefit is writing {old}, so this run was left in {new}.")
-    old.rename(aside)
-    new.rename(old)
-    for entry in aside.iterdir():
-        if not RUN_FILES.fullmatch(entry.name):
-            entry.rename(old / entry.name)
-    shutil.rmtree(aside)
-    run.path = old
+def _how_to_finish(run: Run) -> str:
+    if (kind := run.manifest.kind) in RESUMABLE:
+        return f"Continue it with: curvefit {kind} --resume {run.path}"
+    return f"Run the {kind} again."

@@ -1,9 +1,9 @@
 """The monitor of a run in progress: it keeps the notes, and the state that a resume starts from."""
 
 import hashlib
-import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from curvefit.progress import Monitor, State
 from curvefit.runs.folder import Run
@@ -40,7 +40,10 @@ class RunMonitor(Monitor):
 
 
 def discard_checkpoints(run: Run) -> None:
-    shutil.rmtree(run.path / CHECKPOINTS, ignore_errors=True)
+    with suppress(OSError):
+        for file in (run.path / CHECKPOINTS).glob("[0-9a-f]" * 16 + ".npz"):
+            file.unlink()
+        (run.path / CHECKPOINTS).rmdir()
 
 
 def _file(key: str) -> str:

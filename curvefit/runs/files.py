@@ -9,10 +9,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 from pydantic_core import to_json
 
 from curvefit.errors import RunError
+from curvefit.runs.ownership import DRAFT, claim
 
 
 @contextmanager
@@ -24,12 +26,15 @@ def atomic(path: Path) -> Iterator[Path]:
             yield path
         return
     target = path.resolve()
-    draft = target.with_name(f".draft-{os.getpid()}{path.suffix}")
+    draft = target.with_name(f"{DRAFT}{uuid4().hex[:12]}{path.suffix}")
     try:
         with _explained(path):
             target.parent.mkdir(parents=True, exist_ok=True)
             yield draft
             _flush(draft)
+            claim([target])
+            if target.exists():
+                shutil.copymode(target, draft)
             draft.replace(target)
     finally:
         with suppress(OSError):
@@ -41,13 +46,23 @@ def atomic_folder(folder: Path) -> Iterator[Path]:
     """Yield a draft folder. What it holds moves into `folder` if the block succeeds."""
     with _explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".draft-", dir=folder) as draft:
-            yield Path(draft)
-            for file in filter(Path.is_file, Path(draft).rglob("*")):
+        with TemporaryDirectory(prefix=DRAFT, dir=folder) as name:
+            draft = Path(name)
+            yield draft
+            files = list(filter(Path.is_file, draft.rglob("*")))
+            for file in files:
                 _flush(file)
-            for entry in Path(draft).iterdir():
-                shutil.rmtree(folder / entry.name, ignore_errors=True)
-                entry.replace(folder / entry.name)
+            claim(folder.resolve() / file.relative_to(draft) for file in files)
+            _move_into(draft, folder)
+
+
+def _move_into(source: Path, folder: Path) -> None:
+    """A new folder appears whole, and one that exists keeps its other files."""
+    for entry in source.iterdir():
+        if entry.is_dir() and (folder / entry.name).is_dir():
+            _move_into(entry, folder / entry.name)
+        else:
+            entry.replace(folder / entry.name)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,6 +1,7 @@
 """A run folder: claimed by one process, written atomically, and whole only once it says so."""
 
 import json
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -14,13 +15,14 @@ from pydantic import TypeAdapter
 
 from curvefit.errors import RunError
 from curvefit.runs.files import atomic, strict_json, write_text
+from curvefit.runs.ownership import LOCK
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "run.json"
-LOCK = ".lock"
-UNREADABLE = (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile)
+CONFIG = "config.yaml"
+UNREADABLE = (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile, zlib.error)
 
-Kind = Literal["train", "compare", "fit"]
+Kind = Literal["train", "compare", "forecast", "fit", "diagnosis"]
 Record = TypeVar("Record")
 
 
@@ -39,6 +41,10 @@ class Manifest:
     error: str | None = None
     replaces: str | None = None
     """The name of the run beside this one, whose place it takes when it is done."""
+    replaces_created: str | None = None
+    """When that run was made, which tells it from a later one of its name."""
+    inputs: tuple[str, ...] = ()
+    """The absolute paths of the files that the run was made from."""
 
 
 class Run:

@@ -99,8 +99,8 @@ def test_a_damaged_run_is_refused_by_name(cli, name, command):
 def test_a_newer_format_is_refused_and_still_listed(cli):
     cli(*QUICK, "--out", "runs/r")
     manifest = Path("runs/r/run.json")
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
-    assert "run format 2" in cli("plot", "r", status=1).stderr
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
+    assert "run format 99" in cli("plot", "r", status=1).stderr
     assert "Upgrade curvefit" in cli("runs").stdout
 
 
