@@ -13,7 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from curvefit.progress import Monitor
 from curvefit.runs.catalogue import open_run
-from curvefit.runs.files import strict_json, write_text
+from curvefit.runs.files import strict_json
 from curvefit.runs.folder import Run
 from curvefit.text import counted, printable
 
@@ -43,14 +43,19 @@ def print_json(result: Any) -> None:
     click.echo(strict_json(result))
 
 
-def write_csv(frame: "DataFrame", output: Path | None) -> None:
+def write_rows(frame: "DataFrame", output: Path | None) -> None:
+    """To the file, in the format of its suffix, or else as CSV to standard output."""
     from curvefit.data.output import csv_text
+    from curvefit.runs.outputs import write_table
 
-    if output is None:
-        click.echo(csv_text(frame), nl=False)
-    else:
-        write_text(output, csv_text(frame))
+    if output is not None:
+        write_table(frame, output)
         note(f"Wrote {counted(len(frame), 'row')} to {output}")
+    elif sys.stdout.isatty():
+        say(*csv_text(frame).splitlines())
+    else:
+        # As bytes, so that a redirected table is UTF-8 whatever the console's code page.
+        click.echo(csv_text(frame).encode(errors="replace"), nl=False)
 
 
 def chosen_run(path: Path | None) -> Run:

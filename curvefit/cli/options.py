@@ -10,10 +10,15 @@ from click.core import ParameterSource
 Decorator = Callable[[Any], Any]
 
 
-def together(*options: Decorator) -> Decorator:
+def together(*options: Decorator, group: str | None = None) -> Decorator:
+    """Several flags as one decorator. `--help` lists those of a `group` under that title."""
+
     def decorate(command: Any) -> Any:
+        before = len(getattr(command, "__click_params__", ()))
         for option in reversed(options):
             command = option(command)
+        for flag in command.__click_params__[before:] if group else ():
+            vars(flag).setdefault("group", group)
         return command
 
     return decorate
@@ -35,6 +40,7 @@ config_option = click.option(
 set_option = click.option(
     "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Set any config key."
 )
+config_options = together(config_option, set_option, group="The run")
 out_options = together(
     click.option(
         "--out",
@@ -43,20 +49,33 @@ out_options = together(
         help="The run's folder.  [default: a new one under runs/]",
     ),
     click.option("--force", is_flag=True, help="Replace the run in --out."),
+    group="The run",
 )
 parallel_options = together(
     click.option(
-        "--jobs", type=click.IntRange(1, 256), default=1, help="Processes to work side by side."
+        "--jobs",
+        type=click.IntRange(1, 256),
+        default=1,
+        metavar="N",
+        help="Processes to work side by side.",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster instead."),
+    group="The run",
 )
 column_options = together(
     click.option("--x", metavar="COL", help="The x column: a name, a number from 1, or none."),
     click.option("--y", metavar="COL", multiple=True, help="The y column. Repeat it for several."),
-    click.option("--id", metavar="COL", help="The column that names each row's series."),
+    click.option(
+        "--id",
+        metavar="COL",
+        multiple=True,
+        help="The column that names each row's series. Repeat it for a hierarchy.",
+    ),
+    group="Columns",
 )
 reading_options = together(
     click.option("--sheet", help="A workbook's sheet, by name or by number from 1."),
+    click.option("--block", type=int, metavar="N", help="Which of a file's blocks, from 1."),
     click.option(
         "--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2020."
     ),
@@ -64,47 +83,93 @@ reading_options = together(
     click.option("--delimiter", help="What separates the cells: a character, 'tab' or 'space'."),
     click.option("--encoding", help="The file's text encoding, such as cp1252."),
     click.option("--missing", multiple=True, metavar="TEXT", help="A cell that means missing."),
+    group="Reading the file",
 )
-resample_option = click.option(
-    "--resample",
-    metavar="STEP",
-    is_flag=False,
-    flag_value="auto",
-    help="Average onto even steps: a number, a time such as 1h or 1D, or auto.",
+resample_option = together(
+    click.option(
+        "--resample",
+        metavar="STEP",
+        is_flag=False,
+        flag_value="auto",
+        help="Gather rows into even steps: a number, a time such as 1h or D, or auto.",
+    ),
+    click.option(
+        "--aggregate",
+        type=click.Choice(["sum", "mean", "last", "min", "max", "count"]),
+        help="How --resample combines a step's rows.  [default: mean]",
+    ),
+    group="Reading the file",
+)
+future_option = click.option(
+    "--future", type=click.Path(readable=False), metavar="FILE", help="Future --known values."
+)
+quantiles_option = click.option(
+    "--quantiles", metavar="10,50,90", help="Quantiles to add, in percent."
+)
+level_option = click.option(
+    "--level", type=float, metavar="PERCENT", help="The intervals' level.  [default: 90]"
+)
+series_options = together(
+    click.option("--known", metavar="COL", multiple=True, help="An input known ahead: a driver."),
+    future_option,
+    click.option("--feature", metavar="COL", multiple=True, help="An input known only up to now."),
+    click.option("--holidays", metavar="PLACE", help="Public holidays, such as US or DE-BY."),
+    click.option(
+        "--events",
+        type=click.Path(readable=False),
+        metavar="FILE",
+        help="Your own dates and spans.",
+    ),
+    click.option("--limits", metavar="LOW:HIGH", help="Bounds on y. Either may be left out."),
+    click.option("--totals", is_flag=True, default=None, help="Add each --id level's totals."),
+    click.option(
+        "--repair/--no-repair", default=None, help="Look past spikes, shifts and closures."
+    ),
+    click.option("--season", type=int, help="Rows in a cycle; 1 is none.  [default: chosen]"),
+    click.option("--calendar/--no-calendar", default=None, help="Inputs made from the dates."),
+    group="What you know of the series",
+)
+pretrained_option = click.option(
+    "--pretrained/--no-pretrained",
+    default=None,
+    help="Blend in the pretrained Chronos-2, which downloads once.",
 )
 training_options = together(
-    config_option,
+    click.option("--horizon", type=int, help="Rows to forecast.  [default: 1]"),
+    level_option,
+    json_option,
     column_options,
-    click.option("--feature", metavar="COL", multiple=True, help="An input known only up to now."),
-    click.option("--known", metavar="COL", multiple=True, help="An input known ahead."),
-    click.option("--calendar/--no-calendar", default=None, help="Inputs made from the dates."),
-    click.option("--window", type=int, help="Rows that a model sees.  [default: chosen]"),
-    click.option("--horizon", type=int, help="Rows that it forecasts.  [default: 1]"),
-    click.option("--season", type=int, help="Rows in a cycle; 1 is none.  [default: chosen]"),
-    click.option(
-        "--split",
-        metavar="A,B,C",
-        help="Train, validation, test: fractions or rows.  [default: 0.7,0.1,0.2]",
+    series_options,
+    together(
+        click.option("--window", type=int, help="Rows that a model sees.  [default: chosen]"),
+        click.option(
+            "--split",
+            metavar="A,B,C",
+            help="Train, validation, test: fractions or rows.  [default: 0.7,0.1,0.2]",
+        ),
+        click.option("--units", type=int, help="The width of a network's layers."),
+        click.option("--levels", type=int, help="Embedding ids that the training range spans."),
+        click.option("--epochs", type=int, help="The most epochs to train."),
+        click.option("--batch-size", type=int, help="Windows in a batch."),
+        click.option(
+            "--patience", type=int, help="Epochs without gain before stopping; 0 never stops."
+        ),
+        click.option("--seed", type=int, help="The training's seed.  [default: 0]"),
+        click.option("--refit/--no-refit", default=None, help="Train once more on all rows."),
+        click.option("--time-budget", type=float, metavar="SECONDS", help="Bound auto's search."),
+        pretrained_option,
+        group="Training",
     ),
-    click.option("--units", type=int, help="The width of a network's layers."),
-    click.option("--levels", type=int, help="Embedding ids that the training range spans."),
-    click.option("--epochs", type=int, help="The most epochs to train."),
-    click.option("--batch-size", type=int, help="Windows in a batch."),
-    click.option(
-        "--patience", type=int, help="Epochs without gain before stopping; 0 never stops."
-    ),
-    click.option("--seed", type=int, help="The training's seed.  [default: 0]"),
-    click.option("--refit/--no-refit", default=None, help="Train once more on all rows."),
-    click.option("--time-budget", type=float, metavar="SECONDS", help="Bound auto's search."),
-    click.option("--level", type=float, help="The intervals' level, in percent.  [default: 90]"),
-    set_option,
     reading_options,
     resample_option,
+    config_options,
     out_options,
-    click.option(
-        "--resume", type=click.Path(path_type=Path), metavar="RUN", help="Finish a stopped run."
+    together(
+        click.option(
+            "--resume", type=click.Path(path_type=Path), metavar="RUN", help="Finish a stopped run."
+        ),
+        group="The run",
     ),
-    json_option,
 )
 
 

@@ -1,7 +1,7 @@
 """From a config file, flags and `--set` to one checked config."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +20,15 @@ SECTIONS = {
 DOTTED = [f"{section}.{name}" for section, names in SECTIONS.items() for name in names]
 # The later section wins, so a bare `seed` is the training's.
 BARE = {dotted.partition(".")[2]: dotted for dotted in DOTTED} | {"model": "model.name"}
-FILE_KEYS = {"x", "y", "id", "feature", "known", "resample", *Reading.model_fields}
+FILE_KEYS = {"x", "y", "id", "feature", "known", "resample", "aggregate", *Reading.model_fields}
 GENERATOR_KEYS = {"points", "period", "noise", "series", "seed"}
-PATHS = (("data", "source"), ("model", "vectors"), ("model", "attributes"))
+PATHS = (
+    ("data", "source"),
+    ("data", "future"),
+    ("data", "events"),
+    ("model", "vectors"),
+    ("model", "attributes"),
+)
 
 
 def resolve_config(
@@ -80,6 +86,13 @@ def changed(config: Config, **sections: Mapping[str, Any]) -> Config:
             name: getattr(config, name).model_copy(update=keys) for name, keys in sections.items()
         }
     )
+
+
+def named_files(settings: Mapping[str, Any]) -> Iterator[Path]:
+    """The files that a config's sections name."""
+    for section, key in PATHS:
+        named = (settings.get(section) or {}).get(key) or ()
+        yield from map(Path, [named] if isinstance(named, str) else named)
 
 
 def located(section: str, key: str, value: Any, folder: Path) -> Any:

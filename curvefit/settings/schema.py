@@ -19,12 +19,34 @@ def _split_at_commas(value: Any) -> Any:
     return value.split(",") if isinstance(value, str) else value
 
 
+def _one_or_several(value: Any) -> Any:
+    if isinstance(value, list | tuple) and len(value) < 2:
+        return value[0] if value else None
+    return value
+
+
+def _as_ends(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if value.count(":") != 1:
+        raise ValueError("should be LOW:HIGH, such as 0:100, or 0: for no upper limit")
+    return [end.strip() or None for end in value.split(":")]
+
+
+def _as_numbers(value: Any) -> Any:
+    return [value] if isinstance(value, int | float) else _split_at_commas(value)
+
+
 Whole = Annotated[int, BeforeValidator(_refuse_truth_value)]
 Number = Annotated[float, BeforeValidator(_refuse_truth_value)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**31)]
 Column = str | int
 """A column's name, or its number from 1."""
 Columns = Annotated[tuple[Column, ...], BeforeValidator(_as_list)]
+Percents = Annotated[
+    tuple[Annotated[Number, Field(gt=0, lt=100)], ...], BeforeValidator(_as_numbers)
+]
+Aggregate = Literal["sum", "mean", "last", "min", "max", "count"]
 
 
 class Section(BaseModel):
@@ -35,6 +57,7 @@ class Reading(Section):
     """What settles a file that can be read in more than one way. Each key is also a flag."""
 
     sheet: str | int | None = None
+    block: Whole | None = Field(None, ge=1)
     dates: Literal["day-first", "month-first"] | None = None
     decimal: Literal["point", "comma"] | None = None
     delimiter: str | None = None
@@ -46,11 +69,20 @@ class DataConfig(Reading):
     source: str | None = None
     x: Column | None = None
     y: Columns = ()
-    id: Column | None = None
+    id: Annotated[Column | tuple[Column, ...] | None, BeforeValidator(_one_or_several)] = None
     feature: Columns = ()
     known: Columns = ()
     calendar: bool | None = None
     resample: Annotated[str | None, Field(coerce_numbers_to_str=True)] = None
+    aggregate: Aggregate | None = None
+
+    future: str | None = None
+    holidays: Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)] = ()
+    """Countries or regions, such as US or DE-BY."""
+    events: str | None = None
+    limits: Annotated[tuple[Number | None, Number | None] | None, BeforeValidator(_as_ends)] = None
+    repair: bool | None = None
+    totals: bool = False
 
     window: Whole | None = Field(None, ge=1, le=100_000)
     horizon: Whole = Field(1, ge=1, le=100_000)
@@ -65,6 +97,21 @@ class DataConfig(Reading):
     noise: Number = Field(0, ge=0)
     series: Whole = Field(1, ge=1, le=1_000_000)
     seed: Seed = 0
+
+    @property
+    def ids(self) -> tuple[Column, ...]:
+        """The id columns, from the widest level to the narrowest."""
+        if self.id is None:
+            return ()
+        return self.id if isinstance(self.id, tuple) else (self.id,)
+
+    @field_validator("limits")
+    @classmethod
+    def _low_below_high(cls, limits: tuple[float | None, float | None] | None) -> Any:
+        low, high = limits or (None, None)
+        if low is not None and high is not None and low >= high:
+            raise ValueError("should have its lower limit first, such as 0:100")
+        return None if low is None and high is None else limits
 
     @field_validator("split")
     @classmethod
@@ -99,6 +146,7 @@ class ModelConfig(Section):
     layers: tuple[dict[str, dict[str, Any] | None] | str, ...] = ()
     members: Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)] = ()
     """The models that `auto` may try. Empty is all of them."""
+    pretrained: bool | None = None
     vectors: str | None = None
     attributes: str | None = None
     fine_tune: bool = False
@@ -118,6 +166,7 @@ class TrainingConfig(Section):
     refit: bool | None = None
     time_budget: Number | None = Field(None, gt=0)
     level: Number = Field(90, gt=1, lt=100)
+    quantiles: Percents = ()
 
 
 class Config(Section):

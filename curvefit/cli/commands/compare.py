@@ -3,10 +3,11 @@ from typing import Any
 
 import click
 
+from curvefit.cli.command import Command
 from curvefit.cli.options import given, parallel_options, require_only_resume, training_options
 
 
-@click.command(epilog="Example: curvefit compare embedding lstm")
+@click.command(cls=Command, epilog="Example: curvefit compare embedding lstm")
 @click.argument("models", nargs=-1, metavar="MODEL...")
 @click.option(
     "--data",

@@ -4,11 +4,14 @@ from typing import Any
 import click
 
 from curvefit.cli import options
+from curvefit.cli.command import Command
 
 FAULT_STATUS = 3
 
 
-@click.command(epilog="Example: curvefit diagnose model.keras --data tides.csv -o probes.png")
+@click.command(
+    cls=Command, epilog="Example: curvefit diagnose model.keras --data tides.csv -o probes.png"
+)
 @click.argument("model", required=False, metavar="[RUN | MODEL.keras]")
 @click.option(
     "--data",

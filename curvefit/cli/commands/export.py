@@ -2,10 +2,11 @@ from pathlib import Path
 
 import click
 
+from curvefit.cli.command import Command
 from curvefit.cli.options import run_argument
 
 
-@click.command(epilog="Example: curvefit export runs/tides -o tides.onnx")
+@click.command(cls=Command, epilog="Example: curvefit export runs/tides -o tides.onnx")
 @run_argument
 @click.option(
     "-o",

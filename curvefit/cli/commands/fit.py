@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from curvefit.cli import options
+from curvefit.cli.command import Command
 
 
 def _bound(text: str) -> tuple[float, float]:
@@ -30,7 +31,7 @@ def _by_name(flag: str, example: str, convert: Callable[[str], Any], help: str) 
     return click.option(flag, multiple=True, metavar=example, callback=gather, help=help)
 
 
-class _Command(click.Command):
+class _Command(Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """A space in front keeps a formula such as -a*x from being taken for flags."""
         spaced = [f" {arg}" if re.match(r"-(?!-).*[*/+^(]", arg) else arg for arg in args]

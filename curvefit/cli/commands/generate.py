@@ -3,10 +3,13 @@ from typing import Any
 
 import click
 
+from curvefit.cli.command import Command
 from curvefit.cli.options import given, output_option
 
 
-@click.command(epilog="Example: curvefit generate varying-peak --noise 0.02 -o wave.csv")
+@click.command(
+    cls=Command, epilog="Example: curvefit generate varying-peak --noise 0.02 -o wave.csv"
+)
 @click.argument("kind")
 @output_option
 @click.option("--points", type=int, help="Rows in each series.  [default: 2000]")
@@ -22,7 +25,9 @@ def generate(kind: str, output: Path | None, **flags: Any) -> None:
     growing, chirp, beats, square, sawtooth, trend-season, mackey-glass,
     random-walk or noise.
     """
-    from curvefit.cli.console import write_csv
+    from curvefit.cli.console import write_rows
     from curvefit.jobs import generate as job
+    from curvefit.runs.guard import require_writable
 
-    write_csv(job.generate(kind, **given(flags)), output)
+    require_writable(output)
+    write_rows(job.generate(kind, **given(flags)), output)

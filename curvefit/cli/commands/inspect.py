@@ -3,9 +3,10 @@ from typing import Any
 import click
 
 from curvefit.cli import options
+from curvefit.cli.command import Command
 
 
-@click.command(epilog="Example: curvefit inspect tides.csv --x Date --y Level")
+@click.command(cls=Command, epilog="Example: curvefit inspect tides.csv --x Date --y Level")
 @click.argument("data")
 @options.column_options
 @options.reading_options

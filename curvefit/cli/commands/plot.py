@@ -2,10 +2,11 @@ from pathlib import Path
 
 import click
 
+from curvefit.cli.command import Command
 from curvefit.cli.options import output_option, run_argument
 
 
-@click.command(epilog="Example: curvefit plot runs/tides -o tides.svg")
+@click.command(cls=Command, epilog="Example: curvefit plot runs/tides -o tides.svg")
 @run_argument
 @output_option
 @click.option("--id", "ids", multiple=True, help="A series to draw. Repeat it for several.")

@@ -4,9 +4,12 @@ from typing import Any
 import click
 
 from curvefit.cli import options
+from curvefit.cli.command import Command
 
 
-@click.command(epilog="Example: curvefit predict --steps 24 --level 80 -o forecast.csv")
+@click.command(
+    cls=Command, epilog="Example: curvefit predict --steps 24 --level 80 -o forecast.csv"
+)
 @options.run_argument
 @click.option(
     "--data",
@@ -47,4 +50,4 @@ def predict(
     request = Request(data, steps, level, future, at, options.given(flags))
     with console.terminal_monitor() as monitor:
         frame = predict_run(chosen, request, monitor)
-    console.write_csv(frame, output)
+    console.write_rows(frame, output)

@@ -2,10 +2,11 @@ from pathlib import Path
 
 import click
 
+from curvefit.cli.command import Command
 from curvefit.cli.options import json_option
 
 
-@click.command(epilog="Example: curvefit runs")
+@click.command(cls=Command, epilog="Example: curvefit runs")
 @click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
 @json_option
 def runs(folder: Path | None, as_json: bool) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from curvefit.cli import options
+from curvefit.cli.command import Command
 
 Shape = tuple[int | None, ...]
 
@@ -17,7 +18,7 @@ def _shape(context: click.Context, option: click.Parameter, text: str | None) ->
     return tuple(None if part == "none" else int(part) for part in parts)
 
 
-@click.command(epilog="Example: curvefit summary lstm --input-shape 32,50,1")
+@click.command(cls=Command, epilog="Example: curvefit summary lstm --input-shape 32,50,1")
 @click.argument("model", required=False, metavar="[MODEL | RUN | MODEL.keras]")
 @options.config_option
 @click.option("--input-shape", callback=_shape, metavar="SHAPE", help="With the batch axis: 32,10.")

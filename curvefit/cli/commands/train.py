@@ -3,10 +3,11 @@ from typing import Any
 
 import click
 
+from curvefit.cli.command import Command
 from curvefit.cli.options import given, require_only_resume, training_options
 
 
-@click.command(epilog="Example: curvefit train data/co2.csv --horizon 12")
+@click.command(cls=Command, epilog="Example: curvefit train data/co2.csv --horizon 12")
 @click.argument("data", required=False, type=click.Path(allow_dash=True, readable=False))
 @click.option(
     "--model",

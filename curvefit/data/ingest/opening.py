@@ -56,4 +56,4 @@ def open_data(data: object | None, config: DataConfig, like: Dataset | None = No
 def open_table(source: object, config: DataConfig) -> Table:
     if not isinstance(source, str | os.PathLike):
         return table_from(source, config)
-    return read_table(os.fspath(source), config, () if config.id is None else (config.id,))
+    return read_table(os.fspath(source), config, config.ids)
