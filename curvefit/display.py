@@ -1,8 +1,14 @@
-"""What every result can do. report/ lies above most results, so it is found by name, on use."""
+"""Results and progress in a notebook.
 
+report/ lies above most results, so it is found by name when a result is shown.
+"""
+
+import sys
 from os import fspath
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, ClassVar
+
+from curvefit.progress import Monitor
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,3 +33,11 @@ class Stored(Shown):
 
     def __fspath__(self) -> str:
         return fspath(vars(self)["run"])
+
+
+def python_monitor() -> Monitor:
+    """For a call from Python: a progress bar in a notebook, and silence anywhere else."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if not hasattr(shell, "kernel"):
+        return Monitor()
+    return resolve_name("curvefit.report.media.notebook:NotebookMonitor")(shell)
