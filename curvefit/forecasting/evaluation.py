@@ -65,7 +65,7 @@ class Scorer:
         pieces, done = [_NO_POINTS], 0
         for chunk, actual, forecast in self._forecasts(model):
             width = movement.before(chunk) * widths
-            tally.add(chunk.which, actual, forecast, width)
+            tally.add(chunk.which, actual, forecast, (forecast - width, forecast + width))
             offset, count = chunk.origin - self._first[chunk.which], self._counts[chunk.which]
             pieces.append(_back_to_back(chunk, offset, count, forecast, width))
             forecasts.append(forecast[keep[done : done + len(chunk)]])

@@ -75,7 +75,7 @@ def train_into(
             f"would be huge. The scores cover all {len(test):,}."
         )
 
-    each = {one.id: evaluation.tally.of(np.array([i])) for i, one in enumerate(dataset.series)}
+    each = {dataset.series[index].id: own for index, own in evaluation.tally.each().items()}
     record = TrainRecord(
         model=config.model.name,
         dataset=dataset.name,
@@ -86,7 +86,7 @@ def train_into(
         test_windows=len(test),
         test=errors,
         baselines={name: e for name, one in baselines.items() if (e := scorer.errors(one))},
-        series={name: e for name, e in each.items() if e and task.many},
+        series=each if task.many else {},
         peak_response=peak_response(*peaks),
         verdict=diagnosis.verdict,
         diagnosis=diagnosis,

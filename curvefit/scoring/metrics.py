@@ -1,5 +1,6 @@
 """Forecast errors, from sums that can be added up a chunk of windows at a time."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,11 @@ from curvefit.data.arrays import Bools, Floats, Ints
 
 @dataclass(frozen=True)
 class Errors:
-    """In the data's units, but `smape` in percent and `coverage` a fraction. None is undefined."""
+    """In the data's units, but `smape` in percent and the last three fractions. None is undefined.
+
+    `wape` is the sum of the absolute errors over that of the absolute values, and `bias` the same
+    with the errors' signs: above zero, the forecasts were too high.
+    """
 
     mse: float | None
     rmse: float | None
@@ -18,6 +23,8 @@ class Errors:
     mase: float | None
     smape: float | None
     coverage: float | None
+    wape: float | None = None
+    bias: float | None = None
 
 
 def seasonal_scale(y: Floats, observed: Bools, season: int) -> float:
@@ -32,6 +39,11 @@ def seasonal_scale(y: Floats, observed: Bools, season: int) -> float:
     return float(changes.mean())
 
 
+def unit_of(size: Floats | float) -> Floats:
+    """A power of two near `size`. Dividing by it is exact, and keeps squares of 1e±300 in range."""
+    return np.ldexp(0.5, np.frexp(size)[1])
+
+
 class Tally:
     """Running sums for each series. `scales` are MASE's divisors, `(series,)`.
 
@@ -41,50 +53,83 @@ class Tally:
 
     def __init__(self, scales: Floats, centres: Floats) -> None:
         self._scales, self._centres = scales, centres
-        self._sums = np.zeros((8, len(scales)))
+        self._units = unit_of(np.fmax(scales, np.abs(centres)))
+        self._sums = np.zeros((10, len(scales)))
 
+    @np.errstate(invalid="ignore", over="ignore")
     def add(
-        self, which: Ints, actual: Floats, predicted: Floats, width: Floats | None = None
+        self,
+        which: Ints,
+        actual: Floats,
+        predicted: Floats,
+        bounds: tuple[Floats, Floats] | None = None,
     ) -> None:
-        """Count `(windows, horizon)` forecasts, and intervals of ± `width`. NaN is not scored."""
-        scored = ~np.isnan(actual)
-        with np.errstate(invalid="ignore", over="ignore"):
-            miss = np.abs(predicted - actual)
-            size = np.abs(predicted) + np.abs(actual)
-            level = actual - self._centres[which, None]
-            relative = 200 * miss / np.where(size == 0, 1, size)
-            width = np.full(1, np.nan) if width is None else width
-            bounded = np.broadcast_to(~np.isnan(width), miss.shape)
-            terms = (scored, miss, miss**2, relative, level, level**2, bounded, miss <= width)
-            for sums, term in zip(self._sums, terms, strict=True):
-                sums += np.bincount(which, np.sum(term, axis=1, where=scored), len(sums))
+        """Count `(windows, horizon)` forecasts, and their intervals. NaN is not scored."""
+        scored, units = ~np.isnan(actual), self._units[which, None]
+        lower, upper = bounds or (np.full_like(actual, np.nan),) * 2
+        bounded, covered = ~np.isnan(lower), (lower <= actual) & (actual <= upper)
+        actual, predicted = actual / units, predicted / units
+        error, level = predicted - actual, actual - self._centres[which, None] / units
+        size = np.abs(predicted) + np.abs(actual)
+        relative = 200 * np.abs(error) / np.where(size == 0, 1, size)
+        terms = (scored, bounded, covered, relative, error, np.abs(error), np.abs(actual), level)
+        for sums, term in zip(self._sums, (*terms, error**2, level**2), strict=True):
+            sums += np.bincount(which, np.sum(term, axis=1, where=scored), len(sums))
 
     def overall(self) -> Errors | None:
         """Over every scored point, but `mase` and `smape` are means over the series, as in M4."""
-        return self.of(np.flatnonzero(self._sums[0]))
-
-    def of(self, series: Ints) -> Errors | None:
-        count, miss, squared, relative, level, level_squared, bounded, covered = self._sums[
-            :, series
-        ]
-        total = count.sum()
-        if not total:
+        series = np.flatnonzero(self._sums[0])
+        if not len(series):
             return None
-        means = level / count + self._centres[series]
-        between = count @ (means - count @ means / total) ** 2 if len(series) > 1 else 0
-        variation = (level_squared - level**2 / count).sum() + between
-        scaled = (miss / count / self._scales[series])[~np.isnan(self._scales[series])]
-        varies = variation > 1e-12 * level_squared.sum()
-        return Errors(
-            mse=_finite(squared.sum() / total),
-            rmse=_finite(np.sqrt(squared.sum() / total)),
-            mae=_finite(miss.sum() / total),
-            r2=_finite(1 - squared.sum() / variation) if varies else None,
-            mase=_finite(scaled.mean()) if scaled.size else None,
-            smape=_finite((relative / count).mean()),
-            coverage=_finite(covered.sum() / bounded.sum()) if bounded.any() else None,
+        return _errors(self._figures(series[None, :])[0])
+
+    def each(self) -> dict[int, Errors]:
+        """By index, of the series that were scored."""
+        series = np.flatnonzero(self._sums[0])
+        figures = self._figures(series[:, None]) if len(series) else []
+        return dict(zip(series.tolist(), map(_errors, figures), strict=True))
+
+    @np.errstate(invalid="ignore", over="ignore", divide="ignore")
+    def _figures(self, groups: Ints) -> list[list[float]]:
+        """The fields of `Errors`, for each row of `(groups, series)`."""
+        sums, own = self._sums[:, groups], self._units[groups]
+        unit = own.max(axis=1, keepdims=True)
+        count, bounded, covered, relative = sums[:4]
+        signed, absolute, volume, level = sums[4:8] * (own / unit)
+        squared, level_squared = sums[8:] * (own / unit) ** 2
+        total, unit = count.sum(axis=1), unit[:, 0]
+
+        means = level / count + self._centres[groups] / unit[:, None]
+        means -= means[:, :1]
+        between = count * (means - (np.sum(count * means, axis=1) / total)[:, None]) ** 2
+        variation = np.sum(level_squared - level**2 / count + between, axis=1)
+        varies = variation > 1e-12 * level_squared.sum(axis=1)
+        scaled, has_scale = sums[5] / count / (self._scales[groups] / own), self._scales[groups] > 0
+        mean_square = squared.sum(axis=1) / total
+        figures = (
+            # A square too small for a float is undefined, as one too large is: it is not zero.
+            np.where(mean_square > 0, _or_nan(mean_square * unit * unit), mean_square),
+            np.sqrt(mean_square) * unit,
+            absolute.sum(axis=1) / total * unit,
+            np.where(varies, 1 - squared.sum(axis=1) / variation, np.nan),
+            np.sum(scaled, axis=1, where=has_scale) / has_scale.sum(axis=1),
+            np.mean(relative / count, axis=1),
+            covered.sum(axis=1) / bounded.sum(axis=1),
+            absolute.sum(axis=1) / volume.sum(axis=1),
+            signed.sum(axis=1) / volume.sum(axis=1),
         )
+        return np.column_stack(figures).tolist()
 
 
-def _finite(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+def interval_score(actual: Floats, lower: Floats, upper: Floats, level: float) -> Floats:
+    """Winkler's: the width, and 2 / alpha times the distance by which a value lies outside."""
+    outside = np.maximum(lower - actual, 0) + np.maximum(actual - upper, 0)
+    return upper - lower + 200 / (100 - level) * outside
+
+
+def _or_nan(values: Floats) -> Floats:
+    return np.where(values == 0, np.nan, values)
+
+
+def _errors(figures: list[float]) -> Errors:
+    return Errors(*(value if math.isfinite(value) else None for value in figures))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from curvefit.data.arrays import Floats, Ints
+from curvefit.scoring.metrics import unit_of
 
 # A peak tops everything within this share of a cycle. Above a half, so that a lesser bump midway
 # between two peaks is not one; well below 1, so that a cycle may run short.
@@ -25,6 +26,8 @@ def peak_pairs(actual: Floats, predicted: Floats, season: int) -> tuple[Floats, 
     nothing = np.empty(0), np.empty(0)
     if np.isfinite(actual).sum() < 2 * LEAST_PEAKS:
         return nothing
+    unit = unit_of(np.nanmax(np.abs(actual)))
+    actual = actual / unit
     cycle = season if season > 1 else _cycle_length(actual)
     if not 1 < cycle <= len(actual) / 2:
         return nothing
@@ -36,7 +39,7 @@ def peak_pairs(actual: Floats, predicted: Floats, season: int) -> tuple[Floats, 
     ):
         return nothing
     scored = np.where(np.isnan(actual), np.nan, predicted)
-    return true_peaks, _around(scored, cycle // 3).max().to_numpy()[crests]
+    return true_peaks * unit, _around(scored, cycle // 3).max().to_numpy()[crests]
 
 
 def peak_response(true_peaks: Floats, predicted_peaks: Floats) -> float | None:
@@ -45,8 +48,9 @@ def peak_response(true_peaks: Floats, predicted_peaks: Floats) -> float | None:
         return None
     if np.ptp(true_peaks) <= 1e-12 * np.abs(true_peaks).max():
         return None
-    heights = true_peaks - true_peaks.mean()
-    return float(heights @ (predicted_peaks - predicted_peaks.mean()) / (heights @ heights))
+    unit = unit_of(np.abs(true_peaks).max())
+    heights, predicted = ((peaks - peaks.mean()) / unit for peaks in (true_peaks, predicted_peaks))
+    return float(heights @ predicted / (heights @ heights))
 
 
 def _around(values: Floats, reach: int) -> "pd.api.typing.Rolling":

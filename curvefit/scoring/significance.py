@@ -15,6 +15,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from curvefit.data.arrays import Floats
+from curvefit.scoring.metrics import unit_of
 
 SIGNIFICANCE = 0.05
 # With one coefficient the test would have no power at all.
@@ -51,6 +52,8 @@ def lead_p_values(
 def _pair_p_value(worse: Floats, better: Floats, horizon: int) -> float | None:
     from scipy.special import stdtr
 
+    unit = unit_of(worse.mean())
+    worse, better = worse / unit, better / unit
     difference = worse.mean(axis=0) - better.mean(axis=0)
     count = _coefficient_count(difference, horizon)
     if count is None:

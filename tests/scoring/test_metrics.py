@@ -13,9 +13,10 @@ def test_sums_over_chunks_equal_the_textbook_formulas(offset, size):
     predicted = actual + size * rng.normal(size=actual.shape)
     actual[rng.random(actual.shape) < 0.1] = np.nan
     scales = size * np.array([2.0, 0.5])
+    lower, upper = predicted - size, predicted + size
     tally = Tally(scales, np.full(2, float(offset)))
     for part in np.array_split(np.arange(80), 3):
-        tally.add(which[part], actual[part], predicted[part], np.full((len(part), 4), size))
+        tally.add(which[part], actual[part], predicted[part], (lower[part], upper[part]))
 
     miss = np.abs(predicted - actual)
     relative = 200 * miss / (np.abs(actual) + np.abs(predicted))
@@ -28,10 +29,27 @@ def test_sums_over_chunks_equal_the_textbook_formulas(offset, size):
             "mase": np.mean([np.nanmean(miss[which == i]) / scales[i] for i in (0, 1)]),
             "smape": np.mean([np.nanmean(relative[which == i]) for i in (0, 1)]),
             "coverage": np.mean(miss[~np.isnan(miss)] <= size),
+            "wape": np.nansum(miss) / np.nansum(np.abs(actual)),
+            "bias": np.nansum(predicted - actual) / np.nansum(np.abs(actual)),
         },
         rel=1e-6,
         abs=0,
     )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [1e-300, 1e300])
+def test_scores_keep_their_digits_at_the_ends_of_the_floats(size):
+    actual, predicted = np.random.default_rng(1).normal(5, 1, (2, 20, 3))
+    plain, extreme = (Tally(np.full(2, unit), np.full(2, 5 * unit)) for unit in (1.0, size))
+    plain.add(np.arange(20) % 2, actual, predicted)
+    extreme.add(np.arange(20) % 2, size * actual, size * predicted)
+    for right, found in [
+        (plain.overall(), extreme.overall()),
+        (plain.each()[1], extreme.each()[1]),
+    ]:
+        scaled = {"mse": None, "rmse": size * right.rmse, "mae": size * right.mae}
+        assert vars(found) == pytest.approx(vars(right) | scaled, rel=1e-9, abs=0)
 
 
 def test_a_constant_has_no_r2_or_mase():
