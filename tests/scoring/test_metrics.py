@@ -48,8 +48,9 @@ def test_scores_keep_their_digits_at_the_ends_of_the_floats(size):
         (plain.overall(), extreme.overall()),
         (plain.each()[1], extreme.each()[1]),
     ]:
-        scaled = {"mse": None, "rmse": size * right.rmse, "mae": size * right.mae}
-        assert vars(found) == pytest.approx(vars(right) | scaled, rel=1e-9, abs=0)
+        scaled = {"mse": 0, "rmse": size * right.rmse, "mae": size * right.mae}
+        assert found.mse is None
+        assert vars(found) | {"mse": 0} == pytest.approx(vars(right) | scaled, rel=1e-9, abs=0)
 
 
 def test_a_constant_has_no_r2_or_mase():
