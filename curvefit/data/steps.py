@@ -1,20 +1,24 @@
 """The step of x, and how x goes on past its end."""
 
 import math
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from time import gmtime, strftime
 
 import numpy as np
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
 from curvefit.data.arrays import Axis, Ints
-from curvefit.data.ingest.notes import counted
+from curvefit.text import counted
 
 DAY = 86_400.0
+WEEK = 7 * DAY
 YEAR = 365.25 * DAY
+MONDAY = np.datetime64("1970-01-05", "us")
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
-SECONDS_IN = {"week": 7 * DAY, "day": DAY, "hour": 3600.0, "minute": 60.0}
+SECONDS_IN = {"week": WEEK, "day": DAY, "hour": 3600.0, "minute": 60.0}
 # Two files of one step may be rounded differently, as 0.083 and 0.0833 are for a month.
 SAME_STEP = 0.005
 
@@ -27,11 +31,15 @@ class Step:
 
     "MS" keeps the day of the month, whichever it is. Steps of days and months follow the clocks of
     `timezone`, and shorter ones follow UTC.
+
+    A series that exists only on some weekdays or hours has a `schedule`: the runs `(first, stop)`
+    of steps that are open in a week, counted from Monday's midnight on the local clock.
     """
 
     size: float | None = None
     frequency: str | None = None
     timezone: str | None = None
+    schedule: tuple[tuple[int, int], ...] = ()
 
     def after(self, x: Axis, count: int) -> Axis:
         """The `count` values that follow `x`."""
@@ -46,6 +54,12 @@ class Step:
         elif len(x) > 2:
             # Rounding or a holiday may have moved the last row, so the last three vote.
             back = int(np.argsort(self.advance(x[:-4:-1], np.arange(3)))[1])
+        if self.schedule and self.timezone:
+            # An open hour that the clocks skip falls on the one after it.
+            ahead = np.arange(1, 2 * count + round(3600 / self.span) + 1)
+            return np.unique(self.advance(np.repeat(x[-1 - back], len(ahead)), ahead + back))[
+                :count
+            ]
         return self.advance(np.repeat(x[-1 - back], count), ahead + back)
 
     def advance(self, x: Axis, counts: Ints) -> Axis:
@@ -53,9 +67,13 @@ class Step:
         if self.size is not None:
             return self._rounded(x + self.size * counts)
         x = x.astype("datetime64[us]")
-        if self._code not in ("B", "D", "W") and not self.months:
-            return x + counts * np.timedelta64(round(self.span * 1e6), "us")
+        if not self.on_the_clock:
+            return x + counts * self.duration
         local = self.local(x)
+        if self.schedule:
+            weeks, slots = np.divmod(self.open_steps(x) + counts, len(self.slots))
+            steps = weeks * round(WEEK / self.span) + self.slots[slots]
+            return self.utc(MONDAY + steps * self.duration + (local - MONDAY) % self.duration)
         days = local.astype("datetime64[D]")
         if self.months:
             moved = _months_on(days, counts * self.months, self._code)
@@ -64,6 +82,11 @@ class Step:
         else:
             moved = days + counts * round(self.span / DAY)
         return self.utc(moved + (local - days))
+
+    def open_steps(self, x: Axis) -> Ints:
+        """The steps of the schedule from a fixed Monday to each x, or to the last before it."""
+        weeks, steps = np.divmod((self.local(x) - MONDAY) // self.duration, round(WEEK / self.span))
+        return weeks * len(self.slots) + np.searchsorted(self.slots, steps, side="right") - 1
 
     def local(self, x: Axis) -> Axis:
         """What the clocks of the time zone showed."""
@@ -91,11 +114,31 @@ class Step:
             return ()
         if self._code == "B":
             return (5.0, YEAR / DAY * 5 / 7)
-        return tuple(span / self.span for span in (DAY, 7 * DAY, YEAR) if span >= 2 * self.span)
+        if self.schedule:
+            week, days = len(self.slots), set(map(len, self._hours().values()))
+            day = days.pop() if len(days) == 1 else 0
+            return tuple(one for one in dict.fromkeys((day, week, week * YEAR / WEEK)) if one >= 2)
+        return tuple(span / self.span for span in (DAY, WEEK, YEAR) if span >= 2 * self.span)
 
     def matches(self, other: "Step") -> bool:
-        kinds = {(one.size is None, one._code == "B", one.months) for one in (self, other)}
+        kinds = {
+            (one.size is None, one._code == "B", one.months, one.schedule) for one in (self, other)
+        }
         return len(kinds) == 1 and math.isclose(self.span, other.span, rel_tol=SAME_STEP)
+
+    @cached_property
+    def slots(self) -> Ints:
+        """The open steps of a week."""
+        return np.concatenate([np.arange(*run) for run in self.schedule])
+
+    @property
+    def on_the_clock(self) -> bool:
+        """Whether steps follow the local clock, and so may differ in length."""
+        return bool(self._code in ("B", "D", "W") or self.months or self.schedule)
+
+    @property
+    def duration(self) -> np.timedelta64:
+        return np.timedelta64(round(self.span * 1e6), "us")
 
     @property
     def months(self) -> int:
@@ -123,7 +166,19 @@ class Step:
         decimals = min(14 - math.floor(math.log10(largest)), 22)
         return np.round(x, decimals) + 0.0 if 10.0**-decimals < self.span / 1e6 else x
 
+    def _hours(self) -> dict[str, list[float]]:
+        """The seconds after midnight of each open step, by weekday."""
+        days, seconds = np.divmod(self.slots * self.span, DAY)
+        return {WEEKDAYS[int(day)]: seconds[days == day].tolist() for day in np.unique(days)}
+
     def __str__(self) -> str:
+        if self.schedule:
+            hours = self._hours()
+            first, last = min(map(min, hours.values())), max(map(max, hours.values()))
+            words = [str(replace(self, schedule=())), " ".join(hours) if len(hours) < 7 else ""]
+            if last - first + self.span < DAY:
+                words.append(" to ".join(strftime("%H:%M", gmtime(one)) for one in (first, last)))
+            return ", ".join(filter(None, words))
         if self.size is not None:
             return f"{self.size:.6g}"
         if self._code == "B":

@@ -185,7 +185,7 @@ def test_resampling_averages_each_step_and_leaves_empty_ones_unobserved():
     ("asked", "rule"),
     [("1D", "D"), ("90min", "90min"), ("1month", "MS"), ("Q", "QS"), ("auto", "h")],
 )
-@pytest.mark.parametrize("zone", [None, "America/New_York"])
+@pytest.mark.parametrize("zone", [None, "America/New_York", "Asia/Kolkata"])
 def test_resampled_dates_agree_with_pandas(asked, rule, zone):
     rng = np.random.default_rng(0)
     times = pd.Timestamp("2021-02-01", tz="UTC") + pd.to_timedelta(
@@ -193,8 +193,7 @@ def test_resampled_dates_agree_with_pandas(asked, rule, zone):
     )
     series = pd.Series(rng.random(3000), times.tz_convert(zone))
     found = dataset(series, resample=asked)
-    origin = {"origin": times[0].normalize().tz_convert(zone)} if "min" in rule else {}
-    means = series.resample(rule, **origin).mean()
+    means = series.resample(rule).mean()
     assert list(found.step.shown(found.series[0].x)) == list(means.index)
     np.testing.assert_allclose(found.series[0].y, means.ffill())
 

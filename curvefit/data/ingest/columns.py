@@ -27,7 +27,7 @@ class UnclearColumnsError(DataError):
 
 @dataclass(frozen=True)
 class Columns:
-    """`x` is None where rows are counted instead, from 0."""
+    """`x` is None where rows are counted instead, from 0. `id` may join several columns."""
 
     x: str | None
     y: tuple[str, ...]
@@ -38,15 +38,17 @@ def choose_columns(
     table: Table,
     x: Column | None = None,
     y: Sequence[Column] = (),
-    id: Column | None = None,
+    id: Column | Sequence[Column] | None = None,
     inputs: Sequence[str] = (),
+    counts_rows: bool = False,
 ) -> Columns:
-    """`inputs` names columns that have another use, such as features."""
+    """`inputs` names columns that have another use, such as features. Counting rows needs no y."""
     counted = x == NO_X and NO_X not in table.names
     x_name = None if x is None or counted else table.column(x, "--x")
     y_names = tuple(table.column(one, "--y") for one in y)
-    id_name = None if id is None else table.column(id, "--id")
-    taken = [name for name in (x_name, *y_names, id_name, *inputs) if name]
+    id_names = [table.column(one, "--id") for one in several(id)]
+    id_name = joined_ids(table, id_names)
+    taken = [name for name in (x_name, *y_names, *id_names, *inputs) if name]
     for name, uses in Counter(taken).items():
         if uses > 1:
             raise DataError(f"Column {quoted(name)} is chosen twice. Give each column one use.")
@@ -54,7 +56,7 @@ def choose_columns(
     if id_name is None and (id_name := _plain_id(table, free, taken)):
         free.remove(id_name)
     wants_x = x is None
-    if not y_names:
+    if not y_names and not counts_rows:
         y_names = (_plain_y(table, free, wants_x),)
         free.remove(y_names[0])
     if wants_x and len(free) == len(y_names) == 1:
@@ -62,6 +64,15 @@ def choose_columns(
     elif wants_x and free:
         x_name = _likely_x(table, free)
     return Columns(x_name, y_names, id_name)
+
+
+def several(id: Column | Sequence[Column] | None) -> tuple[Column, ...]:
+    return () if id is None else (id,) if isinstance(id, Column) else tuple(id)
+
+
+def joined_ids(table: Table, names: Sequence[str]) -> str | None:
+    """The name under which `table.text` gives the ids that these columns make."""
+    return table.join(names) if len(names) > 1 else next(iter(names), None)
 
 
 def _usable(table: Table) -> list[str]:

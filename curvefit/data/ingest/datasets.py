@@ -1,62 +1,113 @@
 """From a table to evenly stepped series, whose holes are filled from the past alone."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.data.ingest.columns import ROW_NUMBERS, Columns, choose_columns
+from curvefit.data.ingest.drivers import find_categories, read_drivers
 from curvefit.data.ingest.grid import on_grid
-from curvefit.data.ingest.notes import counted, listed, quoted
+from curvefit.data.ingest.notes import listed, quoted
 from curvefit.data.ingest.points import Points, points_of
 from curvefit.data.ingest.wide import as_long
-from curvefit.data.series import Dataset, Series
+from curvefit.data.series import ID_SEPARATOR, Dataset, Series
 from curvefit.data.tables import Table
 from curvefit.errors import DataError
 from curvefit.settings.schema import DataConfig
+from curvefit.text import counted
+
+SEVERAL_Y = "series"
+"""What the id is called that tells several y columns apart."""
+COUNT = "count"
+"""What y is called where rows are counted."""
 
 
-def dataset_from(table: Table, config: DataConfig) -> Dataset:
-    """A series for each id and y column, from its first value to its last."""
+def dataset_from(table: Table, config: DataConfig, like: Dataset | None = None) -> Dataset:
+    """A series for each id and y column, from its first value to its last.
+
+    New data for a run keeps the categories and the schedule of the run's own, which is `like`.
+    """
     table = as_long(table, config)
-    features = tuple(table.column(one, "--feature") for one in config.feature)
-    known = tuple(table.column(one, "--known") for one in config.known)
-    inputs = features + known
-    columns = choose_columns(table, config.x, config.y, config.id, inputs)
-    points, step = on_grid(points_of(table, columns, columns.y + inputs), table, config.resample)
-    series = _series(points, columns, inputs, table)
-    several = len(columns.y) > 1
-    return Dataset(
+    columns, past, known = columns_of(table, config)
+    categories = like.categories if like else find_categories(table, past + known)
+    features, ahead = (read_drivers(table, names, categories) for names in (past, known))
+    ys = targets(table, columns)
+    points = points_of(table, columns, [*ys.values(), *features.values(), *ahead.values()])
+    points, step = on_grid(points, table, config, len(ys), like.step if like else None)
+    series = _series(points, list(ys), [*features, *ahead], len(ahead), table)
+    id_names = table.joined.get(columns.id or "", ()) or ((columns.id,) if columns.id else ())
+    dataset = Dataset(
         tuple(series),
         step,
         table.name,
         columns.x or ROW_NUMBERS,
-        "value" if several else columns.y[0],
-        columns.id or ("series" if several else None),
-        features,
-        known,
+        "value" if len(ys) > 1 else next(iter(ys)),
+        columns.id or (SEVERAL_Y if len(ys) > 1 else None),
+        tuple(features),
+        tuple(ahead),
         table.notes,
+        categories=categories,
+        dtypes={name: table.dtype(name, as_id=True) for name in id_names}
+        | ({columns.x: table.dtype(columns.x)} if columns.x else {}),
     )
+    return _with_id_parts(dataset, id_names, table, list(ys))
 
 
-def _series(points: Points, columns: Columns, inputs: Sequence[str], table: Table) -> list[Series]:
-    count = len(columns.y)
-    features = np.empty((len(points.x), len(inputs)))
-    for at, (name, values) in enumerate(zip(inputs, points.values[count:], strict=True)):
-        features[:, at] = _input(values, points, name, table)
-    series, empty, trimmed = [], [], []
-    for name, values in zip(columns.y, points.values, strict=False):
+def columns_of(table: Table, config: DataConfig) -> tuple[Columns, list[str], list[str]]:
+    """x, y and the id, then the inputs known only up to now, then those known ahead."""
+    past = [table.column(one, "--feature") for one in config.feature]
+    known = [table.column(one, "--known") for one in config.known]
+    counts = config.aggregate == COUNT
+    return choose_columns(table, config.x, config.y, config.id, past + known, counts), past, known
+
+
+def targets(table: Table, columns: Columns) -> dict[str, Floats]:
+    """The y columns by name or, where there is none, a 1 for each row."""
+    return {name: table.numbers(name) for name in columns.y} or {COUNT: np.ones(len(table))}
+
+
+def _with_id_parts(
+    dataset: Dataset, names: tuple[str, ...], table: Table, ys: list[str]
+) -> Dataset:
+    """Where several columns make the ids, say which. One may be the name of the y column."""
+    endings = [(y,) for y in ys] if len(ys) > 1 else [()]
+    every = names + (SEVERAL_Y,) * (len(ys) > 1)
+    if len(every) < 2:
+        return dataset
+    parts = (one + ending for one in table.distinct(names) for ending in endings)
+    odd = {ID_SEPARATOR.join(one): one for one in parts if ID_SEPARATOR in "".join(one)}
+    return replace(dataset, id_names=every, id_parts=odd)
+
+
+def _series(
+    points: Points, ys: Sequence[str], inputs: Sequence[str], known: int, table: Table
+) -> list[Series]:
+    """The last `known` of the `inputs` are known ahead."""
+    given = np.column_stack(points.values[len(ys) :]) if inputs else np.empty((len(points.x), 0))
+    features = np.empty_like(given)
+    for at, name in enumerate(inputs):
+        features[:, at] = _filled_input(given[:, at], points, name, table)
+    series, empty, trimmed = [], [], [points.rows[:0]]
+    for name, values in zip(ys, points.values, strict=False):
         observed = ~np.isnan(values)
         y = _carried_forward(values)
         for own, span in points.spans().items():
-            id = f"{own}/{name}" if own and count > 1 else own or name
-            seen = observed[span]
-            if not seen.any():
-                empty.append(quoted(id))
-                continue
-            rows = slice(span.start + int(seen.argmax()), span.stop - int(seen[::-1].argmax()))
-            trimmed += [points.rows[span.start : rows.start], points.rows[rows.stop : span.stop]]
-            series.append(Series(id, points.x[rows], y[rows], observed[rows], features[rows]))
+            id = f"{own}{ID_SEPARATOR}{name}" if own and len(ys) > 1 else own or name
+            rows, future = span, None
+            if not (observed[span.start] and observed[span.stop - 1]):
+                if not len(seen := span.start + np.flatnonzero(observed[span])):
+                    empty.append(quoted(id))
+                    continue
+                rows = slice(seen[0], seen[-1] + 1)
+                trimmed.append(points.rows[span.start : rows.start])
+                if known and rows.stop < span.stop:
+                    future = given[rows.stop : span.stop, -known:]
+                else:
+                    trimmed.append(points.rows[rows.stop : span.stop])
+            x = points.x[rows]
+            series.append(Series(id, x, y[rows], observed[rows], features[rows], future))
     if not series:
         raise DataError(f"{table.name} has no value of {listed(empty)}. Choose another --y.")
     if empty:
@@ -85,7 +136,7 @@ def _carried_forward(values: Floats) -> Floats:
     return values[np.maximum.accumulate(np.where(missing, 0, np.arange(len(values))))]
 
 
-def _input(values: Floats, points: Points, name: str, table: Table) -> Floats:
+def _filled_input(values: Floats, points: Points, name: str, table: Table) -> Floats:
     """Filled from the past of its own series. Before its first value it has none, and is 0."""
     if np.isnan(values).all():
         raise DataError(f"Column {quoted(name)} of {table.name} has no value. Leave it out.")

@@ -1,66 +1,103 @@
 """The inputs that are known ahead, for the steps after the end of each series."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from curvefit.data.arrays import Axis, Floats
-from curvefit.data.ingest.columns import ROW_NUMBERS, Columns
-from curvefit.data.ingest.grid import written
-from curvefit.data.ingest.notes import quoted
-from curvefit.data.ingest.points import points_of
+from curvefit.data.ingest.columns import ROW_NUMBERS, Columns, joined_ids
+from curvefit.data.ingest.drivers import read_drivers
+from curvefit.data.ingest.notes import listed, quoted, written
+from curvefit.data.ingest.points import Points, points_of
+from curvefit.data.ingest.resampling import aggregated
 from curvefit.data.ingest.spacing import STRAY
-from curvefit.data.series import Dataset
+from curvefit.data.series import ID_SEPARATOR, Dataset, Series
 from curvefit.data.steps import Step
 from curvefit.data.tables import Table
-from curvefit.errors import DataError
+from curvefit.errors import ConfigError, DataError
+from curvefit.text import counted
 
 
-def future_inputs(table: Table, dataset: Dataset, names: Sequence[str], count: int) -> list[Floats]:
-    """For each series, the columns `names` over the `count` steps after it: `(count, names)`.
+def known_ahead(dataset: Dataset, steps: int, flag: str = "--steps") -> list[Floats]:
+    """For each series, its known inputs over the next `steps`: `(steps, known inputs)`."""
+    futures = []
+    for one in dataset.series:
+        values = np.full((steps, len(dataset.known_names)), np.nan)
+        if one.future is not None:
+            values[: len(one.future)] = one.future[:steps]
+        if len(holes := np.argwhere(np.isnan(values))):
+            row, column = holes[0]
+            whose = f" of {quoted(one.id)}" if dataset.id_name else ""
+            when = written(dataset.step.after(one.x, row + 1)[row:], dataset.step.timezone)
+            raise DataError(
+                f"The forecast needs {listed(_known_columns(dataset))} for the next "
+                f"{counted(steps, 'step')}, but has no "
+                f"{quoted(dataset.column_of(dataset.known_names[column]))}{whose} for {when}, step "
+                f"{row + 1} of {steps}. Give it with --future FILE, beside its {dataset.x_name}, "
+                f"or in rows with no {dataset.y_name} at the end of the data"
+                f"{f', or try {flag} {row}' if row else ''}."
+            )
+        futures.append(values)
+    return futures
 
-    Rows are matched by x and id, and a table with no id column serves every series alike. Where
-    the data had no x, the future is the rows after the table's last y.
+
+def with_future(dataset: Dataset, table: Table, resampled: bool = False) -> Dataset:
+    """`dataset` with the future that `table` plans, in place of any that it had.
+
+    Rows are matched by x and id. A table with only some id columns, or none, serves every series
+    that agrees with it. Where the data had no x, the future is the rows after the table's last y.
     """
-    inputs = tuple(table.column(name, "the inputs known ahead") for name in names)
+    if not dataset.known_names:
+        raise ConfigError("There are no --known inputs, so leave --future out.")
     numbered = dataset.x_name == ROW_NUMBERS and not table.find(ROW_NUMBERS)
     x_name = None if numbered else table.column(dataset.x_name, "x")
-    id_name = table.find(dataset.id_name) if dataset.id_name else None
+    found = {at: name for at, one in enumerate(dataset.id_columns) if (name := table.find(one))}
+    drivers = read_drivers(table, _known_columns(dataset), dataset.categories)
+    columns = Columns(x_name, (), joined_ids(table, list(found.values())))
+    points = _on_clock(points_of(table, columns, list(drivers.values())), table, dataset, x_name)
+    if resampled:
+        points = aggregated(points, dataset.step, ["mean"] * len(drivers))
+    spans, values = points.spans(), np.column_stack(points.values)
     y_name = table.find(dataset.y_name)
-    points = points_of(table, Columns(x_name, (), id_name), inputs)
-    step, spans, values = dataset.step, points.spans(), np.column_stack(points.values)
+
+    def planned(one: Series) -> Series:
+        key = ID_SEPARATOR.join(dataset.parts(one.id)[at] for at in found)
+        if (span := spans.get(key)) is None:
+            raise DataError(f"{table.name} has no rows for the id {quoted(one.id)}. Add them.")
+        x = points.x[span]
+        if numbered:
+            past = ~np.isnan(table.numbers(y_name)[points.rows[span]]) if y_name else False
+            x = x + one.x[-1] - np.max(x, where=past, initial=-1)
+        wanted = dataset.step.after(one.x, int((x > one.x[-1]).sum()))
+        future = _nearest(wanted, x, values[span], dataset.step) if len(wanted) else None
+        return replace(one, future=future)
+
+    return replace(dataset, series=tuple(map(planned, dataset.series)))
+
+
+def _known_columns(dataset: Dataset) -> list[str]:
+    return list(dict.fromkeys(map(dataset.column_of, dataset.known_names)))
+
+
+def _on_clock(points: Points, table: Table, dataset: Dataset, x_name: str | None) -> Points:
+    """Dates with no time zone are in that of the data."""
+    step = dataset.step
     if (points.x.dtype.kind == "M") != (step.size is None):
         raise DataError(
             f"Column {quoted(x_name)} of {table.name} should hold "
             f"{'numbers' if step.size else 'dates'}, as it does in {dataset.name}."
         )
-    x = points.x if points.timezone else step.utc(points.x)
-    futures = []
-    for one in dataset.series:
-        span = (spans.get(one.id) or spans.get(one.id.rpartition("/")[0])) if id_name else spans[""]
-        if span is None:
-            raise DataError(f"{table.name} has no rows for the id {quoted(one.id)}. Add them.")
-        wanted, given = step.after(one.x, count), x[span]
-        if numbered:
-            past = ~np.isnan(table.numbers(y_name)[points.rows[span]]) if y_name else False
-            given = given + one.x[-1] - np.max(given, where=past, initial=-1)
-        found = _at(wanted, given, values[span], step)
-        if len(holes := np.argwhere(np.isnan(found))):
-            row, column = holes[0]
-            whose = f" of {quoted(one.id)}" if id_name else ""
-            raise DataError(
-                f"{table.name} has no {quoted(inputs[column])}{whose} for "
-                f"{written(wanted[row:], step.timezone)}, step {row + 1} of {count}. "
-                "Add it, or forecast fewer --steps."
-            )
-        futures.append(found)
-    return futures
+    return points if points.timezone else replace(points, x=step.utc(points.x))
 
 
-def _at(wanted: Axis, x: Axis, values: Floats, step: Step) -> Floats:
+def _nearest(wanted: Axis, x: Axis, values: Floats, step: Step) -> Floats:
     """The values of the row nearest each `wanted` x. NaN where that is further than rounding."""
     if step.size is None:
         x, wanted = [(one - wanted[0]) / np.timedelta64(1, "s") for one in (x, wanted)]
     nearest = np.searchsorted((x[1:] + x[:-1]) / 2, wanted)
     close = np.abs(x[nearest] - wanted) <= STRAY * step.span
     return np.where(close[:, None], values[nearest], np.nan)
+
+
+def future_inputs(table: Table, dataset: Dataset, _names: object, count: int) -> list[Floats]:
+    return known_ahead(with_future(dataset, table), count)

@@ -5,13 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from curvefit.data.ingest.notes import counted, quoted
+from curvefit.data.ingest.notes import quoted, written
 from curvefit.data.ingest.points import Points, without
-from curvefit.data.ingest.resampling import resample
+from curvefit.data.ingest.resampling import (
+    _counts,
+    _origin,
+    aggregated,
+    merged,
+    parsed_step,
+    usual_step,
+)
 from curvefit.data.ingest.spacing import Spacing, find_spacing
 from curvefit.data.steps import Step
 from curvefit.data.tables import Table
 from curvefit.errors import DataError
+from curvefit.settings.schema import DataConfig
+from curvefit.text import counted
 
 # Nights and weekends leave trading hours a fifth of the steps. Far emptier is a mistyped x.
 MAX_STEPS_A_ROW = 20
@@ -29,26 +38,38 @@ class UnevenError(DataError):
         self.problem = problem
 
 
-def on_grid(points: Points, table: Table, asked: str | None) -> tuple[Points, Step]:
-    """`asked` is the step to resample onto. A row that fills a gap is row -1 of the table."""
-    if asked is None:
+def on_grid(
+    points: Points, table: Table, config: DataConfig, ys: int, like: Step | None
+) -> tuple[Points, Step]:
+    """A row that fills a gap is row -1 of the table."""
+    if config.resample is None:
         points = _without_repeats(points, table)
         spacing = _spacing(points, table)
     else:
-        count = len(points.x)
-        points, spacing = resample(points, asked)
+        count, means = len(points.x), ["mean"] * len(points.values)
+        found = None
+        if config.resample.strip().lower() == "auto":
+            distinct = merged(points, means)
+            if len(distinct.x) == len(distinct.starts):
+                raise DataError(
+                    "x never changes, so there is nothing to resample. Choose another --x."
+                )
+            found = find_spacing(distinct.x, distinct.starts, points.timezone)
+            step = usual_step(distinct)
+        else:
+            step = parsed_step(config.resample.strip(), points)
+        if found:
+            points, spacing = distinct, found
+        else:
+            points = aggregated(points, step, means)
+            spacing = Spacing(
+                step, np.diff(_counts(points.x, step, _origin(points.x, step))) * points.follows
+            )
         table.add_note(
             f"Averaged {counted(count, 'row')} into {counted(len(points.x), 'step')} of "
             f"{spacing.step}, each named by its start."
         )
     return _with_gaps(points, spacing, table), spacing.step
-
-
-def written(x: np.ndarray, timezone: str | None) -> str:
-    """The first of `x`, for a message."""
-    if x.dtype.kind != "M":
-        return f"{x[0]:.15g}"
-    return str(Step(timezone=timezone).shown(x[:1])[0]).removesuffix(" 00:00:00")
 
 
 def _without_repeats(points: Points, table: Table) -> Points:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from curvefit.data.arrays import Axis
 from curvefit.data.features.seasons import find_seasons
-from curvefit.data.ingest.columns import ROW_NUMBERS, UnclearColumnsError, choose_columns
-from curvefit.data.ingest.datasets import dataset_from
+from curvefit.data.ingest.columns import ROW_NUMBERS, UnclearColumnsError
+from curvefit.data.ingest.datasets import columns_of, dataset_from, targets
 from curvefit.data.ingest.grid import UnevenError
 from curvefit.data.ingest.wide import as_long
 from curvefit.data.series import Dataset
@@ -89,9 +89,8 @@ def inspect_dataset(dataset: Dataset) -> Inspection:
 
 def _with_extents(found: Inspection, table: Table, config: DataConfig) -> Inspection:
     """In the order of the file, except that dates run from the earliest."""
-    inputs = [table.column(one, "--feature or --known") for one in config.feature + config.known]
-    columns = choose_columns(table, config.x, config.y, config.id, inputs)
-    y = table.numbers(columns.y[0])
+    columns, _, _ = columns_of(table, config)
+    y_name, y = next(iter(targets(table, columns).items()))
     if columns.x is None:
         x = Extent(ROW_NUMBERS, 0, len(table) - 1, 0)
     else:
@@ -100,7 +99,7 @@ def _with_extents(found: Inspection, table: Table, config: DataConfig) -> Inspec
             order = np.argsort(axis, kind="stable")
             axis, y = axis[order], y[order]
         x = _extent(columns.x, axis, table.timezone(columns.x))
-    return replace(found, x=x, y=_extent(columns.y[0], y), id=columns.id)
+    return replace(found, x=x, y=_extent(y_name, y), id=columns.id)
 
 
 def _with_steps(found: Inspection, dataset: Dataset) -> Inspection:
@@ -132,7 +131,7 @@ def _extent(name: str, values: Axis, timezone: str | None = None) -> Extent:
 
 
 def _detail(table: Table, name: str, id_name: str | None) -> Detail:
-    kind = "text" if name == id_name else table.kind(name)
+    kind = "text" if name in table.joined.get(id_name or "", [id_name]) else table.kind(name)
     if kind == "text":
         return Detail(name, kind, table.empty_cells(name))
     with suppress(DataError):

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
+from curvefit.data.arrays import Axis
+from curvefit.data.steps import Step
+
 SHOWN_CHARACTERS = 40
 SHOWN_NAMES = 12
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
 
 
 def quoted(cell: object) -> str:
@@ -19,6 +18,13 @@ def quoted(cell: object) -> str:
 def listed(names: Sequence[str]) -> str:
     rest = len(names) - SHOWN_NAMES
     return ", ".join(names[:SHOWN_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def written(x: Axis, timezone: str | None) -> str:
+    """The first of `x`."""
+    if x.dtype.kind != "M":
+        return f"{x[0]:.15g}"
+    return str(Step(timezone=timezone).shown(x[:1])[0]).removesuffix(" 00:00:00")
 
 
 def unknown_ids_note(unknown: list[str], ids: int) -> str:

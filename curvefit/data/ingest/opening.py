@@ -5,11 +5,11 @@ from pathlib import Path
 
 from curvefit.data.generators import GENERATORS, generate
 from curvefit.data.ingest.datasets import dataset_from
+from curvefit.data.ingest.future import with_future
 from curvefit.data.series import Dataset
+from curvefit.data.storage import SERIES, read_dataset
 from curvefit.data.tables import Table, read_table, table_from
 from curvefit.errors import DataError, suggestion
-from curvefit.runs.datasets import SERIES, load_dataset
-from curvefit.runs.folder import Run
 from curvefit.settings.merge import GENERATOR_KEYS, changed, located
 from curvefit.settings.schema import Config, DataConfig
 
@@ -28,6 +28,20 @@ def open_data(data: object | None, config: DataConfig, like: Dataset | None = No
 
     Columns that `config` leaves open are those of `like`, where a table has them.
     """
+    dataset = _history(data, config, like)
+    return dataset if config.future is None or like else planned(dataset, config.future, config)
+
+
+def planned(dataset: Dataset, future: object, config: DataConfig) -> Dataset:
+    """`dataset` with the known inputs of the file or DataFrame `future`, as a new scenario."""
+    # The plan is another file, so the data's choice of a sheet, block or column says nothing of it.
+    reading = config.model_copy(update={"sheet": None, "block": None, "id": None})
+    own_file = isinstance(future, str | os.PathLike) and str(future) == config.source
+    table = open_table(future, config if own_file else reading)
+    return with_future(dataset, table, resampled=config.resample is not None)
+
+
+def _history(data: object | None, config: DataConfig, like: Dataset | None) -> Dataset:
     source = config.source if data is None else data
     if source is None:
         raise DataError(
@@ -39,7 +53,7 @@ def open_data(data: object | None, config: DataConfig, like: Dataset | None = No
         if isinstance(source, str) and source in GENERATORS and not path.is_file():
             return generate(source, **config.model_dump(include=GENERATOR_KEYS))
         if path.name == SERIES:
-            return load_dataset(Run(path.parent))
+            return read_dataset(path)
         if path.suffix in (".yaml", ".yml"):
             raise DataError(f"{source} looks like a config, not data. Give it with --config.")
         if source != "-" and str(source) == path.stem and not path.exists():
@@ -50,7 +64,7 @@ def open_data(data: object | None, config: DataConfig, like: Dataset | None = No
         y = table.find(like.y_name)
         columns = {"x": config.x or table.find(like.x_name), "y": config.y or ((y,) if y else ())}
         config = config.model_copy(update=columns)
-    return dataset_from(table, config)
+    return dataset_from(table, config, like)
 
 
 def open_table(source: object, config: DataConfig) -> Table:

@@ -1,6 +1,8 @@
 """A table's rows as points: grouped by series, and in the order of x."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -8,9 +10,10 @@ import pandas as pd
 
 from curvefit.data.arrays import Axis, Bools, Floats, Ints
 from curvefit.data.ingest.columns import Columns
-from curvefit.data.ingest.notes import counted, quoted
+from curvefit.data.ingest.notes import quoted
 from curvefit.data.tables import Table
 from curvefit.errors import DataError
+from curvefit.text import counted
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,12 @@ class Points:
     values: tuple[Floats, ...]
     timezone: str | None
 
-    @property
+    @cached_property
     def follows(self) -> Bools:
         """For each point but the first, whether it is in the same series as the one before."""
         return self.which[1:] == self.which[:-1]
 
-    @property
+    @cached_property
     def starts(self) -> Ints:
         return np.append(0, np.flatnonzero(~self.follows) + 1)
 
@@ -40,8 +43,9 @@ class Points:
 
     def spans(self) -> dict[str, slice]:
         """Where each series lies, by id."""
-        edges = pairwise([*self.starts, len(self.x)])
-        return {self.ids[self.which[start]]: slice(start, end) for start, end in edges}
+        edges = pairwise([*self.starts.tolist(), len(self.x)])
+        which = self.which[self.starts].tolist()
+        return {self.ids[one]: slice(*ends) for one, ends in zip(which, edges, strict=True)}
 
     def __getitem__(self, index: Ints | Bools) -> "Points":
         values = tuple(one[index] for one in self.values)
@@ -50,19 +54,19 @@ class Points:
         )
 
 
-def points_of(table: Table, columns: Columns, names: tuple[str, ...]) -> Points:
-    """The values of the columns `names`. Rows with no x or no id are left out, with a note."""
+def points_of(table: Table, columns: Columns, values: Sequence[Floats]) -> Points:
+    """`values` are columns of the table. Rows with no x or no id are left out, with a note."""
     rows = np.arange(len(table), dtype=np.int32)
     which, ids = np.zeros(len(rows), np.int32), ("",)
     if columns.id:
-        codes, distinct = pd.factorize(table.text(columns.id))
-        which, ids = codes.astype(np.int32), tuple(distinct)
+        coded = table.text(columns.id).cat
+        which, ids = coded.codes.to_numpy(np.int32), tuple(coded.categories.tolist())
     if columns.x:
         x, timezone = table.axis(columns.x), table.timezone(columns.x)
     else:
         counts = pd.Series(which).groupby(which).cumcount().to_numpy() if columns.id else rows
         x, timezone = counts.astype(float), None
-    points = Points(ids, which, rows, x, tuple(map(table.numbers, names)), timezone)
+    points = Points(ids, which, rows, x, tuple(values), timezone)
     points = without(points, np.isnan(x), table, f"with no {quoted(columns.x)}")
     if columns.id and "" in ids:
         nameless = points.which == ids.index("")

@@ -1,60 +1,50 @@
-"""Uneven points averaged onto even steps. Nothing is interpolated, so no step sees a later one."""
+"""Rows gathered into even steps. Nothing is interpolated, so no step sees a later one."""
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from curvefit.data.arrays import Axis, Ints
+from curvefit.data.arrays import Axis, Floats, Ints
 from curvefit.data.ingest.notes import quoted
 from curvefit.data.ingest.points import Points
-from curvefit.data.ingest.spacing import Spacing, find_spacing, frequency_of
-from curvefit.data.steps import DAY, YEAR, Step
+from curvefit.data.ingest.spacing import frequency_of
+from curvefit.data.steps import DAY, MONDAY, WEEK, YEAR, Step
 from curvefit.errors import DataError
 
 MONTHS = {r"M[SE]?|(?i:mo|months?|monthly)": 1, r"(?i:q[se]?|quarters?|quarterly)": 3,
           r"(?i:y[se]?|years?|yearly)": 12}  # fmt: skip
 SECONDS = {r"us": 1e-6, r"ms": 1e-3, r"(?i:s|secs?|seconds?)": 1, r"(?i:t|mins?|minutes?)": 60,
            r"(?i:h|hours?|hourly)": 3600, r"(?i:d|days?|daily)": DAY,
-           r"(?i:w|weeks?|weekly)": 7 * DAY}  # fmt: skip
+           r"(?i:w|weeks?|weekly)": WEEK}  # fmt: skip
 ROUND_SECONDS = [unit * count for unit in (1, 60) for count in (1, 2, 5, 10, 15, 30)] + [
     3600 * hours for hours in (1, 2, 3, 6, 12, 24, 48, 7 * 24, 14 * 24)
 ]
-# Steps of days count from a Monday, so that weeks begin on one.
-MONDAY = np.datetime64("1970-01-05", "us")
 
 
-def resample(points: Points, asked: str) -> tuple[Points, Spacing]:
-    """Each step holds the mean of the points from its x up to the next step's."""
-    if asked.strip().lower() == "auto":
-        distinct = _averaged(points)
-        if len(distinct.x) == len(distinct.starts):
-            raise DataError("x never changes, so there is nothing to resample. Choose another --x.")
-        if spacing := find_spacing(distinct.x, distinct.starts, points.timezone):
-            return distinct, spacing
-        step = _usual_step(distinct)
-    else:
-        step = _parsed_step(asked.strip(), points)
-    counts = _counts(points.x, step)
-    binned = _averaged(replace(points, x=counts))
-    leaps = np.diff(binned.x) * binned.follows
-    return replace(binned, x=_starts_of(binned.x, step)), Spacing(step, leaps)
+def aggregated(points: Points, step: Step, statistics: Sequence[str]) -> Points:
+    """A point for each step that has rows, named by its start, with a statistic of each column."""
+    origin = _origin(points.x, step)
+    counted = merged(replace(points, x=_counts(points.x, step, origin)), statistics)
+    return replace(counted, x=step.advance(np.repeat(origin, len(counted.x)), counted.x))
 
 
-def _averaged(points: Points) -> Points:
-    firsts = np.flatnonzero(~points.repeats)
-    means = []
-    for values in points.values:
-        read = ~np.isnan(values)
-        counts = np.add.reduceat(read, firsts, dtype=float)
-        sums = np.add.reduceat(np.where(read, values, 0), firsts)
-        means.append(sums / np.where(counts > 0, counts, np.nan))
-    return replace(points[firsts], values=tuple(means))
+def merged(points: Points, statistics: Sequence[str]) -> Points:
+    """One point for each x. `statistics` has pandas's name of one for each column."""
+    firsts = ~points.repeats
+    groups = np.cumsum(firsts)
+
+    def reduced(values: Floats, statistic: str) -> Floats:
+        grouped = pd.Series(values).groupby(groups, sort=False)
+        return np.where(grouped.count() > 0, grouped.agg(statistic), np.nan)
+
+    return replace(points[firsts], values=tuple(map(reduced, points.values, statistics)))
 
 
-def _usual_step(points: Points) -> Step:
+def usual_step(points: Points) -> Step:
     """A round step near the median one."""
     rises = np.diff(points.x)[points.follows]
     if points.x.dtype.kind != "M":
@@ -64,11 +54,10 @@ def _usual_step(points: Points) -> Step:
         months = min((1, 3, 6, 12), key=lambda one: abs(math.log(one * YEAR / 12 / seconds)))
         return Step(None, f"{months}MS", points.timezone)
     rounded = [float(f"{seconds:.0e}")] if seconds < 1 else ROUND_SECONDS
-    nearest = min(rounded, key=lambda one: abs(math.log(one / seconds)))
-    return Step(None, frequency_of(nearest), points.timezone)
+    return _step_of(min(rounded, key=lambda one: abs(math.log(one / seconds))), points)
 
 
-def _parsed_step(asked: str, points: Points) -> Step:
+def parsed_step(asked: str, points: Points) -> Step:
     if points.x.dtype.kind != "M":
         size = float(pd.to_numeric(asked, errors="coerce"))
         if 0 < size < math.inf:
@@ -83,14 +72,32 @@ def _parsed_step(asked: str, points: Points) -> Step:
             return Step(None, f"{count * months:.0f}MS", points.timezone)
     for pattern, seconds in SECONDS.items():
         if re.fullmatch(pattern, unit) and 0 < count * seconds < 100 * YEAR:
-            return Step(None, frequency_of(count * seconds), points.timezone)
+            return _step_of(count * seconds, points)
     raise DataError(
         "x holds dates, so --resample takes a time such as 10s, 15min, 1h, 1D, 1W, 1month "
         f"or auto, not {quoted(asked)}."
     )
 
 
-def _counts(x: Axis, step: Step) -> Ints:
+def _step_of(seconds: float, points: Points) -> Step:
+    """Steps of several hours keep their time of day when the clocks change."""
+    step = Step(None, frequency_of(seconds), points.timezone)
+    if points.timezone and 3600 < seconds < DAY and seconds % 3600 == DAY % seconds == 0:
+        if np.ptp(step.local(points.x) - points.x):
+            return replace(step, schedule=((0, round(WEEK / seconds)),))
+    return step
+
+
+def _origin(x: Axis, step: Step) -> Axis:
+    """The start of a step, `(1,)`. Steps count from a local midnight, and weeks from a Monday."""
+    if step.size is not None:
+        return np.zeros(1)
+    if step.on_the_clock:
+        return step.utc(np.array([np.datetime64(0, "us") if step.months else MONDAY]))
+    return MONDAY - (step.local(x[:1]) - x[:1])
+
+
+def _counts(x: Axis, step: Step, origin: Axis) -> Ints:
     """Whole steps from the origin to each x."""
     if step.size is not None:
         if np.abs(x).max() >= 2**52 * step.size:
@@ -99,13 +106,4 @@ def _counts(x: Axis, step: Step) -> Ints:
         return np.floor(x / step.size + 1e-9).astype(np.int64)
     if step.months:
         return step.local(x).astype("datetime64[M]").astype(np.int64) // step.months
-    clock = step.local(x) if step.span % DAY == 0 else x
-    return (clock - MONDAY) // np.timedelta64(round(step.span * 1e6), "us")
-
-
-def _starts_of(counts: Ints, step: Step) -> Axis:
-    if step.size is not None:
-        return step.advance(np.zeros(len(counts)), counts)
-    origin = np.array([np.datetime64(0, "us") if step.months else MONDAY])
-    on_clock = step.months or step.span % DAY == 0
-    return step.advance(np.repeat(step.utc(origin) if on_clock else origin, len(counts)), counts)
+    return (step.local(x) - MONDAY if step.on_the_clock else x - origin) // step.duration

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from curvefit.data.ingest.columns import joined_ids
 from curvefit.data.tables import Table
 from curvefit.data.tables.block import FEWEST_STEPS, dated_names
 from curvefit.data.tables.spellings import MONTHS, Cells
@@ -17,16 +18,16 @@ def as_long(table: Table, config: DataConfig) -> Table:
     """`table` with a row for each point, where it is wide and no x or y is chosen."""
     if config.x or config.y or config.feature or config.known:
         return table
-    if config.id is None:
+    ids = [table.column(one, "--id") for one in config.ids]
+    if (id_name := joined_ids(table, ids)) is None:
         return _by_months(table)
-    id_name = table.column(config.id, "--id")
     dates = dated_names(table.names)
-    steps = dates or [name for name in table.names if name != id_name]
+    steps = dates or [name for name in table.names if name not in ids]
     if not (dates or _count_up(steps)) or not table.text(id_name).is_unique:
         return table
     rows, step = np.divmod(np.arange(len(table) * len(steps)), len(steps))
     x = pa.array(dates).take(step) if dates else step
-    keys = {id_name: table.cells(id_name).take(rows), "x": pa.chunked_array([x])}
+    keys = {name: table.cells(name).take(rows) for name in ids} | {"x": pa.chunked_array([x])}
     return _stacked(table, keys, steps, "a series")
 
 

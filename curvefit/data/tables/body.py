@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curvefit.data.arrays import Bools
-from curvefit.data.ingest.notes import counted, quoted
+from curvefit.data.ingest.notes import quoted
 from curvefit.data.tables.block import COMMENT, Block, Row
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.spellings import MISSING, VALUE, Cells, filled, is_value, matching
 from curvefit.errors import DataError
+from curvefit.text import counted
 
 # The last rows are always looked at closely, as a footer may begin with a digit.
 FOOTER_ROWS = 50

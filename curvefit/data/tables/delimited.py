@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from curvefit.data.ingest.notes import counted, quoted
+from curvefit.data.ingest.notes import quoted
 from curvefit.data.tables.block import Row, used_width
 from curvefit.data.tables.body import Body, notes_above, text_columns, tidy
 from curvefit.data.tables.column import Places
@@ -21,6 +21,7 @@ from curvefit.data.tables.spellings import Cells, is_value
 from curvefit.data.tables.table import Table, require_width
 from curvefit.errors import DataError
 from curvefit.settings.schema import Reading
+from curvefit.text import counted
 
 # The layout is found in the first lines. These leave room for a long list of settings.
 SAMPLE_LINES = 1500

@@ -14,6 +14,9 @@ from curvefit.data.tables.table import Table, require_width
 from curvefit.errors import DataError
 from curvefit.settings.schema import Reading
 
+# Cells that show what a column of Python objects holds.
+DTYPE_CELLS = 100
+
 
 def table_from(data: Any, reading: Reading | None = None, name: str = "the data") -> Table:
     """A DataFrame, a Series, a dict of columns, or an array of `(rows,)` or `(rows, columns)`.
@@ -36,7 +39,7 @@ def table_from(data: Any, reading: Reading | None = None, name: str = "the data"
             header.insert(0, "x" if values.name is None else str(values.name))
     cells = [_cells(column, name) for column in columns]
     places = Places(range(1, len(frame) + 1), "row")
-    return Table(name, header, cells, places, reading or Reading())
+    return Table(name, header, cells, places, reading or Reading(), dtypes=[*map(_dtype, columns)])
 
 
 def read_parquet(name: str, content: bytes, reading: Reading) -> Table:
@@ -75,6 +78,15 @@ def _frame(data: Any, name: str) -> pd.DataFrame:
             f"{name} is not a table: {error}. Give an array of (rows,) or (rows, columns), "
             "a pandas Series or a DataFrame."
         ) from error
+
+
+def _dtype(column: pd.Series | pd.Index) -> str:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return f"category[{_dtype(column.dtype.categories)}]"
+    if column.dtype == object:
+        held = pd.api.types.infer_dtype(column.array[:DTYPE_CELLS].to_numpy())
+        return {"date": "date", "integer": "int64"}.get(held, "object")
+    return str(column.dtype)
 
 
 def _cells(column: pd.Series, name: str) -> Cells:

@@ -11,10 +11,11 @@ import pyarrow as pa
 
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.ingest.notes import listed, quoted
+from curvefit.data.series import ID_SEPARATOR
 from curvefit.data.tables.column import Places, RawColumn, Values
 from curvefit.data.tables.date_parts import is_part, joined, parts_after
 from curvefit.data.tables.dates import read_clock, read_dates
-from curvefit.data.tables.ids import read_ids
+from curvefit.data.tables.ids import joined_ids, read_ids
 from curvefit.data.tables.missing import account_for, without_codes
 from curvefit.data.tables.names import distinct_names, folded, listing, select
 from curvefit.data.tables.numbered_dates import numbered_dates
@@ -40,6 +41,7 @@ class Table:
         reading: Reading,
         notes: Sequence[str] = (),
         delimiter: str | None = None,
+        dtypes: Sequence[str] = (),
     ) -> None:
         require_width(name, len(columns))
         if not columns or not len(columns[0]):
@@ -47,6 +49,8 @@ class Table:
         self.name, self.places, self.reading, self.delimiter = name, places, reading, delimiter
         self.names = distinct_names(header)
         self.unnamed = {name for name, cell in zip(self.names, header, strict=True) if not cell}
+        self.joined: dict[str, tuple[str, ...]] = {}
+        self._dtypes = dict(zip(self.names, dtypes, strict=False))
         self._notes = list(notes)
         self._columns = {
             one: RawColumn(one, name, cells, places, self._notes)
@@ -104,6 +108,26 @@ class Table:
         if name not in self._ids:
             self._ids[name] = read_ids(self._columns[name])
         return self._ids[name]
+
+    def join(self, names: Sequence[str]) -> str:
+        """Make one column of ids from several, for `text`, and give its name."""
+        name = ID_SEPARATOR.join(names)
+        if name not in self.joined:
+            self._ids[name] = joined_ids([self.text(one) for one in names], self.name)
+            self.joined[name] = tuple(names)
+        return name
+
+    def distinct(self, names: Sequence[str]) -> list[tuple[str, ...]]:
+        """The different rows of these columns of ids."""
+        rows = pd.concat(map(self.text, names), axis=1).drop_duplicates()
+        return list(rows.itertuples(index=False, name=None))
+
+    def dtype(self, name: str, as_id: bool = False) -> str:
+        """pandas's name for the type that the column came in, or "" where a file gives none."""
+        if as_id and name not in self._dtypes:
+            whole = self.text(name).cat.categories.str.fullmatch(r"0|-?[1-9][0-9]{0,14}")
+            return "int64" if whole.all() else "str"
+        return self._dtypes.get(name, "")
 
     def numbers(self, name: str) -> Floats:
         """NaN where a cell is missing, infinite or unreadable. Mostly text is refused."""
