@@ -9,9 +9,10 @@ import numpy as np
 import psutil
 import pytest
 
-from curvefit import parallel
 from curvefit.errors import ConfigError, CurvefitError
 from curvefit.parallel import TaskFailure, open_executor
+from curvefit.parallel import cluster as dask_executor
+from curvefit.progress import Monitor
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +42,12 @@ def test_a_failed_task_is_reported_and_the_others_go_on(executor, chores):
     }
     assert parcel.sent <= 1
     assert list(executor.map(chores.divide, parcel, [])) == []
+
+
+def test_an_executor_takes_new_work_and_more_tasks_than_it_queues(executor, chores):
+    for value in (12, 60):
+        outcomes = dict(executor.map(chores.divide, chores.Parcel(value), range(1, 21)))
+        assert outcomes == {index: value / (index + 1) for index in range(20)}
 
 
 def test_long_sums_equal_the_serial_ones_to_the_last_bit(executor, chores):
@@ -79,6 +86,24 @@ def test_a_killed_dask_workers_tasks_are_redone(cluster, chores, tmp_path, busy_
         assert outcomes.result() == {number: number**2 for number in range(6)}
 
 
+def test_workers_that_pause_for_memory_are_named_and_not_waited_for(chores, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(dask_executor, "NO_WORKER_SECONDS", 1.5)
+    monitor = Monitor()
+    monitor.note = (notes := []).append
+    local = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp://"}
+    local["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=1, processes=False, memory_limit=0, **local) as one,
+        open_executor(1, one.scheduler_address, monitor) as executor,
+    ):
+        worker = one.workers[0]
+        worker.loop.add_callback(setattr, worker, "status", distributed.Status.paused)
+        with pytest.raises(CurvefitError, match="paused for lack of memory"):
+            next(executor.map(chores.divide, chores.Parcel(1), [1]))
+    assert len(notes) == 1 and "short of memory" in notes[0]
+
+
 def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
     monkeypatch.setattr("distributed.Client.run", lambda *_, **__: {"tcp://worker": "0.0.1"})
     with pytest.raises(ConfigError, match="tcp://worker lacks curvefit"):
@@ -86,14 +111,14 @@ def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
 
 
 def test_a_scheduler_without_workers_is_refused(start_cluster, monkeypatch):
-    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 2)
+    monkeypatch.setattr(dask_executor, "CONNECT_SECONDS", 2)
     with start_cluster(workers=0) as empty, pytest.raises(ConfigError, match="has no workers"):
         open_executor(scheduler=empty.scheduler_address)
 
 
 def test_losing_every_worker_or_the_scheduler_is_no_hang(start_cluster, chores, monkeypatch):
-    monkeypatch.setattr(parallel, "NO_WORKER_SECONDS", 0.5)
-    monkeypatch.setattr(parallel._Cluster, "_require_workers", lambda _: None)
+    monkeypatch.setattr(dask_executor, "NO_WORKER_SECONDS", 0.5)
+    monkeypatch.setattr(dask_executor.Cluster, "_require_workers", lambda _: None)
     with start_cluster(workers=0) as empty, open_executor(1, empty.scheduler_address) as executor:
         with pytest.raises(CurvefitError, match="lost all its workers"):
             next(executor.map(chores.divide, chores.Parcel(1), [1]))
@@ -105,7 +130,7 @@ def test_losing_every_worker_or_the_scheduler_is_no_hang(start_cluster, chores, 
 @pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "127.0.0.1:{}x", "web://127.0.0.1:{}"])
 def test_an_address_with_no_scheduler_is_refused(form, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(dask_executor, "CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(ConfigError, match="No Dask scheduler answers"):

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -26,6 +27,16 @@ def test_a_process_that_dies_fails_only_its_own_task(chores):
         outcomes = dict(executor.map(chores.divide, chores.Parcel(12), ["die", 2, "die", 3, 4]))
     assert [outcomes[index] for index in (1, 3, 4)] == [6, 4, 3]
     assert all("died with status 9" in outcomes[index].error for index in (0, 2))
+
+
+def test_a_killed_process_loses_no_task(chores, tmp_path, busy_workers):
+    with open_executor(jobs=2) as executor, ThreadPoolExecutor() as background:
+        outcomes = background.submit(dict, executor.map(chores.wait_for_go, tmp_path, range(4)))
+        try:
+            psutil.Process(busy_workers()[0]).kill()
+        finally:
+            (tmp_path / "go").touch()
+        assert outcomes.result() == {number: number**2 for number in range(4)}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
