@@ -6,11 +6,12 @@ first used, so `import curvefit` is quick.
 
 import os
 from importlib import import_module
+from inspect import isfunction, signature
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-# Both must be set before TensorFlow is first imported for it to start silently.
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+from curvefit.api import public, quiet_tensorflow
+
 # onnxruntime otherwise sends telemetry.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
@@ -31,12 +32,14 @@ __all__ = [
     "CurvefitError",
     "compare",
     "diagnose",
+    "export",
     "export_onnx",
     "fit",
     "generate",
     "inspect",
     "plot",
     "predict",
+    "runs",
     "summary",
     "train",
 ]
@@ -46,8 +49,30 @@ _HOMES = {"CurvefitError": "errors", "export_onnx": "jobs.export"}
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'curvefit' has no attribute '{name}'")
-    return getattr(import_module(f"curvefit.{_HOMES.get(name, f'jobs.{name}')}"), name)
+    globals()[name] = _find(name)
+    return globals()[name]
 
 
 def __dir__() -> list[str]:
     return list(__all__)
+
+
+def _find(name: str) -> Any:
+    with quiet_tensorflow():
+        found = getattr(import_module(f"curvefit.{_HOMES.get(name, f'jobs.{name}')}"), name)
+    return public(found) if isfunction(found) else found
+
+
+class _CallablePackage(ModuleType):
+    """A package with a command's name, which would otherwise hide that command's function."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return _find(self.__name__.rpartition(".")[2])(*args, **kwargs)
+
+    @property
+    def __signature__(self) -> Any:
+        return signature(_find(self.__name__.rpartition(".")[2]))
+
+
+for _package in ("export", "report", "runs"):
+    import_module(f"curvefit.{_package}").__class__ = _CallablePackage

@@ -2,8 +2,15 @@
 
 import atexit
 import gc
+import io
+import os
+import sys
 
+from curvefit.api import QUIET_TENSORFLOW
 from curvefit.cli import main
+
+# A notebook hands its own matplotlib backend down to the commands that it starts.
+NOTEBOOK_BACKENDS = ("inline", "ipympl", "widget", "nbagg", "notebook", "module://")
 
 
 def run() -> None:
@@ -11,7 +18,20 @@ def run() -> None:
     # once more at exit, is a large part of a short command's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    main(prog_name="curvefit")
+    _own_environment()
+    # On Windows, click would take a formula such as a*x for a wildcard.
+    main(prog_name="curvefit", windows_expand_args=False)
+
+
+def _own_environment() -> None:
+    """Settings that were meant for the user's other programs must not break this one."""
+    for name, value in QUIET_TENSORFLOW.items():
+        os.environ.setdefault(name, value)
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    if any(word in os.environ.get("MPLBACKEND", "").lower() for word in NOTEBOOK_BACKENDS):
+        del os.environ["MPLBACKEND"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,14 @@
+import os
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from curvefit.api import QUIET_TENSORFLOW
 from curvefit.cli import main
+
+# As the command sets them, so that a test and its subprocess compute alike.
+os.environ.update(QUIET_TENSORFLOW)
 
 ROOT = Path(__file__).parent.parent
 

@@ -9,6 +9,15 @@ import click
 from curvefit.cli import commands
 from curvefit.errors import CurvefitError, suggestion
 
+# In the order of `--help`. A command that is not named here is listed last.
+GROUPS = {
+    "What comes next in a series, and why?": ("forecast", "explain", "update"),
+    "What formula do these points follow?": ("fit", "discover"),
+    "Does this Keras model only look right?": ("diagnose", "summary"),
+    "Use a run": ("predict", "plot", "report", "export", "runs"),
+    "The workbench": ("inspect", "generate", "train", "compare"),
+}
+
 
 class Commands(click.Group):
     """Each file in `commands/` holds the command of its name."""
@@ -20,6 +29,17 @@ class Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         return getattr(import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        left = self.list_commands(ctx)
+        for title, names in (*GROUPS.items(), ("More", left)):
+            for name in (shown := [name for name in names if name in left]):
+                left.remove(name)
+            if shown:
+                formatter.write(f"\n{title}\n")
+            for name in shown:
+                command = self.get_command(ctx, name)
+                formatter.write(f"  {name:10}{command and command.get_short_help_str(68)}\n")
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -43,7 +63,11 @@ class Commands(click.Group):
             ) from error
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Example: curvefit forecast data/co2.csv",
+)
 @click.version_option(package_name="curvefit")
 def main() -> None:
     """Fit and forecast curves, and find the collapses that error figures hide."""

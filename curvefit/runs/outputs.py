@@ -5,7 +5,6 @@ from importlib import import_module
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -13,9 +12,6 @@ from curvefit.data.output import csv_text
 from curvefit.errors import ConfigError
 from curvefit.runs.files import atomic, strict_json
 
-SHEET_ROWS = 1_048_575
-# What a spreadsheet's dates can hold.
-FIRST_SHEET_YEAR = 1900
 # Suffixes that promise something that a table is not. Any unknown one gets CSV.
 NOT_TABLES = {".xls", ".xlsm", ".xlsb", ".ods", ".png", ".svg", ".pdf", ".jpg", ".jpeg", ".html"}
 NOT_TABLES |= {".htm", ".npz", ".npy", ".keras", ".onnx", ".h5", ".yaml", ".yml", ".xml", ".docx"}
@@ -71,39 +67,12 @@ def _plain(cell: object) -> object:
 
 
 def _xlsx(frame: pd.DataFrame) -> bytes:
-    """Real dates and numbers. Text stays text: never a formula, a link or a number."""
-    if len(frame) > SHEET_ROWS:
-        raise ConfigError(
-            f"A sheet holds {SHEET_ROWS:,} rows, and this table has {len(frame):,}. "
-            "End -o in .csv or .parquet."
-        )
-    frame = frame.apply(_sheet_column) if len(frame) else frame
-    dates = [column for _, column in frame.items() if column.dtype.kind == "M"]
-    timed = any((one.dropna().dt.normalize() != one.dropna()).any() for one in dates)
+    from curvefit.data.sheets import add_sheet, open_workbook
+
     content = BytesIO()
-    with pd.ExcelWriter(
-        content,
-        engine="xlsxwriter",
-        datetime_format="yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd",
-        engine_kwargs={"options": {"in_memory": True}},
-    ) as writer:
-        sheet = writer.book.add_worksheet("Sheet1")
-        sheet.add_write_handler(str, _write_text)
-        frame.to_excel(writer, index=False, freeze_panes=(1, 0))
-        sheet.set_column(0, frame.shape[1] - 1, 19 if timed else 13)
+    with open_workbook(content) as book:
+        add_sheet(book, "Sheet1", frame)
     return content.getvalue()
-
-
-def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
-    return sheet.write_string(row, column, text, *style) if text else 0
-
-
-def _sheet_column(column: pd.Series) -> pd.Series:
-    """A sheet knows no time zone, so it gets the local time, and no early year, so that is text."""
-    if column.dtype.kind != "M":
-        return column
-    local = column.dt.tz_localize(None)
-    return local.astype(str) if local.min().year < FIRST_SHEET_YEAR else local
 
 
 ENCODERS: dict[str, Callable[[pd.DataFrame], bytes]] = {

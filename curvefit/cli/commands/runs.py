@@ -15,9 +15,9 @@ def runs(folder: Path | None, as_json: bool) -> None:
     Without FOLDER, those in runs/ and in the current folder.
     """
     from curvefit.cli import console
-    from curvefit.runs.catalogue import describe_runs
+    from curvefit.jobs import runs as job
 
-    found = describe_runs(folder)
+    found = job.runs(folder)
     if as_json:
         console.print_json({"runs": found})
         return

@@ -1,0 +1,69 @@
+"""What stands between a Python caller and a job."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+from curvefit.errors import CurvefitError
+
+# TensorFlow starts silently only if these are set before it is first imported.
+QUIET_TENSORFLOW = {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}
+
+# A word after a flag is its value only where it cannot be the sentence going on.
+_CHOICES = "day-first|month-first|comma|point|sum|mean|count|auto|poisson|binomial|relative"
+_FLAG = re.compile(
+    r"(?P<kept>\b(?:curvefit|uv|dask|pip) \w+ .*?(?=\. |\.?$)|(?<!\w)'[^'\n]*')"
+    r"|(?<![\w/-])(?:--(?P<negated>no-)?(?P<name>[a-z][a-z-]*[a-z]|[xy])|-o)(?![\w-])"
+    r"(?: (?P<value>-?\d[\w:,.-]*(?<![.,])|[A-Z][A-Z-]*\b"
+    rf"|(?:{_CHOICES})\b(?![|-])))?",
+    re.MULTILINE,
+)
+_SWITCHES = {"force", "robust", "profile", "totals", "pretrained", "refit", "repair", "calendar"}
+_KEYWORDS = {None: "output", "bound": "bounds"}
+
+
+def in_python(message: str) -> str:
+    """`--window 6` as `window=6`. Quoted text and whole command lines stay as they are."""
+
+    def keyword(found: re.Match[str]) -> str:
+        if found["kept"]:
+            return found[0]
+        name = _KEYWORDS.get(found["name"]) or found["name"].replace("-", "_")
+        value = found["value"]
+        if found["negated"] or name in _SWITCHES:
+            return f"{name}={not found['negated']}" + (f" {value}" if value else "")
+        if value is None:
+            return f"`{name}`"
+        return f"{name}={value if re.fullmatch(r'-?[0-9.]+', value) else repr(value)}"
+
+    return _FLAG.sub(keyword, message)
+
+
+@contextmanager
+def quiet_tensorflow() -> Iterator[None]:
+    """The host's environment is as it was afterwards."""
+    added = {name: value for name, value in QUIET_TENSORFLOW.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
+
+
+def public(job: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(job)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        with quiet_tensorflow():
+            try:
+                return job(*args, **kwargs)
+            except CurvefitError as error:
+                error.args = (in_python(str(error)),)
+                raise
+
+    # Where pickle must look for it, as a user's own process pool needs.
+    call.__module__ = "curvefit"
+    return call

@@ -1,0 +1,62 @@
+"""The Python API as a whole: its names, its messages, and what it leaves alone."""
+
+import inspect
+import os
+import pickle
+import subprocess
+import sys
+
+import click
+import pytest
+
+import curvefit
+from curvefit.api import in_python
+from curvefit.cli import main
+
+
+@pytest.mark.parametrize("name", main.list_commands(click.Context(main)))
+def test_every_command_has_a_function_of_its_name(name):
+    assert name in curvefit.__all__
+    assert inspect.signature(getattr(curvefit, name)).parameters
+
+
+@pytest.mark.parametrize(
+    ("terminal", "python"),
+    [
+        ("Try --window 6, or a longer series.", "Try window=6, or a longer series."),
+        ("Lower --batch-size.", "Lower `batch_size`."),
+        ("Pass --no-pretrained or --force.", "Pass pretrained=False or force=True."),
+        ("Use --resample D --aggregate sum.", "Use resample='D' aggregate='sum'."),
+        ("Set --limits 0:100. Then -o it.", "Set limits='0:100'. Then `output` it."),
+        ("No column '--x' in a--b.csv.", "No column '--x' in a--b.csv."),
+        (
+            "Continue it with: curvefit train --resume r",
+            "Continue it with: curvefit train --resume r",
+        ),
+    ],
+)
+def test_flags_read_as_keywords(terminal, python):
+    assert in_python(terminal) == python
+
+
+def test_a_python_caller_is_told_the_keyword(tmp_path):
+    with pytest.raises(curvefit.CurvefitError, match="`horizon`") as raised:
+        curvefit.train("sine", "last", horizon=0, out=tmp_path / "r")
+    assert "--" not in str(raised.value)
+
+
+def test_runs_lists_what_was_made(tmp_path):
+    made = curvefit.train("sine", "last", points=100, out=tmp_path / "r")
+    [listed] = curvefit.runs(tmp_path)
+    assert (listed.run, listed.kind, listed.status) == (made.run, "train", "done")
+
+
+def test_a_function_can_be_sent_to_a_users_own_process_pool():
+    assert pickle.loads(pickle.dumps(curvefit.generate)) is curvefit.generate
+
+
+def test_the_hosts_tensorflow_settings_are_left_alone():
+    script = "import os, curvefit; curvefit.generate('sine'); print(*os.environ)"
+    clean = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
+    names = subprocess.check_output([sys.executable, "-c", script], env=clean, text=True).split()
+    assert "PATH" in names and not [name for name in names if name.startswith("TF_")]
