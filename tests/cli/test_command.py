@@ -21,7 +21,7 @@ def test_help_fits_80_columns_and_has_an_example_and_a_page(cli, root, name):
     assert max(map(len, lines)) <= 80
     assert any(line.startswith(f"Example: curvefit {name}") for line in lines)
     assert any(name in names for names in GROUPS.values())
-    assert f"`{name}" in (root / "docs/commands.md").read_text()
+    assert f"`curvefit {name}" in (root / "docs/commands.md").read_text()
 
 
 @pytest.mark.parametrize(
