@@ -31,8 +31,10 @@ def fixed(value: float | None, decimals: int = 2) -> str:
     return f"{value:z.{decimals}f}"
 
 
-def percent(fraction: float | None) -> str:
-    return UNDEFINED if fraction is None else f"{fraction:.0%}"
+def percent(fraction: float | None, decimals: int = 0) -> str:
+    if fraction is None or not math.isfinite(fraction):
+        return UNDEFINED
+    return f"{fraction:z,.{decimals}%}" if abs(fraction) < 1e4 else f"{number(100 * fraction, 2)}%"
 
 
 def counted(count: int, noun: str) -> str:

@@ -6,40 +6,25 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from curvefit.errors import ConfigError
-from curvefit.forecasting.storage import load_comparison, load_training
+from curvefit.errors import RunError
 from curvefit.report.figures.style import save_figure
-from curvefit.runs.catalogue import open_run
-from curvefit.runs.folder import Run
+from curvefit.report.lookup import Subject, document_of, opened
+from curvefit.runs.guard import require_writable
 
 
 def plot(
-    run: str | PathLike[str] | None = None,
+    run: Subject = None,
     output: str | PathLike[str] | None = None,
     *,
     ids: Sequence[str] = (),
 ) -> Figure:
-    """The figure of a run, or of the latest one, also saved where `output` names a file."""
-    figure = run_figure(open_run(run), [ids] if isinstance(ids, str) else list(map(str, ids)))
+    """The figure of a run, a result or the latest run, also saved where `output` names a file."""
+    subject = opened(run)
+    require_writable(output or None, subject)
+    document = document_of(subject)
+    if document.figure is None:
+        raise RunError(f"'{document.title}' has no figure. 'curvefit report' writes its tables.")
+    figure = document.figure([ids] if isinstance(ids, str) else list(map(str, ids)))
     if output:
         save_figure(figure, Path(output))
     return figure
-
-
-def run_figure(run: Run, ids: Sequence[str] = ()) -> Figure:
-    kind = run.manifest.kind
-    if kind == "fit":
-        from curvefit.formula.stored import fit_figure
-
-        return fit_figure(run, ids)
-    if kind == "train":
-        from curvefit.report.training.figure import training_figure
-
-        return training_figure(load_training(run), ids)
-    if ids:
-        raise ConfigError(
-            f"--id picks series of one training. Name one in {run.path / 'trainings'}."
-        )
-    from curvefit.report.comparison.figure import comparison_figure
-
-    return comparison_figure(load_comparison(run))

@@ -1,19 +1,22 @@
-"""How a table was read, for the terminal."""
+"""How a table was read, in words."""
 
-from rich.console import Group, RenderableType
+from pandas import DataFrame
 
 from curvefit.data.ingest.inspection import Extent, Inspection
-from curvefit.report.media.terminal import Figures, labelled
-from curvefit.text import UNDEFINED, counted, listed, literal
+from curvefit.report.cells import count_cell
+from curvefit.report.document import Cell, Document, Facts, Table
+from curvefit.text import counted, listed
 
 
-def inspection_report(found: Inspection) -> RenderableType:
+def inspection_document(found: Inspection) -> Document:
     size = f"{counted(found.rows, 'row')}, {counted(len(found.columns), 'column')}"
     columns = [
-        (one.name, str(number), one.kind, UNDEFINED if one.missing is None else f"{one.missing:,}")
+        (Cell(one.name), count_cell(number), Cell(one.kind), count_cell(one.missing))
         for number, one in enumerate(found.details, 1)
     ]
     rest = len(found.columns) - len(found.details)
+    header = ("Column", "Number", "Kind", "Missing")
+    table = Table(header, columns, {"Kind"}, f"and {rest:,} more" if rest else "")
     seasons = listed([f"{season:,}" for season in found.seasons])
     facts = [
         ("x", _extent(found.x)),
@@ -25,12 +28,11 @@ def inspection_report(found: Inspection) -> RenderableType:
         *(("" if index else "Notes", note) for index, note in enumerate(found.notes)),
         ("Next", found.hint),
     ]
-    return Group(
-        literal(f"{found.name}: {size}", "bold"),
-        "",
-        Figures(("Column", "Number", "Kind", "Missing"), columns, words={"Kind"}),
-        f"and {rest:,} more\n" if rest else "",
-        labelled(facts),
+    return Document(
+        f"{found.name}: {size}",
+        answer=[table, Facts(facts)],
+        rows=lambda: DataFrame(found.details),
+        rows_title="Columns",
     )
 
 

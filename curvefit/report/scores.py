@@ -1,96 +1,88 @@
-"""Scores as rows of text, and the rankings behind them, for the terminal, figures and page."""
+"""Scores as tables and phrases, and the rankings behind them."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 from curvefit.diagnosis.findings import Diagnosis
-from curvefit.forecasting.results import CompareRecord, Result, TrainRecord
+from curvefit.forecasting.results import TrainRecord
+from curvefit.report.cells import number_cell, percent_cell, ratio_cell
+from curvefit.report.document import Cell, Facts, Table, Tone
 from curvefit.scoring.metrics import Errors
-from curvefit.text import UNDEFINED, fixed, number, percent
+from curvefit.text import UNDEFINED
 
-Row = dict[str, str]
+Row = dict[str, Cell]
 """Cells by column title."""
 
 PEAK_RESPONSE, SPREAD, VERDICT = "Peak\nresponse", "± sd", "Verdict"
-METRICS: dict[str, Callable[[Errors], str]] = {
-    "MAE": lambda errors: number(errors.mae),
-    "RMSE": lambda errors: number(errors.rmse),
-    "R²": lambda errors: fixed(errors.r2, 3),
-    "MASE": lambda errors: fixed(errors.mase, 3),
-    "sMAPE": lambda errors: UNDEFINED if errors.smape is None else f"{errors.smape:.1f}%",
-    "Coverage": lambda errors: percent(errors.coverage),
+METRICS: dict[str, Callable[[Errors], Cell]] = {
+    "MAE": lambda errors: number_cell(errors.mae),
+    "RMSE": lambda errors: number_cell(errors.rmse),
+    "R²": lambda errors: ratio_cell(errors.r2, 3),
+    "MASE": lambda errors: ratio_cell(errors.mase, 3),
+    "sMAPE": lambda errors: percent_cell(errors.smape and errors.smape / 100, 1),
+    "Coverage": lambda errors: percent_cell(errors.coverage),
+}
+MEANINGS = {
+    "MAE": "The mean absolute error, in the data's units.",
+    "RMSE": "The root mean square error, which weighs large errors more.",
+    "R²": "The share of the variation that the forecasts account for.",
+    "MASE": "The MAE over that of repeating the last season in earlier rows.",
+    "sMAPE": "The error as a share of the mean size of the true and predicted values.",
+    "WAPE": "The sum of the absolute errors, as a share of the sum of the true values.",
+    "Bias": "By what share the forecasts were too high (+) or too low (-) in total.",
+    "Coverage": "The share of the true values that fell inside the interval.",
+    PEAK_RESPONSE: "The slope of predicted against true peak height. 1 follows the peaks, "
+    "and 0 ignores them.",
 }
 
 
-@dataclass(frozen=True)
-class Scoreboard:
-    """One dataset's results, each with its row, and its baselines' rows."""
-
-    dataset: str
-    results: Sequence[tuple[Result, Row]]
-    baselines: Sequence[Row]
-
-    def columns(self, wanted: Iterable[str]) -> list[str]:
-        return filled_columns([*(row for _, row in self.results), *self.baselines], wanted)
-
-
-def error_row(name: str, errors: Errors | None) -> Row:
-    return {"Model": name} | {
-        title: show(errors) if errors else UNDEFINED for title, show in METRICS.items()
+def error_row(name: str, errors: Errors | None, tone: Tone = "plain") -> Row:
+    cells = {title: show(errors) if errors else Cell(UNDEFINED) for title, show in METRICS.items()}
+    return {
+        title: replace(one, tone=tone) for title, one in ({"Model": Cell(name)} | cells).items()
     }
 
 
-def baseline_rows(baselines: Mapping[str, Errors]) -> list[Row]:
-    return [error_row(f"{name} baseline", errors) for name, errors in baselines.items()]
+def baseline_rows(baselines: Mapping[str, Errors], tone: Tone = "plain") -> list[Row]:
+    return [error_row(f"{name} baseline", errors, tone) for name, errors in baselines.items()]
 
 
-def filled_columns(rows: Sequence[Row], wanted: Iterable[str]) -> list[str]:
-    """Those of `wanted` in which some row has a value."""
-    return [one for one in wanted if any(row.get(one, UNDEFINED) != UNDEFINED for row in rows)]
+def score_table(rows: Sequence[Row], wanted: Iterable[str], title: str = "Scores") -> Table:
+    """With those of the `wanted` columns in which some row has a value."""
+    header = [one for one in wanted if any(one in r and r[one].text != UNDEFINED for r in rows)]
+    cells = [[row.get(one, "") for one in header] for row in rows]
+    return Table(header, cells, words={VERDICT}, title=title)
+
+
+def meanings(titles: Iterable[str]) -> Facts:
+    """What the columns with these titles mean, for a document's method."""
+    return Facts([(one.replace("\n", " "), MEANINGS[one]) for one in titles if one in MEANINGS])
+
+
+def verdict_cell(verdict: str) -> Cell:
+    """`verdict` may be followed by a count."""
+    return Cell(verdict, tone="fault" if is_fault(verdict.split()[0]) else "good")
+
+
+def against_baselines(errors: Errors | None, baselines: Mapping[str, Errors]) -> str | None:
+    """Such as '12% below the linear baseline's', for the best of them."""
+    name = best_baseline(baselines)
+    if name is None or math.isinf(mae(errors)):
+        return None
+    own, theirs = mae(errors), mae(baselines[name])
+    if math.isclose(own, theirs, rel_tol=0.005):
+        relation = "level with"
+    elif own < theirs:
+        relation = f"{min(1 - own / theirs, 0.99):.0%} below"
+    else:
+        relation = f"{own / theirs - 1:.0%} above" if own < 2 * theirs else "well above"
+    return f"{relation} the {name} baseline's"
 
 
 def other_baselines(record: TrainRecord) -> dict[str, Errors]:
     """A baseline that was trained as the model is not set against itself."""
     return {name: errors for name, errors in record.baselines.items() if name != record.model}
-
-
-def dataset_baselines(record: CompareRecord, dataset: str) -> dict[str, Errors]:
-    """Those that are not among the compared models."""
-    labels = {result.label for result in record.results}
-    return {k: v for k, v in record.baselines.get(dataset, {}).items() if k not in labels}
-
-
-def scoreboards(record: CompareRecord) -> list[Scoreboard]:
-    return [
-        Scoreboard(
-            dataset,
-            [(result, _result_row(result)) for result in results],
-            baseline_rows(dataset_baselines(record, dataset)),
-        )
-        for dataset, results in by_dataset(record).items()
-    ]
-
-
-def counted_verdict(result: Result) -> str:
-    """With how many of the trainings got it, where they disagree: 'flat 7/10'."""
-    total, worst = sum(result.verdicts.values()), result.verdicts.get(result.verdict, 0)
-    return result.verdict + (f" {worst}/{total}" if worst < total else "")
-
-
-def _result_row(result: Result) -> Row:
-    return error_row(result.label, result.test) | {
-        SPREAD: number(mae(result.spread), 2),
-        PEAK_RESPONSE: fixed(result.peak_response),
-        VERDICT: counted_verdict(result),
-    }
-
-
-def by_dataset(record: CompareRecord) -> dict[str, list[Result]]:
-    groups: dict[str, list[Result]] = {}
-    for result in record.results:
-        groups.setdefault(result.dataset, []).append(result)
-    return groups
 
 
 def is_fault(verdict: str) -> bool:

@@ -17,16 +17,16 @@ def plot(run: Path | None, output: Path | None, ids: tuple[str, ...], show: bool
     RUN defaults to the latest, and the file to the run's own plot.png.
     """
     from curvefit.cli import console
-    from curvefit.forecasting.storage import PLOT
-    from curvefit.jobs.plot import run_figure
-    from curvefit.report.figures.style import save_figure, show_figure
+    from curvefit.jobs.plot import plot as draw
+    from curvefit.report.figures.style import show_figure
     from curvefit.runs.catalogue import slug
+    from curvefit.runs.ownership import PLOT
 
     chosen = console.chosen_run(run)
-    figure = run_figure(chosen, ids)
-    if output or not show:
-        path = output or chosen.path / (f"plot-{slug(' '.join(ids))}.png" if ids else PLOT)
-        save_figure(figure, path)
-        console.say(str(path))
+    if not (output or show):
+        output = chosen.path / (f"plot-{slug(' '.join(ids))}.png" if ids else PLOT)
+    figure = draw(chosen, output, ids=ids)
+    if output:
+        console.say(str(output))
     if show:
         show_figure(figure)

@@ -16,7 +16,7 @@ from curvefit.report.figures.sheet import Sheet, caption, leave_empty
 from curvefit.report.figures.style import FAULT, PREDICTION, TRUTH, styled
 from curvefit.report.training import curves
 from curvefit.report.training.curves import Curve
-from curvefit.text import counted, fixed, listed, number
+from curvefit.text import counted, fixed, number
 
 Groups = Mapping[str, Sequence[Result]]
 """Results by dataset."""
@@ -28,7 +28,7 @@ MOST_SWEEP_ROWS = 5
 
 @styled()
 def comparison_figure(stored: StoredComparison) -> Figure:
-    record, groups = stored.record, scores.by_dataset(stored.record)
+    record, groups = stored.record, sentences.by_dataset(stored.record)
     labels = _labels(record)
     # With two models trained once, the panels' captions already hold every number.
     ranked = bool(labels) and not record.sweep and (len(labels) > 2 or sentences.repeats(record))
@@ -37,7 +37,7 @@ def comparison_figure(stored: StoredComparison) -> Figure:
         heights.insert(0, 2.2)
     elif ranked:
         heights.append(0.34 * max(len(_bars(record, one)) for one in groups.values()))
-    sheet = Sheet(comparison_title(record), _subtitle(record), heights or [1.0])
+    sheet = Sheet(sentences.title(record), _subtitle(record), heights or [1.0])
     if not labels:
         leave_empty(sheet.row([1])[0], "No training finished")
         return sheet.figure
@@ -92,7 +92,7 @@ def _draw_curve(
         note.insert(0, f"on {result.dataset}")
     if len(training.dataset.series) > 1:
         note.append(f"drawn: {curve.series.id}, of {len(training.dataset.series):,} series")
-    caption(ax, result.label, "  ·  ".join(note), scores.counted_verdict(result), _color(result))
+    caption(ax, result.label, "  ·  ".join(note), sentences.counted_verdict(result), _color(result))
     cycles = (CYCLES_WITH_PEAKS if peaked else CYCLES) * record.season
     wanted = max(100, 2 * record.horizon, min(cycles, max(3000, 2 * record.season)))
     rows = min(wanted, max(24, len(curve.test.row)))
@@ -131,7 +131,7 @@ def _bars(record: CompareRecord, results: Sequence[Result]) -> list[measures.Bar
         measures.Bar(r.label, scores.mae(r.test), _color(r), r.spread.mae if r.spread else None)
         for r in sorted(results, key=lambda result: scores.mae(result.test))
     ]
-    baselines = scores.dataset_baselines(record, results[0].dataset)
+    baselines = sentences.dataset_baselines(record, results[0].dataset)
     if best := scores.best_baseline(baselines):
         bars.append(measures.Bar(f"{best} baseline", scores.mae(baselines[best]), TRUTH))
     return bars
@@ -143,14 +143,6 @@ def _has_peaks(results: Sequence[Result]) -> bool:
 
 def _color(result: Result) -> str:
     return FAULT if scores.is_fault(result.verdict) else PREDICTION
-
-
-def comparison_title(record: CompareRecord) -> str:
-    models = list(dict.fromkeys(result.model for result in record.results))
-    names = listed(models) if 0 < len(models) <= 3 else counted(len(models), "model")
-    if record.sweep:
-        return f"{names}, by {record.sweep}"
-    return f"{names} on {listed(list(scores.by_dataset(record)))}" if models else "Comparison"
 
 
 def _subtitle(record: CompareRecord) -> str:

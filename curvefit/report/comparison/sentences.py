@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from curvefit.forecasting.results import CompareRecord, Lead, Result
-from curvefit.report.scores import best_baseline, by_dataset, dataset_baselines, is_fault, mae
+from curvefit.report.scores import against_baselines, is_fault, mae
 from curvefit.scoring.metrics import Errors
 from curvefit.scoring.significance import SIGNIFICANCE
 from curvefit.text import counted, fixed, listed, number
@@ -15,8 +15,18 @@ SYMPTOMS = {
     "frozen-peaks": "cannot see the height of the peaks",
     "flat": "drew an almost flat line",
     "lagging": "only repeated recent values",
+    "clipped": "cut off its high or low forecasts",
+    "poor": "erred far more than a baseline",
     "diverged": "gave exploding or undefined forecasts",
 }
+
+
+def title(record: CompareRecord) -> str:
+    models = list(dict.fromkeys(result.model for result in record.results))
+    names = listed(models) if 0 < len(models) <= 3 else counted(len(models), "model")
+    if record.sweep:
+        return f"{names}, by {record.sweep}"
+    return f"{names} on {listed(list(by_dataset(record)))}" if models else "Comparison"
 
 
 def what_happened(record: CompareRecord) -> list[str]:
@@ -29,19 +39,23 @@ def what_happened(record: CompareRecord) -> list[str]:
     return [_errors(record), _no_faults(record.results)]
 
 
-def against_baselines(errors: Errors | None, baselines: Mapping[str, Errors]) -> str | None:
-    """Such as '12% below the linear baseline's', for the best of them."""
-    name = best_baseline(baselines)
-    if name is None or math.isinf(mae(errors)):
-        return None
-    own, theirs = mae(errors), mae(baselines[name])
-    if math.isclose(own, theirs, rel_tol=0.005):
-        relation = "level with"
-    elif own < theirs:
-        relation = f"{min(1 - own / theirs, 0.99):.0%} below"
-    else:
-        relation = f"{own / theirs - 1:.0%} above" if own < 2 * theirs else "well above"
-    return f"{relation} the {name} baseline's"
+def by_dataset(record: CompareRecord) -> dict[str, list[Result]]:
+    groups: dict[str, list[Result]] = {}
+    for result in record.results:
+        groups.setdefault(result.dataset, []).append(result)
+    return groups
+
+
+def dataset_baselines(record: CompareRecord, dataset: str) -> dict[str, Errors]:
+    """Those that are not among the compared models."""
+    labels = {result.label for result in record.results}
+    return {k: v for k, v in record.baselines.get(dataset, {}).items() if k not in labels}
+
+
+def counted_verdict(result: Result) -> str:
+    """With how many of the trainings got it, where they disagree: 'flat 7/10'."""
+    total, worst = sum(result.verdicts.values()), result.verdicts.get(result.verdict, 0)
+    return result.verdict + (f" {worst}/{total}" if worst < total else "")
 
 
 def explained_faults(record: CompareRecord) -> list[Result]:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from curvefit.forecasting.results import CompareRecord, Result
 from curvefit.report import scores
+from curvefit.report.comparison import sentences
 from curvefit.report.figures import measures
 from curvefit.report.figures.axes import inches_wide, value_limits
 from curvefit.report.figures.sheet import Sheet, caption, label_axes
@@ -18,7 +19,7 @@ DASHED = {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (4, 3))}
 
 def draw_sweep(sheet: Sheet, record: CompareRecord, peaked: Sequence[str]) -> None:
     """One row: the peak response on each dataset in `peaked`, then the error on every dataset."""
-    groups = scores.by_dataset(record)
+    groups = sentences.by_dataset(record)
     panels = iter(sheet.row([1] * (len(peaked) + len(groups))))
     for name in peaked:
         ax, results = next(panels), groups[name]

@@ -1,6 +1,7 @@
 """Lines, bands and axes that stay legible at any length and at any scale."""
 
 import re
+from collections.abc import Callable
 from datetime import tzinfo
 from typing import Any
 
@@ -81,16 +82,16 @@ def format_x(ax: Axes, x: Axis, zone: tzinfo | None = None) -> None:
     if x.dtype.kind == "M":
         locator = _Dates(zone, minticks=min(3, room - 2), maxticks=room + 1)
         ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone, *DATE_FORMATS))
+        ax.xaxis.set_major_formatter(_DateLabels(locator, zone, *DATE_FORMATS))
     else:
         whole = bool(np.all(x[:100] % 1 == 0))
-        ax.xaxis.set_major_locator(ticker.MaxNLocator(room, steps=[1, 2, 5, 10], integer=whole))
+        ax.xaxis.set_major_locator(Ticks(room, steps=[1, 2, 5, 10], integer=whole))
         ax.xaxis.set_major_formatter(_Numbers())
 
 
 def format_y(ax: Axes) -> None:
     """Few ticks, with any common factor above them and clear of the title."""
-    ax.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    ax.yaxis.set_major_locator(Ticks(5, steps=[1, 2, 2.5, 5, 10]))
     ax.yaxis.set_major_formatter(_Numbers())
     ax.yaxis.get_offset_text().set(horizontalalignment="right", x=-0.12 / inches_wide(ax))
 
@@ -109,12 +110,49 @@ def inches_wide(ax: Axes) -> float:
     return ax.bbox.width / ax.figure.dpi
 
 
+class Ticks(ticker.MaxNLocator):
+    """Round numbers at any scale. Matplotlib takes limits below 1e-287 for zero."""
+
+    def nonsingular(self, v0: float, v1: float) -> Any:
+        return _magnified(super().nonsingular, v0, v1)
+
+    def view_limits(self, dmin: float, dmax: float) -> Any:
+        return _magnified(super().view_limits, dmin, dmax)
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        return _magnified(super().tick_values, vmin, vmax)
+
+
+def _magnified(method: Callable[[float, float], Any], low: float, high: float) -> Any:
+    factor = 1e200 if 1e-305 < max(abs(low), abs(high)) < 1e-200 else 1.0
+    return np.divide(method(low * factor, high * factor), factor)
+
+
 class _Dates(dates.AutoDateLocator):
     def __call__(self) -> Any:
-        """Ticks start again with each month, so the 31st would crowd the 1st."""
+        if _past_the_calendar(self.axis):
+            low, high = self.axis.get_view_interval()  # type: ignore[union-attr]
+            return Ticks(3, integer=True).tick_values(low, high)
+        # Ticks start again with each month, so the 31st would crowd the 1st.
         ticks = np.asarray(super().__call__())
         gaps = np.diff(ticks)
         return ticks[np.append(gaps > 0.8 * np.median(gaps), True)] if len(gaps) else ticks
+
+
+class _DateLabels(dates.ConciseDateFormatter):
+    def format_ticks(self, values: Any) -> list[str]:
+        if not _past_the_calendar(self.axis):
+            return super().format_ticks(values)
+        seconds = np.round(np.multiply(values, 86_400)).astype("m8[s]")
+        times = np.datetime64(dates.get_epoch(), "s") + seconds
+        return [str(text) for text in np.datetime_as_string(times, "auto")]
+
+
+def _past_the_calendar(axis: Any) -> bool:
+    """Whether a tick might fall outside the years 1 to 9999, where only numpy has dates."""
+    low, high = sorted(axis.get_view_interval())
+    first, last = dates.date2num(np.array(["0001-01-03", "9999-12-29"], "M8[D]"))
+    return low - (high - low) < first or high + (high - low) > last
 
 
 class _Numbers(ticker.ScalarFormatter):

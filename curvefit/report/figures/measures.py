@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from curvefit.data.arrays import Floats
 from curvefit.progress import Epoch
-from curvefit.report.figures.axes import draw_line, format_log_y, format_x, value_limits
+from curvefit.report.figures.axes import Ticks, draw_line, format_log_y, format_x, value_limits
 from curvefit.report.figures.sheet import caption, label_axes, leave_empty
 from curvefit.report.figures.style import BLUE, INK, MUTED, ORANGE, PREDICTION, plain
 from curvefit.report.scores import ranked_series
@@ -105,7 +104,7 @@ def draw_against_truth(ax: Axes, true: Floats, predicted: Floats, color: str, no
     ax.set(xlim=limits, ylim=limits)
     format_x(ax, true)
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_locator(Ticks(4, steps=[1, 2, 2.5, 5, 10]))
     label_axes(ax, f"true {noun}", f"predicted {noun}")
 
 

@@ -79,7 +79,13 @@ def styled() -> Iterator[None]:
 
 def new_figure(width: float, height: float, layout: str = "constrained") -> Figure:
     """A figure, sized in inches, that pyplot does not know. Call it under `styled`."""
-    return Figure(figsize=(width, height), layout=layout, facecolor="white")  # type: ignore[arg-type]
+    return _Figure(figsize=(width, height), layout=layout, facecolor="white")  # type: ignore[arg-type]
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook knows how to show a figure only once pyplot has been used in it."""
+        return figure_bytes(self, "png")
 
 
 def plain(text: object, limit: int = 60) -> str:
@@ -93,20 +99,18 @@ def save_figure(figure: Figure, path: Path) -> None:
     """Write PNG, SVG or PDF, as the suffix of `path` says."""
     if path.suffix.lower() not in FORMATS:
         raise RunError(f"Cannot draw into {path}. End its name with .png, .svg or .pdf.")
+    # Drawn in memory: on a full disk, matplotlib's PDF writer hides the cause under its own error.
+    content = figure_bytes(figure, path.suffix[1:].lower())
     with atomic(path) as draft:
-        _write(figure, draft, path.suffix[1:].lower())
-
-
-def png_bytes(figure: Figure) -> bytes:
-    stream = BytesIO()
-    _write(figure, stream, "png")
-    return stream.getvalue()
+        draft.write_bytes(content)
 
 
 @styled()
-def _write(figure: Figure, target: Path | BytesIO, kind: str) -> None:
+def figure_bytes(figure: Figure, kind: str, **options: Any) -> bytes:
     add_fallback_fonts(figure)
-    figure.savefig(target, format=kind, dpi=DPI)
+    stream = BytesIO()
+    figure.savefig(stream, format=kind, dpi=DPI, **options)
+    return stream.getvalue()
 
 
 @styled()

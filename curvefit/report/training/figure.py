@@ -1,6 +1,6 @@
 """The figure of one training."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -18,7 +18,7 @@ from curvefit.report.figures.style import PREDICTION, TRUTH, styled
 from curvefit.report.training import curves
 from curvefit.report.training.curves import Curve
 from curvefit.scoring.metrics import Errors
-from curvefit.text import counted, fixed, listed, number, percent
+from curvefit.text import counted, fixed, listed, number, percent, shortened
 
 # Each takes a row of panels.
 MOST_SERIES = 12
@@ -30,11 +30,15 @@ def training_figure(stored: StoredTraining, ids: Sequence[str] = ()) -> Figure:
     shown = _chosen(stored, ids)
     record = stored.record
     title = f"{record.model} on {record.dataset}"
+    alone = shown[0][0].series.id if len(shown) == 1 < len(stored.dataset.series) else None
+    subtitle = _subtitle(record) if alone is None else _series_subtitle(record, alone)
+    if len(stored.dataset.series) > 1 < len(shown):
+        subtitle = f"all {len(stored.dataset.series):,} series: {subtitle}"
     if len(shown) == 1:
-        sheet = Sheet(title, _subtitle(record), [1.9, 2.2, 1.6])
+        sheet = Sheet(title, subtitle, [1.9, 2.2, 1.6])
         _draw_one(sheet, stored, shown[0][0])
     else:
-        sheet = Sheet(title, _subtitle(record), [1.45] * len(shown) + [1.6])
+        sheet = Sheet(title, subtitle, [1.45] * len(shown) + [1.6])
         _draw_many(sheet, stored, shown)
     sheet.legend(_keys(record, [curve for curve, _ in shown]))
     return sheet.figure
@@ -114,7 +118,8 @@ def _draw_loss_or_errors(ax: Axes, stored: StoredTraining) -> None:
     if stored.history:
         measures.draw_loss(ax, stored.history)
         return
-    caption(ax, "Beside the baselines", "shorter is better")
+    whose = ", over all the series" if len(stored.dataset.series) > 1 else ""
+    caption(ax, "Beside the baselines", f"shorter is better{whose}")
     bars = [measures.Bar(record.model, scores.mae(record.test), PREDICTION)]
     bars += [
         measures.Bar(name, scores.mae(errors), TRUTH)
@@ -136,15 +141,27 @@ def _subtitle(record: TrainRecord) -> str:
         others = scores.other_baselines(record)
         if best := scores.best_baseline(others):
             parts[-1] += f" ({best} baseline {number(others[best].mae)})"
-        if test.r2 is not None:
-            parts.append(f"R² {fixed(test.r2, 3)}")
-        if test.coverage is not None:
-            parts.append(f"coverage {percent(test.coverage)}")
+        parts += _fit_and_coverage(test)
     else:
         parts.append("not scored")
     if record.peak_response is not None:
         parts.append(f"peak response {fixed(record.peak_response)}")
     return "  ·  ".join([*parts, f"window {record.window:,}"])
+
+
+def _series_subtitle(record: TrainRecord, id_: str) -> str:
+    """One series' own scores. The verdict and the baselines are of all the series together."""
+    test = record.series.get(id_)
+    parts = [f"test MAE {number(test.mae)}", *_fit_and_coverage(test)] if test else ["not scored"]
+    whole = [f"the model's verdict: {record.verdict}", f"window {record.window:,}"]
+    return f"{shortened(id_, 30)}: " + "  ·  ".join([*parts, *whole])
+
+
+def _fit_and_coverage(test: Errors) -> Iterator[str]:
+    if test.r2 is not None:
+        yield f"R² {fixed(test.r2, 3)}"
+    if test.coverage is not None:
+        yield f"coverage {percent(test.coverage)}"
 
 
 def _keys(record: TrainRecord, shown: Sequence[Curve]) -> list[Artist]:

@@ -1,0 +1,65 @@
+"""A result, and the progress of long work, in a notebook's cell."""
+
+import time
+from dataclasses import replace
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from curvefit.display import Shown
+from curvefit.errors import RunError
+from curvefit.progress import Monitor
+from curvefit.report.cells import frame_table
+from curvefit.report.document import Table
+from curvefit.report.lookup import document_of
+from curvefit.report.media.page import fragment
+from curvefit.text import printable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+SHOWN_ROWS = 12
+# In seconds: quick work shows no bar, and each update is a message to the browser.
+QUIET_START, UPDATE_INTERVAL = 1.0, 0.25
+
+
+def html_of(result: Shown) -> str:
+    document = document_of(result)
+    if document.rows and not any(isinstance(block, Table) for block in document.answer):
+        table = frame_table(document.rows(), SHOWN_ROWS, ": to_frame() has them all")
+        document = replace(document, answer=[*document.answer, table])
+    return fragment(document)
+
+
+def frame_of(result: Shown) -> "DataFrame":
+    if (rows := document_of(result).rows) is None:
+        raise RunError(f"A {type(result).__name__} has no rows.")
+    return rows()
+
+
+class NotebookMonitor(Monitor):
+    """One bar, which goes when the cell has run. `shell` is IPython's."""
+
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+        self._bar: Any = None
+        self._due = time.monotonic() + QUIET_START
+
+    def advance(self, label: str, done: int, total: int, detail: str = "") -> None:
+        if time.monotonic() < self._due:
+            return
+        from IPython.display import HTML, display
+
+        self._due = time.monotonic() + UPDATE_INTERVAL
+        words = escape(printable(f"{label}: {done:,}/{total:,} {detail}"))
+        bar = HTML(f'<progress value="{done}" max="{total}"></progress> {words}')
+        if self._bar is None:
+            self._bar = display(bar, display_id=True)
+            self._shell.events.register("post_run_cell", self._clear)
+        else:
+            self._bar.update(bar)
+
+    def _clear(self, *_: object) -> None:
+        from IPython.display import HTML
+
+        self._shell.events.unregister("post_run_cell", self._clear)
+        self._bar.update(HTML(""))

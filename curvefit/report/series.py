@@ -1,0 +1,88 @@
+"""Tables of many series: the few that tell the story, and all with the doubtful ones first."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from statistics import median
+
+import numpy as np
+
+from curvefit.data.arrays import Floats
+from curvefit.data.series import Series
+from curvefit.report import scores
+from curvefit.report.cells import number_cell
+from curvefit.report.document import Block, Cell, Heading, Paragraph, Sparkline, Table
+from curvefit.scoring.metrics import Errors
+from curvefit.text import counted, fixed, listed, percent
+
+COLUMNS = ("MAE", "R²", "MASE", "sMAPE", "Coverage")
+MOST_LISTED, MOST_NAMED = 8, 3
+# A series stands out at this multiple of the median MASE, if repeating its season does better too.
+OUTLYING_MASE = 2.0
+# A few test values a series make its coverage noisy, so only a shortfall this large counts.
+LOW_COVERAGE = 0.6
+
+
+def telling_table(series: Mapping[str, Errors], columns: Sequence[str] = COLUMNS) -> Table:
+    """Every series where there are few, or else the best, the median and the worst."""
+    few = len(series) <= MOST_LISTED
+    shown = dict.fromkeys(series, "") if few else scores.telling_series(series)
+    rows = [
+        scores.error_row(id_, series[id_]) | {"Series": Cell(f"{id_} ({rank})" if rank else id_)}
+        for id_, rank in shown.items()
+    ]
+    measure = scores.ranked_series(series)[0]
+    caption = "" if few else f"{len(series):,} series, ranked by {measure}."
+    return replace(scores.score_table(rows, ("Series", *columns)), caption=caption)
+
+
+def doubts(series: Mapping[str, Errors], level: float) -> dict[str, str]:
+    """The series that need attention, the worst first, each with the reason."""
+    scaled = [errors.mase for errors in series.values() if errors.mase is not None]
+    limit = max(1.0, OUTLYING_MASE * median(scaled or [0]))
+    found = {}
+    for id_ in _worst_first(series):
+        errors = series[id_]
+        if errors.mae is None:
+            found[id_] = "no finite forecast"
+        elif errors.mase is not None and errors.mase > limit:
+            found[id_] = f"errs {fixed(errors.mase, 1)} times its usual change"
+        elif errors.coverage is not None and errors.coverage < LOW_COVERAGE * level / 100:
+            found[id_] = f"its interval held only {percent(errors.coverage)}"
+    return found
+
+
+def attention(doubtful: Mapping[str, str], total: int) -> Paragraph:
+    if not doubtful:
+        return Paragraph(f"None of the {total:,} series stands out as doubtful.")
+    names = list(doubtful)[:MOST_NAMED]
+    names += [f"{len(doubtful) - MOST_NAMED:,} more"] * (len(doubtful) > MOST_NAMED)
+    verb = "needs" if len(doubtful) == 1 else "need"
+    count = Cell(f"{len(doubtful):,} of {total:,} series {verb} attention", tone="warning")
+    return Paragraph((count, f": {listed(names)}."))
+
+
+def sparkline(series: Series, future: Floats, lower: Floats, upper: Floats) -> Sparkline:
+    rows = slice(-max(3 * len(future), 24), None)
+    return Sparkline(np.where(series.observed[rows], series.y[rows], np.nan), future, lower, upper)
+
+
+def every_series(
+    series: Mapping[str, Errors],
+    sparklines: Mapping[str, Sparkline],
+    doubtful: Mapping[str, str],
+    columns: Sequence[str] = COLUMNS,
+) -> Iterator[Block]:
+    """A row for each id in `sparklines`: those in `doubtful` first, then from worst to best."""
+    rows: list[list[str | Cell | Sparkline]] = []
+    for id_ in dict.fromkeys([*doubtful, *_worst_first(series), *sparklines]):
+        cells, spark = scores.error_row(id_, series.get(id_)), sparklines[id_]
+        reason = doubtful.get(id_, "" if id_ in series else "too short to be scored")
+        total = number_cell(float(spark.future.sum()) if len(spark.future) else None)
+        rows.append([id_, Cell(reason, tone="warning"), spark, total, *(cells[c] for c in columns)])
+    header = ("Series", "Attention", "Outlook", "Forecast total", *columns)
+    yield Heading("Every series", f"{counted(len(rows), 'series')}, the doubtful ones first")
+    yield Table(header, rows, words={"Attention", "Outlook"}, title="Series")
+
+
+def _worst_first(series: Mapping[str, Errors]) -> list[str]:
+    return list(dict.fromkeys([*reversed(scores.ranked_series(series)[1]), *series]))
