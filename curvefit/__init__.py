@@ -39,6 +39,7 @@ __all__ = [
     "inspect",
     "plot",
     "predict",
+    "report",
     "runs",
     "summary",
     "train",

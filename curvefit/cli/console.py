@@ -12,6 +12,7 @@ from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from curvefit.progress import Monitor
+from curvefit.report.document import Document
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.files import strict_json
 from curvefit.runs.folder import Run
@@ -22,11 +23,16 @@ if TYPE_CHECKING:
 
 # A log file gets a line of progress this often, in seconds.
 LOG_INTERVAL = 5.0
+# Of what is written to a file or a pipe.
+WIDTH = 80
 
 
-def show(renderable: RenderableType) -> None:
-    width = None if sys.stdout.isatty() else 120
-    Console(markup=False, emoji=False, highlight=False, width=width).print(renderable)
+def show(document: Document | RenderableType) -> None:
+    from curvefit.report.media.terminal import rendered
+
+    width = None if sys.stdout.isatty() else WIDTH
+    console = Console(markup=False, emoji=False, highlight=False, width=width)
+    console.print(rendered(document) if isinstance(document, Document) else document)
 
 
 def say(*lines: str) -> None:

@@ -48,11 +48,13 @@ def write_cell(sheet: Any, row: int, column: int, cell: Any, dates: Any = None) 
     """`dates` is the format of a date. A sheet knows no time zone, so it gets the local time."""
     if pd.isna(cell) is True:
         return
+    if isinstance(cell, pd.Period):
+        cell = cell.start_time
     if isinstance(cell, bool | np.bool_):
         sheet.write_boolean(row, column, cell)
     elif isinstance(cell, Real) and math.isfinite(cell):
         sheet.write_number(row, column, cell)
-    elif isinstance(cell, date) and cell.year >= FIRST_YEAR:
+    elif isinstance(cell, date) and FIRST_YEAR <= cell.year <= date.max.year:
         local = cell.replace(tzinfo=None) if isinstance(cell, datetime) else cell
         sheet.write_datetime(row, column, local, dates)
     else:

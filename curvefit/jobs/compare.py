@@ -9,12 +9,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from curvefit.data.series import Dataset
+from curvefit.display import Stored, python_monitor
 from curvefit.errors import ConfigError, ModelError
 from curvefit.forecasting.comparison.plan import Choices, Plan, Training, make_plan
 from curvefit.forecasting.comparison.standings import LOSSES, standings
 from curvefit.forecasting.preparation import prepare
 from curvefit.forecasting.results import CompareRecord, Failure, TrainRecord
-from curvefit.forecasting.storage import PAGE, PLOT, load_config, load_training, save_config
+from curvefit.forecasting.storage import load_config, load_training, save_config
 from curvefit.forecasting.stored import StoredComparison
 from curvefit.forecasting.training import train_into
 from curvefit.jobs.train import resumable, training_run
@@ -31,7 +32,7 @@ PLAN = "plan/plan.json"
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareResult(CompareRecord):
+class CompareResult(CompareRecord, Stored):
     """What `curvefit compare --json` prints. `run` is the folder that holds it."""
 
     run: Path
@@ -68,7 +69,9 @@ def compare(
         names, data, Path(config) if config else None, settings, (), seeds, folds, sweep
     )
     with open_executor(jobs, scheduler) as executor:
-        return start_comparison(choices, Path(out) if out else None, force, executor, Monitor())
+        return start_comparison(
+            choices, Path(out) if out else None, force, executor, python_monitor()
+        )
 
 
 def start_comparison(
@@ -112,13 +115,10 @@ def _complete(
         raise ModelError(f"Every training failed. The first: {failures[0].error}")
     record = standings(run, plan, failures)
 
-    from curvefit.report.comparison.figure import comparison_figure
-    from curvefit.report.figures.style import save_figure
-    from curvefit.report.media.page import report_page
+    from curvefit.report.comparison.document import save_figure_and_page
 
     stored = StoredComparison(record, lambda folder: load_training(Run(run.path / folder)))
-    save_figure(comparison_figure(stored), run.path / PLOT)
-    run.write_text(PAGE, report_page(record, (run.path / PLOT).read_bytes()))
+    save_figure_and_page(stored, run)
     verdicts = dict.fromkeys(result.verdict for result in record.results)
     run.finish(record, headline=f"{len(plan.trainings)} trainings: {', '.join(verdicts)}")
     return record

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from curvefit.data.ingest.opening import open_data, with_source
+from curvefit.display import Stored, python_monitor
 from curvefit.forecasting.preparation import Prepared, prepare
 from curvefit.forecasting.results import TrainRecord
 from curvefit.forecasting.storage import load_config, save_config
@@ -21,7 +22,7 @@ from curvefit.settings.schema import Config
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainResult(TrainRecord):
+class TrainResult(TrainRecord, Stored):
     """What `curvefit train --json` prints. `run` is the folder that holds it."""
 
     run: Path
@@ -41,7 +42,7 @@ def train(
     `settings` are config keys without their section, such as `horizon=12` or `y="sales"`.
     """
     resolved = resolve_config(Path(config) if config else None, settings | {"model": model})
-    return start_training(data, resolved, Path(out) if out else None, force, Monitor())
+    return start_training(data, resolved, Path(out) if out else None, force, python_monitor())
 
 
 def start_training(

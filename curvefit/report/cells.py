@@ -19,8 +19,9 @@ def ratio_cell(value: float | None, decimals: int = 2) -> Cell:
     return Cell(fixed(value, decimals), value)
 
 
-def percent_cell(fraction: float | None, decimals: int = 0) -> Cell:
-    return Cell(percent(fraction, decimals), fraction)
+def percent_cell(fraction: float | None, decimals: int = 0, signed: bool = False) -> Cell:
+    sign = "+" if signed and fraction and round(100 * fraction, decimals) > 0 else ""
+    return Cell(sign + percent(fraction, decimals), fraction)
 
 
 def count_cell(count: int | None) -> Cell:
@@ -37,11 +38,16 @@ def frame_table(frame: "DataFrame", most: int = 5000, where: str = "", title: st
     return Table(header, list(zip(*map(_cells, columns), strict=True)), words, caption, title)
 
 
+def has_time(value: object) -> bool:
+    """Whether `value` is a date with a time of day other than midnight."""
+    return isinstance(value, datetime) and value.time() != time()
+
+
 def _cells(column: "Series") -> list[Cell]:
     values = [
         None if absent else value for value, absent in zip(column, column.isna(), strict=True)
     ]
-    timed = any(isinstance(value, datetime) and value.time() != time() for value in values)
+    timed = any(has_time(value) for value in values)
     return [Cell(_text(value, timed), value) for value in values]
 
 

@@ -21,6 +21,8 @@ METRICS: dict[str, Callable[[Errors], Cell]] = {
     "R²": lambda errors: ratio_cell(errors.r2, 3),
     "MASE": lambda errors: ratio_cell(errors.mase, 3),
     "sMAPE": lambda errors: percent_cell(errors.smape and errors.smape / 100, 1),
+    "WAPE": lambda errors: percent_cell(errors.wape, 1),
+    "Bias": lambda errors: percent_cell(errors.bias, 1, signed=True),
     "Coverage": lambda errors: percent_cell(errors.coverage),
 }
 MEANINGS = {

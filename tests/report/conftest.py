@@ -14,6 +14,10 @@ from curvefit.forecasting.drawing import Drawing, Track
 from curvefit.forecasting.results import CompareRecord, Result, TrainRecord
 from curvefit.forecasting.stored import StoredComparison, StoredTraining
 from curvefit.progress import Epoch
+from curvefit.report.comparison.document import comparison_document
+from curvefit.report.document import Document
+from curvefit.report.media.terminal import rendered
+from curvefit.report.training.document import training_document
 from curvefit.scoring.metrics import Errors
 
 PERIOD = 25
@@ -74,6 +78,12 @@ class Made:
         drawing = Drawing(*ends, test, future, *peaks)
         return StoredTraining(replace(record, **fields), dataset, drawing, history)
 
+    @staticmethod
+    def document(stored):
+        if isinstance(stored, StoredComparison):
+            return comparison_document(stored)
+        return training_document(stored.record, lambda: stored)
+
     def result(self, label, mae, response=None, verdict="healthy", dataset="drift", **fields):
         result = Result(
             dataset=dataset,
@@ -120,7 +130,7 @@ def made():
 def printed():
     def render(renderable, width=80):
         console = Console(file=StringIO(), width=width, force_terminal=False)
-        console.print(renderable)
+        console.print(rendered(renderable) if isinstance(renderable, Document) else renderable)
         return console.file.getvalue()
 
     return render

@@ -72,7 +72,7 @@ def test_a_window_without_a_display_is_refused():
 
 def test_figures_import_nothing_slow():
     code = (
-        "import sys, curvefit.report.training, curvefit.report.comparison;"
+        "import sys, curvefit.report.training.figure, curvefit.report.comparison.figure;"
         "print({'matplotlib.pyplot', 'scipy', 'tensorflow'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -6,9 +6,9 @@ from rich.cells import cell_len
 
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.forecasting.results import Failure, Lead
-from curvefit.report.comparison.sentences import against_baselines, is_lead_real, what_happened
-from curvefit.report.media.terminal import Figures
-from curvefit.report.tables import comparison_report, training_report
+from curvefit.report.comparison.sentences import is_lead_real, what_happened
+from curvefit.report.document import Document, Table
+from curvefit.report.scores import against_baselines
 
 MARKUP = "[bold]a[/] :smile: [/x]"
 
@@ -18,7 +18,7 @@ def flowed(text):
 
 
 def test_a_training_stands_beside_its_baselines(made, printed):
-    text = flowed(printed(training_report(made.training(choice="Chose lstm.").record)))
+    text = flowed(printed(made.document(made.training(choice="Chose lstm."))))
     assert "lstm 0.05000 0.06250 0.900 0.100 12.5% 91%" in text
     assert "seasonal baseline 0.1000 0.1250" in text
     assert "50% below the seasonal baseline's" in text
@@ -29,18 +29,18 @@ def test_a_training_stands_beside_its_baselines(made, printed):
 
 def test_a_fault_comes_with_its_layer_cause_and_remedy(made, printed):
     found = Diagnosis("flat", "Its units are dead.", "Lower the rate.", "dense_2")
-    text = flowed(printed(training_report(made.training(verdict="flat", diagnosis=found).record)))
+    text = flowed(printed(made.document(made.training(verdict="flat", diagnosis=found))))
     assert "flat at the layer dense_2 Cause Its units are dead. Remedy Lower the rate." in text
 
 
 def test_an_unscored_training_says_why(made, printed):
-    assert "no test rows" in printed(training_report(made.training(scored=False).record))
+    assert "no test rows" in printed(made.document(made.training(scored=False)))
 
 
 def test_many_series_are_summed_up_in_three_rows_with_a_diverged_one_last(made, printed):
     series = {f"s{n}": made.errors(n + 1.0) for n in range(101)}
     series["s3"] = replace(series["s3"], mae=None, mase=None)
-    text = printed(training_report(made.training(series=series).record))
+    text = printed(made.document(made.training(series=series)))
     rows = [row.split()[:2] for row in text.splitlines() if re.match(r"s\d", row)]
     assert rows == [["s0", "(best)"], ["s51", "(median)"], ["s3", "(worst)"]]
 
@@ -50,7 +50,7 @@ def test_users_text_stays_text(made, printed):
     training = made.training(dataset=name, series={name: made.errors(1)}, choice=name)
     results = [made.result(name, 1, 0, "flat", name)]
     comparison = made.comparison(results, failures=(Failure(name, name),))
-    for report in (training_report(training.record), comparison_report(comparison.record)):
+    for report in (made.document(training), made.document(comparison)):
         text = printed(report, width=300)
         assert text.count(rf"{MARKUP}\x1b[2J") == text.count("smile") >= 3
 
@@ -58,7 +58,9 @@ def test_users_text_stays_text(made, printed):
 @pytest.mark.parametrize("width", [40, 60, 80, 120])
 def test_no_figure_is_cut_at_any_width(printed, width):
     cells = [f"-{n}.234e-10" for n in range(1, 9)]
-    text = printed(Figures(["Name", *"abcdefgh"], [["温度" * 30, *cells]]), width)
+    text = printed(
+        Document("", answer=[Table(["Name", *"abcdefgh"], [["温度" * 30, *cells]])]), width
+    )
     assert set(cells) <= set(text.split())
     assert text.count("温") % 30 == 0
     assert max(map(cell_len, text.splitlines())) <= width
@@ -68,8 +70,8 @@ def test_a_comparison_with_seeds_fits_80_columns_in_one_table(made, printed):
     spread, verdicts = made.errors(0.00031), {"frozen-peaks": 7, "healthy": 3}
     result = made.result("embedding", 0.00123, 0, "frozen-peaks", spread=spread, verdicts=verdicts)
     lead = Lead("drift", "lstm", {"embedding": 0.0001}, real=True)
-    record = made.comparison([result], seeds=10, leads=(lead,)).record
-    text = flowed(printed(comparison_report(record)))
+    record = made.comparison([result], seeds=10, leads=(lead,))
+    text = flowed(printed(made.document(record)))
     assert "embedding 0.001230 0.00031 0.900 0.002 0.00 frozen-peaks 7/10" in text
     assert "means of 10 seeds" in text
     assert "The cause for embedding. Remedy Use more levels." in text

@@ -46,7 +46,7 @@ def compare(
     from curvefit.forecasting.comparison.plan import Choices, parse_sweep
     from curvefit.jobs.compare import resume_comparison, start_comparison
     from curvefit.parallel import open_executor
-    from curvefit.report.tables import comparison_report
+    from curvefit.report.lookup import document_of
 
     with console.terminal_monitor() as monitor, open_executor(jobs, scheduler) as executor:
         if resume:
@@ -58,7 +58,7 @@ def compare(
     if as_json:
         console.print_json(result)
     else:
-        console.show(comparison_report(result))
+        console.show(document_of(result))
         console.say(
             "", f"Figure: {result.run / 'plot.png'}", f"Page:   {result.run / 'report.html'}"
         )

@@ -24,6 +24,6 @@ def inspect(data: str, as_json: bool, **flags: Any) -> None:
     if as_json:
         console.print_json(inspection)
     else:
-        from curvefit.report.inspection import inspection_report
+        from curvefit.report.inspection import inspection_document
 
-        console.show(inspection_report(inspection))
+        console.show(inspection_document(inspection))

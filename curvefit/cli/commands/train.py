@@ -32,7 +32,7 @@ def train(
     """
     from curvefit.cli import console
     from curvefit.jobs.train import resume_training, start_training
-    from curvefit.report.tables import training_report
+    from curvefit.report.lookup import document_of
     from curvefit.settings.merge import resolve_config
 
     with console.terminal_monitor() as monitor:
@@ -45,5 +45,5 @@ def train(
     if as_json:
         console.print_json(result)
         return
-    console.show(training_report(result))
+    console.show(document_of(result))
     console.say("", f"Run:    {result.run}", f"Figure: {result.run / 'plot.png'}")

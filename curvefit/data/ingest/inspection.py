@@ -15,6 +15,7 @@ from curvefit.data.ingest.wide import as_long
 from curvefit.data.series import Dataset
 from curvefit.data.steps import Step
 from curvefit.data.tables import Table
+from curvefit.display import Shown
 from curvefit.errors import DataError
 from curvefit.settings.schema import DataConfig
 
@@ -42,7 +43,7 @@ class Detail:
 
 
 @dataclass(frozen=True)
-class Inspection:
+class Inspection(Shown):
     """What is None could not be told, and `hint` then says why. `filled` counts points of y."""
 
     name: str
@@ -58,6 +59,8 @@ class Inspection:
     seasons: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
     hint: str | None = None
+
+    _worded_by = "curvefit.report.inspection:inspection_document"
 
 
 def inspect_table(table: Table, config: DataConfig) -> Inspection:

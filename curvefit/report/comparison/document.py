@@ -1,7 +1,7 @@
 """A comparison in words: what happened, a table for each dataset, why, and what is chance."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -16,6 +16,7 @@ from curvefit.report.comparison import sentences
 from curvefit.report.document import Block, Document, Facts, Heading, Paragraph, Phrase
 from curvefit.report.scores import METRICS, PEAK_RESPONSE, SPREAD, VERDICT, Row
 from curvefit.runs.folder import Run
+from curvefit.runs.ownership import PLOT
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,6 +46,17 @@ def comparison_document(stored: StoredComparison) -> Document:
         method=list(_method(repeats)),
         rows=lambda: _frame(record),
     )
+
+
+def save_figure_and_page(stored: StoredComparison, run: Run) -> None:
+    """The figure is drawn once for both, so that the page adds little to a comparison's time."""
+    from curvefit.report.figures.style import save_figure
+    from curvefit.report.media.page import PAGE, page
+
+    figure = _figure(stored, ())
+    save_figure(figure, run.path / PLOT)
+    document = replace(comparison_document(stored), figure=lambda _: figure)
+    run.write_text(PAGE, page(document, phone=False))
 
 
 def _tables(record: CompareRecord) -> Iterator[Block]:

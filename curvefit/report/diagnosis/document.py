@@ -9,7 +9,6 @@ from rich.text import Text
 from curvefit.diagnosis.findings import IdUse, ScoredDiagnosis
 from curvefit.report import scores
 from curvefit.report.media.terminal import Figures, labelled
-from curvefit.report.tables import verdict_text
 from curvefit.text import UNDEFINED, counted, fixed, listed, literal
 
 ERRORS = ("Model", "MAE", "RMSE", "R²")
@@ -28,6 +27,10 @@ def diagnoses_report(every: Sequence[ScoredDiagnosis], chosen: ScoredDiagnosis) 
     return Group(*[part for block in blocks for part in ("", block)][1:])
 
 
+def verdict_text(verdict: str) -> Text:
+    return literal(verdict, "bold red" if scores.is_fault(verdict) else "green")
+
+
 def _blocks(found: ScoredDiagnosis) -> Iterator[RenderableType]:
     sizes = f"window {found.window:,}, horizon {found.horizon:,}"
     yield Group(
@@ -36,7 +39,7 @@ def _blocks(found: ScoredDiagnosis) -> Iterator[RenderableType]:
     )
     if found.test:
         rows = [scores.error_row("this model", found.test), *scores.baseline_rows(found.baselines)]
-        yield Figures(ERRORS, [[row[title] for title in ERRORS] for row in rows])
+        yield Figures(ERRORS, [[row[title].text for title in ERRORS] for row in rows])
     if found.trace:
         yield Figures(TRACE, list(_trace_rows(found)), words={"Kind", "Shape", ""})
     place = f" at the layer {found.layer}" if found.layer else ""

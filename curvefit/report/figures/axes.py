@@ -120,12 +120,12 @@ class Ticks(ticker.MaxNLocator):
         return _magnified(super().view_limits, dmin, dmax)
 
     def tick_values(self, vmin: float, vmax: float) -> Any:
-        return _magnified(super().tick_values, vmin, vmax)
+        return np.array(_magnified(super().tick_values, vmin, vmax))
 
 
 def _magnified(method: Callable[[float, float], Any], low: float, high: float) -> Any:
     factor = 1e200 if 1e-305 < max(abs(low), abs(high)) < 1e-200 else 1.0
-    return np.divide(method(low * factor, high * factor), factor)
+    return tuple(np.divide(method(low * factor, high * factor), factor))
 
 
 class _Dates(dates.AutoDateLocator):

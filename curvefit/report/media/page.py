@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from hashlib import sha256
 from numbers import Real
+from pathlib import Path
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,6 +15,7 @@ from markupsafe import Markup
 from curvefit.report.document import Block, Cell, Document, Sparkline, Table, parts
 from curvefit.text import printable
 
+PAGE = "report.html"
 # A longer table can be searched and sorted, and starts with only so many rows in view.
 SHORT_TABLE, ROWS_IN_VIEW = 12, 50
 # Beyond this a page no longer opens at once.
@@ -33,6 +35,11 @@ def page(document: Document, phone: bool = True) -> str:
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
+
+
+def is_ours(file: Path) -> bool:
+    """Whether curvefit wrote this page, in this version or an earlier one."""
+    return b"Made by curvefit." in file.read_bytes()
 
 
 def fragment(document: Document) -> str:

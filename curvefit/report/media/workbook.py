@@ -1,17 +1,14 @@
 """A document as a workbook: its rows first, then its tables, then its words."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, time
 from io import BytesIO
-from numbers import Real
 from typing import Any
 
-import pandas as pd
 from xlsxwriter import Workbook
 
-from curvefit.errors import ConfigError
+from curvefit.data.sheets import add_sheet, open_workbook, write_cell
+from curvefit.report.cells import has_time
 from curvefit.report.document import (
     Block,
     Cell,
@@ -24,7 +21,6 @@ from curvefit.report.document import (
     unstyled,
     warning_facts,
 )
-from curvefit.runs.outputs import FIRST_SHEET_YEAR, SHEET_ROWS
 from curvefit.text import UNDEFINED
 
 # In characters. A column is fitted to the first rows.
@@ -34,17 +30,11 @@ NARROWEST, WIDEST, PROSE_WIDTH, FITTED_ROWS = 11, 45, 100, 200
 def workbook(document: Document) -> bytes:
     content = BytesIO()
     blocks = [*document.answer, *document.trust, *document.details()]
-    with Workbook(content, {"in_memory": True}) as book:
+    with open_workbook(content) as book:
         writer = _Writer(book)
         first = document.rows_title if document.rows else None
         if document.rows:
-            frame = document.rows()
-            if len(frame) > SHEET_ROWS:
-                raise ConfigError(
-                    f"A sheet holds {SHEET_ROWS:,} rows, and this result has {len(frame):,}. "
-                    "Write an .html report, and the rows with: curvefit predict -o FILE.parquet"
-                )
-            writer.table(document.rows_title, list(frame.columns), _frame_rows(frame))
+            add_sheet(book, document.rows_title, document.rows())
         for before, block in zip([None, *blocks], blocks, strict=False):
             if isinstance(block, Table) and block.title != first:
                 heading = before.text if isinstance(before, Heading) else ""
@@ -76,7 +66,7 @@ class _Writer:
         titles = [str(one).replace("\n", " ") for one in header]
         for column, name in enumerate(titles):
             cells = [row[column] for row in rows]
-            timed = any(isinstance(c.value, datetime) and c.value.time() != time() for c in cells)
+            timed = any(has_time(cell.value) for cell in cells)
             sheet.write_string(top, column, name, self._style(bold=True, bottom=1))
             for row, cell in enumerate(cells, top + 1):
                 self._cell(sheet, row, column, cell, timed)
@@ -97,20 +87,14 @@ class _Writer:
             sheet.write_string(row, 1, text, self._style(valign="top", text_wrap=True))
 
     def _cell(self, sheet: Any, row: int, column: int, cell: Cell, timed: bool) -> None:
-        """Text is written as text, and so is never a formula, a link or a number."""
-        value = cell.value
-        if isinstance(value, datetime) and FIRST_SHEET_YEAR <= value.year <= datetime.max.year:
-            # A sheet knows no time zone, so it gets the local time.
-            style = self._style(num_format="yyyy-mm-dd" + " hh:mm:ss" * timed)
-            sheet.write_datetime(row, column, value.replace(tzinfo=None), style)
-        elif isinstance(value, Real):
-            style = self._style(num_format="0.0%") if cell.text.endswith("%") else None
-            if math.isfinite(value):
-                sheet.write_number(row, column, value, style)
-        elif isinstance(value, datetime):
-            sheet.write_string(row, column, value.isoformat().removesuffix("T00:00:00"))
-        elif cell.text and (cell.text != UNDEFINED or isinstance(value, str)):
-            sheet.write_string(row, column, cell.text)
+        if cell.value is None:
+            if cell.text not in ("", UNDEFINED):
+                sheet.write_string(row, column, cell.text)
+        elif isinstance(cell.value, float) and cell.text.endswith("%"):
+            sheet.write_number(row, column, cell.value, self._style(num_format="0.0%"))
+        elif cell.text != UNDEFINED:
+            dates = self._style(num_format="yyyy-mm-dd" + " hh:mm:ss" * timed)
+            write_cell(sheet, row, column, cell.value, dates)
 
     def _sheet(self, title: str) -> Any:
         name = re.sub(r"[][:*?/\\']", " ", title)[:31]
@@ -121,11 +105,6 @@ class _Writer:
         if key not in self._styles:
             self._styles[key] = self._book.add_format(properties)
         return self._styles[key]
-
-
-def _frame_rows(frame: pd.DataFrame) -> list[list[Cell]]:
-    rows = frame.astype(object).where(frame.notna(), "").itertuples(index=False)
-    return [[Cell("" if isinstance(v, Real | datetime) else str(v), v) for v in r] for r in rows]
 
 
 def _without_pictures(table: Table) -> tuple[list[str], list[list[Cell]]]:

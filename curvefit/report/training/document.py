@@ -7,19 +7,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from curvefit.data.labels import in_own_columns
 from curvefit.forecasting.results import TrainRecord
 from curvefit.forecasting.storage import load_training
 from curvefit.forecasting.stored import StoredTraining
 from curvefit.report import scores, series
 from curvefit.report.cells import frame_table
 from curvefit.report.document import Block, Document, Facts, Heading, Paragraph, Phrase
-from curvefit.report.scores import METRICS, PEAK_RESPONSE
+from curvefit.report.scores import PEAK_RESPONSE
 from curvefit.runs.folder import Run
 from curvefit.text import counted, fixed, number, percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+COLUMNS = ("MAE", "RMSE", "R²", "MASE", "sMAPE", "Coverage")
 MOST_FORECAST_ROWS = 400
 
 
@@ -39,9 +41,8 @@ def training_document(record: TrainRecord, stored: Callable[[], StoredTraining])
         answer=list(_answer(record, doubtful)),
         figure=lambda ids: _figure(stored(), ids),
         trust=[*trust, Facts(list(_findings(record)))],
-        warnings=record.warnings,
         details=lambda: _details(stored(), doubtful),
-        notes=[note for note in record.notes if note not in record.warnings],
+        notes=record.notes,
         method=list(_method(record)),
         rows=lambda: _forecast(stored()),
         rows_title="Forecast",
@@ -62,7 +63,7 @@ def _answer(record: TrainRecord, doubtful: dict[str, str]) -> Iterator[Block]:
     if doubtful:
         yield series.attention(doubtful, len(record.series))
     rows = [scores.error_row(record.model, record.test, "strong"), *scores.baseline_rows(others)]
-    yield scores.score_table(rows, ("Model", *METRICS))
+    yield scores.score_table(rows, ("Model", *COLUMNS))
 
 
 def _findings(record: TrainRecord) -> Iterator[tuple[str, Phrase | None]]:
@@ -104,7 +105,7 @@ def _method(record: TrainRecord) -> Iterator[Block]:
         f"{record.horizon:,}. It learned from the early rows, and was scored on the last ones, "
         f"which it had not seen.{refit} Its intervals follow its errors on held-out rows."
     )
-    yield scores.meanings([*METRICS, *[PEAK_RESPONSE] * (record.peak_response is not None)])
+    yield scores.meanings([*COLUMNS, *[PEAK_RESPONSE] * (record.peak_response is not None)])
 
 
 def _forecast(stored: StoredTraining) -> pd.DataFrame:
@@ -113,9 +114,8 @@ def _forecast(stored: StoredTraining) -> pd.DataFrame:
     steps = len(future.row) // len(dataset.series)
     x = np.concatenate([dataset.step.after(one.x, steps) for one in dataset.series])
     ids = np.repeat([one.id for one in dataset.series], steps)
-    columns = {dataset.id_name: ids} if dataset.id_name is not None else {}
     values = {"prediction": future.prediction, "lower": future.lower, "upper": future.upper}
-    return pd.DataFrame(columns | {dataset.x_name: dataset.step.shown(x)} | values)
+    return in_own_columns(pd.DataFrame({"id": ids, "x": dataset.step.shown(x)} | values), dataset)
 
 
 def _figure(stored: StoredTraining, ids: Sequence[str]) -> "Figure":
