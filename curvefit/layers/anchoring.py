@@ -2,6 +2,9 @@
 
 The anchor is the window's mean, its last value, or its last season. Levels and sizes that training
 never met then look familiar, and a correction of zero is already a fair forecast.
+
+Departures and corrections are measured in a size that joins the window's own with a `floor`, which
+stands for the series' scale. So a flat window looks flat, and a swing can still follow it.
 """
 
 from typing import Any
@@ -15,11 +18,14 @@ SMALLEST_SIZE = 1e-5
 
 
 class _Anchored(keras.layers.Layer):
-    """The anchor is the last `season` values, repeated both ways; with `season` 0, the mean."""
+    """The anchor is the last `season` values, repeated both ways; with `season` 0, the mean.
 
-    def __init__(self, season: int, **kwargs: Any) -> None:
+    Files of format 1 hold no `floor`, and were trained with none.
+    """
+
+    def __init__(self, season: int, floor: float = 0.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.season = season
+        self.season, self.floor = season, floor
 
     def _anchor(self, window: Any, start: int, stop: int) -> Any:
         """The anchor at steps `start` to `stop`, counted from the window's end."""
@@ -35,10 +41,11 @@ class _Anchored(keras.layers.Layer):
         length = window.shape[1]
         departures = window - self._anchor(window, -length, 0)
         total = tf.reduce_sum(tf.abs(departures), axis=1, keepdims=True)
-        return departures, total / max(length - self.season, 1)
+        size = total / max(length - self.season, 1)
+        return departures, tf.sqrt(size * size + self.floor**2) if self.floor else size
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"season": self.season}
+        return super().get_config() | {"season": self.season, "floor": self.floor}
 
 
 @keras.saving.register_keras_serializable(package="curvefit")

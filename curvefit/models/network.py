@@ -26,8 +26,8 @@ from curvefit.networks.compiled import Weights, compiled
 from curvefit.networks.defaults import architecture, resolve, traits_of
 from curvefit.networks.examples import examples_of, raw_inputs, scaled_inputs, training_windows
 from curvefit.networks.graph import VECTORS, copy_weights, whole_model
+from curvefit.networks.host import keras_defaults, settle_threads
 from curvefit.networks.memory import require_memory
-from curvefit.networks.threads import settle_threads
 from curvefit.networks.training import Training, batch_size
 from curvefit.networks.vectors import SeriesVectors, read_layer, refuse_unknown
 from curvefit.networks.weights import assign, seeded_copy, weights_of
@@ -71,6 +71,7 @@ class NetworkModel(Forecaster):
     def horizon(self) -> int:
         return self.blueprint.horizon
 
+    @keras_defaults()
     def forecast(self, windows: Windows) -> Floats:
         scales = self._scales(windows)
         forecasts, done = np.empty((len(windows), self.horizon)), 0
@@ -108,6 +109,7 @@ class NetworkModel(Forecaster):
             self.keras_model.save(draft)
 
     @classmethod
+    @keras_defaults()
     def load(cls, folder: Path) -> "NetworkModel":
         run = Run(folder)
         description = run.record(Description, DESCRIPTION_FILE)
@@ -151,6 +153,7 @@ class NetworkModel(Forecaster):
         return tf.function(self.keras_model, input_signature=[_lone(specs)], autograph=False)
 
 
+@keras_defaults()
 def fit_network(
     task: Task, settings: ModelConfig, training: TrainingConfig, monitor: Monitor
 ) -> Fitted:
@@ -186,6 +189,7 @@ def fit_network(
     return Fitted(model, settings, training, tuple(progress.history))
 
 
+@keras_defaults()
 def build_model(settings: ModelConfig, window: int, horizon: int, season: int) -> keras.Model:
     """An untrained network for one series, with the defaults that need no data."""
     settings, _ = resolve(settings, TrainingConfig(), Traits(window, horizon, season))

@@ -19,6 +19,10 @@ MIXING_UNITS = 64
 EFFECT_UNITS = 16
 # The rows before the origin in which a known column may still act on the forecast.
 KNOWN_LAGS = 8
+# The least size of an anchored correction, in standard deviations of the series. Much less, and a
+# swing after a flat window is out of reach. A season's anchor holds the usual swing already, and
+# there a larger floor costs precise series their detail: 5% on M4 Hourly.
+LEVEL_FLOOR, SEASON_FLOOR = 0.4, 0.1
 
 
 def core_model(blueprint: Blueprint) -> keras.Model:
@@ -61,12 +65,9 @@ def whole_model(blueprint: Blueprint, scaling: Scaling, vectors: Any = None) -> 
 
 def copy_weights(source: keras.Model, target: keras.Model) -> None:
     """Between two wirings of one blueprint, leaving the vectors alone."""
-
-    def weighted(model: keras.Model) -> list[Any]:
-        return [layer for layer in model.layers if layer.weights and layer.name != VECTORS]
-
-    for one, other in zip(weighted(source), weighted(target), strict=True):
-        other.set_weights(one.get_weights())
+    for layer in source.layers:
+        if layer.weights and layer.name != VECTORS:
+            target.get_layer(layer.name).set_weights(layer.get_weights())
 
 
 def _columns(blueprint: Blueprint, dtype: str) -> dict[str, Any]:
@@ -97,14 +98,15 @@ def _forecast(parts: Mapping[str, Any], blueprint: Blueprint) -> Any:
         past = layers.Cropping1D((0, blueprint.horizon), name="past_effect")(effect)
         window = layers.Subtract(name="less_effect")([window, past])
 
-    x = window if season is None else Anchor(season, name="anchor")(window)
+    floor = SEASON_FLOOR if blueprint.settings.anchor == "season" else LEVEL_FLOOR
+    x = window if season is None else Anchor(season, floor, name="anchor")(window)
     x = _flat(architecture(blueprint.settings.name).body(x, blueprint), "body")
     x = _with_context(x, parts, blueprint)
     # From zero, training starts at the anchor, and a constant series stays exactly constant.
     x = layers.Dense(blueprint.horizon, kernel_initializer="zeros", name="head")(x)
 
     if season is not None:
-        x = Unanchor(season, name="unanchor")([x, window])
+        x = Unanchor(season, floor, name="unanchor")([x, window])
     if effect is not None:
         ahead = layers.Cropping1D((blueprint.window, 0), name="effect_ahead")(effect)
         x = layers.Add(name="plus_effect")([x, _flat(ahead, "effect")])

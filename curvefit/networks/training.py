@@ -148,7 +148,7 @@ class Training:
 
     def _key(self) -> str:
         """Names this training among those of one run: a blend's members, and their refits."""
-        config = self.config.model_dump(exclude={"time_budget", "refit", "level"})
+        config = self.config.model_dump(exclude={"time_budget", "refit", "level", "quantiles"})
         identity = repr((self.network.blueprint.text(), config, self.examples.digest()))
         return f"{self.name}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
 

@@ -23,3 +23,10 @@ def test_the_last_season_shows_its_shape():
     # The departures from (3, 8) are -2, -4, -1 and -2: their size is 2.25, and the swing is 2.5.
     expected = [*np.arcsinh(np.array([-2, -4, -1, -2]) / 2.25), -2.5 / 4.75, 2.5 / 4.75]
     assert_allclose(np.ravel(Anchor(2)(WINDOW)), expected, atol=1e-4)
+
+
+def test_a_floor_lets_a_swing_follow_a_flat_window():
+    flat, correction = np.full((1, 6, 1), 5, dtype="float32"), np.array([[1, -2]], dtype="float32")
+    assert_allclose(Unanchor(1, floor=0.5)([correction, flat]), [[5.5, 4]])
+    # As a file of format 1 holds it.
+    assert_allclose(Unanchor.from_config({"season": 1})([correction, flat]), [[5, 5]])

@@ -110,3 +110,14 @@ def test_attributes_need_vectors(shops, split, fit):
     shop, settings = shops
     with pytest.raises(ConfigError, match=r"Set model\.vectors"):
         fit(split(shop(0))[0], model=settings | {"vectors": None})
+
+
+def test_a_tag_foretells_the_swing_after_a_flat_window(shops, curve, split, fit):
+    def shop(number):
+        cycle = np.append(np.zeros(12), np.arange(1, 7) * (1 if number % 2 else -1))
+        return curve(20 + np.tile(cycle, 6), f"shop{number}")
+
+    task, test = split(*map(shop, range(12)), horizon=6)
+    model = fit(task, model=shops[1] | {"anchor": "last", "dropout": 0}, epochs=60).model
+    flat = test[test.origin % 18 == 12]
+    assert np.abs(model.forecast(flat) - flat.targets(6)).mean() < 3.5 / 2

@@ -214,7 +214,7 @@ def test_a_loss_that_turns_nan_is_explained(curve, split, fit, wave):
 
 @pytest.mark.parametrize("name", ["dense", "lstm"])
 def test_a_network_too_large_for_memory_is_refused_unbuilt(curve, split, fit, wave, name):
-    with pytest.raises(ModelError, match=r"needs about [\d,]+ GB.*--units"):
+    with pytest.raises(ModelError, match=r"needs about [\d,.]+ GB.*--units"):
         fit(split(curve(wave))[0], model={"name": name, "units": 100_000, "depth": 8})
 
 
