@@ -8,8 +8,8 @@ import numpy as np
 from curvefit.data.arrays import Floats
 from curvefit.errors import DataError, FormulaError
 from curvefit.formula.language.expression import evaluate
+from curvefit.formula.language.formula import Formula
 from curvefit.formula.language.functions import FUNCTIONS
-from curvefit.formula.language.parser import Formula
 from curvefit.formula.options import Options
 from curvefit.formula.results import Curve, Fit, Points
 from curvefit.formula.solve import checks, robust
@@ -59,6 +59,7 @@ def fit_formula(
         *checks.about_parameters(problem, point, fit, lost),
         *checks.about_residuals(misfit, fit.converged),
         *remarks,
+        *formula.notes,
     )
     return Fitted(replace(fit, warnings=warnings), curve, len(point))
 

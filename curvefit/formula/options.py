@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from curvefit.errors import ConfigError, FormulaError, suggestion
 from curvefit.formula.language.families import FAMILIES
-from curvefit.formula.language.parser import Formula
+from curvefit.formula.language.formula import Formula
 from curvefit.text import listed
 
 MAX_PARAMETERS = 60
@@ -78,6 +78,6 @@ def _parameters(formula: Formula, columns: Collection[str]) -> list[str]:
         parameters = f" ({listed(names)} would be fitted)" if names else ""
         raise FormulaError(
             f"The formula uses neither x nor another column{parameters}. Write it in x, as in "
-            f"a*exp(-x/tau), or name a family: {', '.join(FAMILIES)}, polynomial(3)."
+            f"a*exp(-x/tau), or name a family: {', '.join(FAMILIES)}."
         )
     return names

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from curvefit.errors import CurvefitError, DataError
 from curvefit.formula.fitting import Fitted, fit_formula
-from curvefit.formula.language.families import BASELINES, FAMILIES, SPLINE, expand
+from curvefit.formula.language.expansion import expand
+from curvefit.formula.language.families import FAMILIES, SPLINE
 from curvefit.formula.language.parser import parse
 from curvefit.formula.options import Options
 from curvefit.formula.results import Candidate, Points
@@ -41,16 +42,16 @@ def fit_best_family(points: Points, options: Options) -> Fitted:
 
 
 def _candidates(points: Points, options: Options) -> Iterator[tuple[str, Fitted]]:
-    x = points.columns["x"]
-    names = [*FAMILIES, *(f"polynomial({degree})" for degree in DEGREES)]
-    formulas = {name: expand(name, x) for name in names} | {
-        f"{name}, no offset": expand(name, x, offset=False)
-        for name in FAMILIES
-        if name not in BASELINES
+    names = [name for name in FAMILIES if name != "polynomial"]
+    names += [f"polynomial({degree})" for degree in DEGREES]
+    formulas = {name: expand(parse(name), points.columns, points.y) for name in names} | {
+        f"{name}, no offset": expand(parse(name), points.columns, points.y, offset=False)
+        for name, family in FAMILIES.items()
+        if family.offset
     }
-    for name, text in formulas.items():
+    for name, formula in formulas.items():
         with suppress(CurvefitError):
-            fitted = fit_formula(parse(text), points, options, ROUNDS)
+            fitted = fit_formula(formula, points, options, ROUNDS)
             if fitted.fit.converged:
                 yield name, fitted
     if not options.robust:

@@ -11,8 +11,10 @@ import yaml
 
 from curvefit.errors import ConfigError, DataError, FormulaError
 from curvefit.formula.fitting import Fitted, fit_formula
-from curvefit.formula.language.families import SPLINE, expand
+from curvefit.formula.language.expansion import expand
+from curvefit.formula.language.formula import Formula
 from curvefit.formula.language.parser import parse
+from curvefit.formula.language.recognition import is_spline
 from curvefit.formula.options import Options
 from curvefit.formula.points import Curves
 from curvefit.formula.results import FitRecord, Points, StoredFit, write_fit
@@ -26,7 +28,7 @@ from curvefit.text import counted, fixed
 class Plan:
     """`formula` has its families written out. None asks for the best family."""
 
-    formula: str | None
+    formula: Formula | None
     options: Options
     jobs: int
     scheduler: str | None
@@ -41,21 +43,23 @@ def planned(
 ) -> Plan:
     """Raise now for any mistake that does not take a fit to find."""
     groups = list(curves.points.values())
-    if formula is None or formula.strip().lower() == SPLINE:
+    typed = None if formula is None else parse(formula)
+    if typed is None or is_spline(typed):
         if formula and options.robust:
             raise ConfigError("A spline has no robust form. Leave out --robust, or give a formula.")
         options.check(None, ())
-        return Plan(formula and SPLINE, options, jobs, scheduler)
-    parsed = parse(expand(formula, np.concatenate([one.columns["x"] for one in groups])))
+        return Plan(typed, options, jobs, scheduler)
+    columns = {n: np.concatenate([one.columns[n] for one in groups]) for n in groups[0].columns}
+    parsed = expand(typed, columns, np.concatenate([one.y for one in groups]))
     options.check(parsed, groups[0].columns)
-    return Plan(parsed.text, options, jobs, scheduler)
+    return Plan(parsed, options, jobs, scheduler)
 
 
 def fit_curve(plan: Plan, points: Points) -> Fitted:
     if not len(points.y):
         raise DataError("No row has every value that the fit needs.")
-    if plan.formula not in (None, SPLINE):
-        return fit_formula(parse(str(plan.formula)), points, plan.options)
+    if plan.formula and not is_spline(plan.formula):
+        return fit_formula(plan.formula, points, plan.options)
     # scipy's splines are slow to import.
     from curvefit.formula.ranking import fit_best_family
     from curvefit.formula.spline import fit_spline
@@ -102,7 +106,7 @@ def run_fit(
 
     settings = {
         "data": dict(source or {}),
-        "fit": {"formula": plan.formula, **asdict(plan.options)},
+        "fit": {"formula": plan.formula and plan.formula.text, **asdict(plan.options)},
     }
     title = Path(curves.labels.dataset).stem
     with new_run("fit", title, out, force, _fingerprint(curves)) as run:

@@ -14,7 +14,9 @@ from curvefit.data.generators import GENERATORS
 from curvefit.data.ingest.columns import NO_X, Columns, choose_columns
 from curvefit.data.tables import Table, read_table, table_from
 from curvefit.errors import ConfigError, DataError
-from curvefit.formula.language.families import response_name, uses_x, written_names
+from curvefit.formula.language.formula import Formula
+from curvefit.formula.language.parser import parse
+from curvefit.formula.language.recognition import uses_x, written_names
 from curvefit.formula.points import Curves, Rows, curves_of
 from curvefit.formula.results import Labels
 from curvefit.progress import Monitor
@@ -49,7 +51,7 @@ def open_table(data: object, flags: Mapping[str, Any]) -> Table:
 
 def read_curves(source: Source, formula: str | None, monitor: Monitor) -> Curves:
     table = open_table(source.data, source.flags)
-    rows = _rows(table, formula or "", source.flags)
+    rows = _rows(table, parse(formula or "0"), source.flags)
     if "range" in source.flags:
         rows = _within(rows, source.flags["range"])
     curves = curves_of(rows)
@@ -58,7 +60,7 @@ def read_curves(source: Source, formula: str | None, monitor: Monitor) -> Curves
     return curves
 
 
-def _rows(table: Table, formula: str, flags: Mapping[str, Any]) -> Rows:
+def _rows(table: Table, formula: Formula, flags: Mapping[str, Any]) -> Rows:
     sigma = table.column(flags["sigma"], "--sigma") if "sigma" in flags else None
     chosen = _choose(table, formula, flags, sigma)
     x = np.arange(len(table), dtype=float) if chosen.x is None else table.axis(chosen.x)
@@ -85,19 +87,19 @@ def _rows(table: Table, formula: str, flags: Mapping[str, Any]) -> Rows:
     )
 
 
-def _choose(table: Table, formula: str, flags: Mapping[str, Any], sigma: str | None) -> Columns:
+def _choose(table: Table, formula: Formula, flags: Mapping[str, Any], sigma: str | None) -> Columns:
     """The formula settles what the flags leave open: its left side is y, and it names x."""
     x, y, id_ = flags.get("x"), flags.get("y", ()), flags.get("id")
-    if not y and (response := response_name(formula)) in table.names:
+    if not y and (response := formula.response) in table.names:
         y = (response,)
     given = [("--x", None if x == NO_X else x), ("--id", id_), *(("--y", one) for one in y)]
     taken = {sigma, *(table.column(one, flag) for flag, one in given if one is not None)}
     spare = [name for name in table.names if name not in taken]
     named = [name for name in written_names(formula) if name in spare and name != "x"]
     # In N*exp(-x/tau), N is a parameter even though it is also what the y column is called.
-    if len(spare) - len(named) < (not y) + (x is None and uses_x(formula)):
+    if len(spare) - len(named) < (not y) + (x is None and uses_x(formula, table.names)):
         named = []
-    if named and x is None and not uses_x(formula):
+    if named and x is None and not uses_x(formula, table.names):
         x, *named = named
     return choose_columns(table, x, y, id_, [*named, *filter(None, [sigma])])
 

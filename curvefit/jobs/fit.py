@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from curvefit.data.arrays import Axis, Floats
 from curvefit.errors import ConfigError, DataError
-from curvefit.formula.language.families import written_names
+from curvefit.formula.language.parser import parse
+from curvefit.formula.language.recognition import written_names
 from curvefit.formula.options import Options, require_level
 from curvefit.formula.points import Rows, as_numbers, curves_of
 from curvefit.formula.prediction import bands, predictors
@@ -86,7 +87,8 @@ def fit(
         raise ConfigError(f"The formula must be text, such as 'a*x + b', but it is {formula!r}.")
     options = _options(start or {}, bounds or {}, fix or {}, robust, level)
     named = hasattr(x, "columns") or isinstance(x, Mapping)
-    columns = _columns(x, written_names(formula or "")) if named else {"x": _array(x, "x")}
+    typed = None if formula is None else parse(formula)
+    columns = _columns(x, written_names(typed) if typed else []) if named else {"x": _array(x, "x")}
     measured = {"y": _array(y, "y")}
     if sigma is not None:
         spread = _array(sigma, "sigma")

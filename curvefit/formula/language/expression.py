@@ -1,13 +1,16 @@
 """A formula as a tree, and its value and exact derivatives by the chain rule."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from curvefit.formula.language.functions import PERIODIC, RULES
+from curvefit.formula.language.functions import PERIODIC, RULES, UNIT, WithSlopes
+
+if TYPE_CHECKING:
+    from curvefit.formula.language.system import System
 
 Values = Mapping[str, Any]
 """Numbers or arrays by name. They broadcast together."""
@@ -17,15 +20,18 @@ Sloped = tuple[Any, dict[str, Any]]
 
 @dataclass(frozen=True)
 class Node:
-    """`op` is "number", "name" or a key of RULES. A sum or a product has any number of `args`.
+    """The model of a fit. `op` is a key of RULES, "number", "name", "family" or "state".
 
-    `a - b` is held as `a + -1*b`, and `a/b` as `a * (1/b)`.
+    A sum or a product has any number of `args`: `a - b` is held as `a + -1*b`, and `a/b` as
+    `a * (1/b)`. A family is written out before it is evaluated. A state is solved from its
+    `system`, and its `args` are x and the system's parameters.
     """
 
     op: str
     args: tuple["Node", ...] = ()
     name: str = ""
     number: float = 0.0
+    system: "System | None" = None
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -51,11 +57,55 @@ class Node:
         """The distinct arguments of periodic functions."""
         return tuple(dict.fromkeys(node.args[0] for node in self.walk() if node.op in PERIODIC))
 
+    @cached_property
+    def kinked(self) -> bool:
+        """Whether it has a corner or a jump, where a minimum need not have zero slope."""
+        inner = (*self.args, *(self.system.rates if self.system else ()))
+        return (self.op in RULES and RULES[self.op].kinked) or any(one.kinked for one in inner)
+
+    @cached_property
+    def solved(self) -> "System | None":
+        """The equations that are solved to evaluate it, if any."""
+        return next((node.system for node in self.walk() if node.system), None)
+
+    @property
+    def accuracy(self) -> float:
+        """The relative error of its values, beyond rounding."""
+        return self.solved.accuracy if self.solved else 0.0
+
+
+def named(name: str) -> Node:
+    return Node("name", name=name)
+
+
+def constant(number: float) -> Node:
+    """As the parser gives it, with the sign as a factor."""
+    size = Node("number", number=abs(float(number)))
+    return negated(size) if number < 0 else size
+
+
+def negated(node: Node) -> Node:
+    return join("*", [MINUS_ONE, node])
+
+
+MINUS_ONE, ONE = Node("number", number=-1.0), Node("number", number=1.0)
+
 
 def join(op: str, nodes: Sequence[Node]) -> Node:
     """The flat sum or product of `nodes`."""
     parts = tuple(part for node in nodes for part in node.parts(op))
     return parts[0] if len(parts) == 1 else Node(op, parts)
+
+
+def with_args(node: Node, args: Sequence[Node]) -> Node:
+    return join(node.op, args) if node.op in ("+", "*") else replace(node, args=tuple(args))
+
+
+def substitute(node: Node, trees: Mapping[str, Node]) -> Node:
+    """`node` with a tree in place of each of these names."""
+    if node.op == "name":
+        return trees.get(node.name, node)
+    return with_args(node, [substitute(arg, trees) for arg in node.args])
 
 
 def evaluate(node: Node, values: Values) -> Any:
@@ -73,32 +123,32 @@ def _forward(node: Node, values: Values, by: Collection[str]) -> Sloped:
     if node.op == "number":
         return np.float64(node.number), {}
     if node.op == "name":
-        return values[node.name], {node.name: 1.0} if node.name in by else {}
+        return values[node.name], {node.name: UNIT} if node.name in by else {}
     args = (_forward(arg, values, by) for arg in node.args)
+    if node.system:
+        return _chain(partial(node.system.solve, node.name), *args)
     if node.op not in ("+", "*"):
-        return _chain(node.op, *args)
+        return _chain(RULES[node.op].with_slopes, *args)
     if node.op == "*" and any(arg.op == "heaviside" for arg in node.args):
         return _switched(node, list(args))
-    return reduce(partial(_chain, node.op), args)
+    return reduce(partial(_chain, RULES[node.op].with_slopes), args)
 
 
 def _switched(product: Node, factors: list[Sloped]) -> Sloped:
     """A step turns its product off, even where another factor is undefined, as a root may be."""
-    value, slopes = reduce(partial(_chain, "*"), factors)
+    value, slopes = reduce(partial(_chain, RULES["*"].with_slopes), factors)
     for node, (factor, _) in zip(product.args, factors, strict=True):
         if node.op == "heaviside":
             value = np.where(factor == 0, 0.0, value)
     return value, slopes
 
 
-def _chain(op: str, *args: Sloped) -> Sloped:
-    inputs = [value for value, _ in args]
-    result = RULES[op].value(*inputs)
+def _chain(function: WithSlopes, *args: Sloped) -> Sloped:
+    result, outers = function([value for value, _ in args], [bool(inner) for _, inner in args])
     slopes: dict[str, Any] = {}
-    for rule, (_, inner) in zip(RULES[op].slopes, args, strict=True):
-        outer = rule(result, *inputs) if inner else 0.0
+    for outer, (_, inner) in zip(outers, args, strict=True):
         for name, slope in inner.items():
-            part = slope if op == "+" else outer * slope
+            part = slope if outer is UNIT else outer if slope is UNIT else outer * slope
             slopes[name] = _finite(slopes[name]) + _finite(part) if name in slopes else part
     return result, slopes
 

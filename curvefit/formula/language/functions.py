@@ -1,14 +1,20 @@
 """Everything that a formula can compute, each with its exact derivatives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import special
 
+from curvefit.formula.language import profiles
+
 Rule = Callable[..., Any]
+WithSlopes = Callable[[Sequence[Any], Sequence[bool]], tuple[Any, Sequence[Any]]]
+"""From the arguments, and which derivatives are wanted, to the value and those derivatives."""
 ROOT_PI = np.sqrt(np.pi)
+# A derivative of one, known by its identity so that no array is multiplied by it.
+UNIT = 1.0
 
 
 @dataclass(frozen=True)
@@ -23,19 +29,46 @@ class Function:
     inverse: Rule | None = None
     kinked: bool = False
 
+    @property
+    def arity(self) -> int:
+        return len(self.slopes)
 
-def _voigt(u: Any, sigma: Any, gamma: Any) -> Any:
-    return special.voigt_profile(u, abs(sigma), abs(gamma))
+    def with_slopes(self, args: Sequence[Any], wanted: Sequence[bool]) -> tuple[Any, Sequence[Any]]:
+        result = self.value(*args)
+        pairs = zip(self.slopes, wanted, strict=True)
+        return result, [slope(result, *args) if needed else None for slope, needed in pairs]
 
 
-def _voigt_slope(u: Any, sigma: Any, gamma: Any) -> Any:
-    """The slope in u, minus i times that in |gamma|. Faddeeva's w has w' = 2i/√π - 2zw."""
-    z = (u + 1j * abs(gamma)) / (abs(sigma) * np.sqrt(2))
-    return (1j / ROOT_PI - z * special.wofz(z)) / (sigma**2 * ROOT_PI)
+@dataclass(frozen=True)
+class Profile:
+    """A function whose derivatives share their work: `gradient` gives the value and all of them.
+
+    `fractions` are the arguments that lie near 0 to 1. The others have the units of x.
+    """
+
+    value: Rule
+    gradient: Rule
+    arity: int = 3
+    kinked: bool = False
+    fractions: tuple[int, ...] = ()
+    inverse: None = None
+
+    def with_slopes(self, args: Sequence[Any], wanted: Sequence[bool]) -> tuple[Any, Sequence[Any]]:
+        return self.gradient(*args) if any(wanted) else (self.value(*args), [None] * self.arity)
 
 
-def _voigt_by_sigma(f: Any, u: Any, sigma: Any, gamma: Any) -> Any:
-    return -(f + ((u + 1j * abs(gamma)) * _voigt_slope(u, sigma, gamma)).real) / sigma
+def _measure(value: Rule) -> Function:
+    """A size of a peak with two widths, found numerically, and so differentiated numerically."""
+
+    def slope(by_first: int, by_second: int) -> Rule:
+        def difference(f: Any, u: Any, v: Any) -> Any:
+            step = 1e-5 * np.hypot(u, v)
+            low, high = (value(u + by_first * h, v + by_second * h) for h in (-step, step))
+            return (high - low) / (2 * step)
+
+        return difference
+
+    return Function(value, (slope(1, 0), slope(0, 1)))
 
 
 def _logarithm(value: Rule, base: float) -> Function:
@@ -43,10 +76,11 @@ def _logarithm(value: Rule, base: float) -> Function:
 
 
 OPERATORS = {
-    "+": Function(np.add, (lambda f, u, v: 1.0, lambda f, u, v: 1.0)),
+    "+": Function(np.add, (lambda f, u, v: UNIT, lambda f, u, v: UNIT)),
     "*": Function(np.multiply, (lambda f, u, v: v, lambda f, u, v: u)),
     "1/": Function(np.reciprocal, (lambda f, u: -f * f,), np.reciprocal),
     "^": Function(np.power, (lambda f, u, v: v * u ** (v - 1), lambda f, u, v: f * np.log(u))),
+    "==": Function(lambda u, v: 1.0 * (u == v), (lambda f, u, v: 0.0, lambda f, u, v: 0.0)),
 }
 FUNCTIONS = {
     "exp": Function(np.exp, (lambda f, u: f,), np.log),
@@ -84,17 +118,16 @@ FUNCTIONS = {
     "max": Function(
         np.maximum, (lambda f, u, v: 1.0 * (u >= v), lambda f, u, v: 1.0 * (u < v)), kinked=True
     ),
-    "voigt": Function(
-        _voigt,
-        (
-            lambda f, *args: _voigt_slope(*args).real,
-            _voigt_by_sigma,
-            lambda f, *args: -_voigt_slope(*args).imag * np.sign(args[2]),
-        ),
-        kinked=True,
-    ),
+    "voigt_fwhm": _measure(profiles.voigt_fwhm),
+    "exgauss_fwhm": _measure(profiles.exgauss_fwhm),
+    "exgauss_mode": _measure(profiles.exgauss_mode),
 }
-RULES = OPERATORS | FUNCTIONS
+PROFILES = {
+    "voigt": Profile(profiles.voigt, profiles.voigt_gradient, kinked=True),
+    "pseudo_voigt": Profile(profiles.pseudo_voigt, profiles.pseudo_voigt_gradient, fractions=(2,)),
+    "exgauss": Profile(profiles.exgauss, profiles.exgauss_gradient),
+}
+RULES: dict[str, Function | Profile] = {**OPERATORS, **FUNCTIONS, **PROFILES}
 ALIASES = {"ln": "log", "pow": "^", "minimum": "min", "maximum": "max"} | {
     f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")
 }

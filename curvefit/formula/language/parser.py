@@ -1,74 +1,27 @@
 """Text to a tree. Nothing is executed: only numbers, names, operators and FUNCTIONS exist."""
 
 import math
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from curvefit.errors import FormulaError, suggestion
-from curvefit.formula.language.expression import Node, join
-from curvefit.formula.language.functions import ALIASES, FUNCTIONS, RULES
+from curvefit.formula.language.equations import Statement, from_equations
+from curvefit.formula.language.expression import Node, join, named, negated
+from curvefit.formula.language.families import CALLABLE
+from curvefit.formula.language.formula import TRANSFORMS, Formula, left_side_of
+from curvefit.formula.language.functions import ALIASES, FUNCTIONS, PROFILES, RULES
+from curvefit.formula.language.tokens import RATE, Token, tidy, tokens
 
-MAX_LENGTH = 2000
 MAX_DEPTH = 40
-# What may stand around y on the left: each is increasing, so bands keep their order when undone.
-TRANSFORMS = ("log", "log10", "log2", "sqrt")
-TOKEN = re.compile(
-    r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
-    r"|(?:np\.|numpy\.|math\.)?(?P<name>[^\W\d]\w*)|`(?P<quoted>[^`]+)`"
-    r"|(?P<sign>\*\*|[-+*/^()\[\],=])|(?P<other>\S)"
-)
-# A left side with its arguments, as in `v(t) =`.
-CALLED = re.compile(r"(\w+) ?\([\w, ]+\) ?=")
-TYPESET = str.maketrans("−×·÷⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "-**/0123456789-")
 CLOSING = {"(": ")", "[": "]"}
-MINUS_ONE = Node("number", number=-1.0)
-
-
-@dataclass(frozen=True)
-class Formula:
-    """`transform(response) = tree`. The left side is optional."""
-
-    text: str
-    tree: Node
-    response: str | None = None
-    transform: str | None = None
-
-
-@dataclass(frozen=True)
-class Token:
-    kind: str
-    """"number", "name", "quoted", "other", "end", or the sign itself."""
-    text: str
-    start: int
 
 
 def parse(text: str) -> Formula:
-    return _Parser(tidy(text)).formula()
-
-
-def tidy(text: str) -> str:
-    """One printable line in plain signs, of a size that is quick to handle."""
-    if len(text) > MAX_LENGTH:
-        raise FormulaError(
-            f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}. "
-            "Fit a shorter one."
-        )
-    line = " ".join(text.split())
-    if (left := CALLED.match(line)) and ALIASES.get(left[1], left[1]) not in FUNCTIONS:
-        line = f"{'y' if left[1] == 'f' else left[1]} ={line[left.end() :]}"
-    # Every other piece lies between backticks, where it is a column's name and must stay as it is.
-    pieces = line.split("`")
-    pieces[::2] = (re.sub("[⁰¹²³⁴-⁹⁻]+", r"^\g<0>", one).translate(TYPESET) for one in pieces[::2])
-    line = "`".join(pieces)
-    return "".join(letter if letter.isprintable() else "?" for letter in line)
-
-
-def tokens(text: str) -> Iterator[Token]:
-    for match in TOKEN.finditer(text):
-        kind = str(match.lastgroup)
-        yield Token(match[kind] if kind == "sign" else kind, match[kind], match.start())
-    yield Token("end", "", len(text))
+    """A bare name stays a name. Only `expand` decides which of them are families."""
+    line = tidy(text)
+    parser = _Parser(line)
+    return (
+        from_equations(line, list(parser.statements())) if RATE.search(line) else parser.formula()
+    )
 
 
 class _Parser:
@@ -78,42 +31,60 @@ class _Parser:
         self.text = text
         self.ahead = list(tokens(text))[::-1]
         self.depth = 0
+        self.spellings: dict[Node, str] = {}
 
     def formula(self) -> Formula:
+        if semicolon := next((one for one in self.ahead[::-1] if one.kind == ";"), None):
+            raise self.mistake(semicolon, "';' joins equations, but none is like dA/dx = -k*A.")
         first = self.ahead[-1]
         left, tree = None, self.sum()
         if self.take("="):
             left, tree = tree, self.sum()
         self.expect("end", "an operator")
-        if left is None:
-            return Formula(self.text, tree)
-        if left.op == "name":
-            return Formula(self.text, tree, left.name)
-        if left.op in TRANSFORMS and left.args[0].op == "name":
-            return Formula(self.text, tree, left.args[0].name, left.op)
-        choices = ", ".join(f"{name}(y)" for name in TRANSFORMS)
-        raise self.mistake(first, f"The left side must be one of y, {choices}.")
+        if (side := left_side_of(left) if left else (None, None)) is None:
+            choices = ", ".join(f"{name}(y)" for name in TRANSFORMS)
+            raise self.mistake(first, f"The left side must be one of y, {choices}.")
+        return Formula(self.text, tree, *side, self.spellings)
+
+    def statements(self) -> Iterator[Statement]:
+        while not self.take("end"):
+            first, left = self.ahead[-1], self.equation_left()
+            self.expect("=", "'='")
+            yield Statement(left, self.sum(), self.since(first.start).strip())
+            if self.ahead[-1].kind != "end":
+                self.expect(";", "an operator or ';'")
+
+    def equation_left(self) -> Node:
+        """`S(0)` is held as the state S of that x."""
+        name, following = self.ahead[-1], self.ahead[-2]
+        if following.kind == "(" and ALIASES.get(name.text, name.text) not in TRANSFORMS:
+            self.expect("name", "a state's name")
+            return Node("state", tuple(self.arguments()), name.text)
+        return self.sum()
 
     def sum(self) -> Node:
-        return self.run_of("+", "-", self.product, lambda term: join("*", [MINUS_ONE, term]))
+        terms, sign = [], None
+        while sign or not terms:
+            minus = sign if sign and sign.kind == "-" else None
+            start = len(self.text[: minus.start].rstrip()) if minus else self.ahead[-1].start
+            terms.append(negated(self.product()) if minus else self.product())
+            if not self.depth:
+                self.spellings[terms[-1]] = self.since(start).rstrip()
+            sign = self.take("+", "-")
+        return join("+", terms)
 
     def product(self) -> Node:
-        return self.run_of("*", "/", self.factor, lambda factor: Node("1/", (factor,)))
-
-    def run_of(
-        self, op: str, opposite: str, part: Callable[[], Node], invert: Callable[[Node], Node]
-    ) -> Node:
-        parts = [part()]
-        while sign := self.take(op, opposite):
-            parts.append(part() if sign.kind == op else invert(part()))
-        return join(op, parts)
+        factors = [self.factor()]
+        while sign := self.take("*", "/"):
+            factors.append(self.factor() if sign.kind == "*" else Node("1/", (self.factor(),)))
+        return join("*", factors)
 
     def factor(self) -> Node:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise self.mistake(self.ahead[-1], f"Nest the formula at most {MAX_DEPTH} deep.")
         if sign := self.take("+", "-"):
-            node = self.factor() if sign.kind == "+" else join("*", [MINUS_ONE, self.factor()])
+            node = self.factor() if sign.kind == "+" else negated(self.factor())
         else:
             node = self.atom()
             if self.take("^", "**"):
@@ -131,7 +102,7 @@ class _Parser:
                 return self.call(token)
             if token.kind == "name" and token.text in ("pi", "π"):
                 return Node("number", number=math.pi)
-            return Node("name", name=token.text)
+            return named(token.text)
         if token := self.take(*CLOSING):
             node = self.sum()
             self.close(token)
@@ -139,20 +110,29 @@ class _Parser:
         raise self.unexpected("a number, a name or '('")
 
     def call(self, name: Token) -> Node:
-        op = ALIASES.get(name.text, name.text)
-        if op not in RULES:
-            advice = suggestion(name.text, [*FUNCTIONS, *ALIASES])
+        op, family = ALIASES.get(name.text, name.text), name.text.lower()
+        if op not in RULES and family not in CALLABLE:
+            advice = suggestion(name.text, [*FUNCTIONS, *PROFILES, *ALIASES, "polynomial", "peaks"])
             raise self.mistake(
                 name, f"'{name.text}' is not a function (to multiply, write *). {advice}"
             )
-        opening = self.ahead.pop()
-        args = [self.sum()]
-        while self.take(","):
-            args.append(self.sum())
-        self.close(opening)
-        if len(args) != (needed := len(RULES[op].slopes)):
+        args = tuple(self.arguments())
+        if family in CALLABLE and not (op in RULES and args):
+            return Node("family", args, family)
+        if len(args) != (needed := RULES[op].arity):
             raise self.mistake(name, f"{name.text} takes {needed} argument(s), not {len(args)}.")
-        return Node(op, tuple(args))
+        return Node(op, args)
+
+    def arguments(self) -> Iterator[Node]:
+        opening = self.ahead.pop()
+        if self.ahead[-1].kind != CLOSING[opening.kind]:
+            yield self.sum()
+            while self.take(","):
+                yield self.sum()
+        self.close(opening)
+
+    def since(self, start: int) -> str:
+        return self.text[start : self.ahead[-1].start]
 
     def close(self, opening: Token) -> None:
         closing = CLOSING[opening.kind]

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import special
 
 from curvefit.data.arrays import Floats
-from curvefit.formula.language.families import is_far_from_zero, shifted
+from curvefit.formula.language.expansion import is_far_from_zero, shifted
+from curvefit.formula.language.printer import written
 from curvefit.formula.results import Fit
 from curvefit.formula.solve.patterns import has_pattern, robust_spread
 from curvefit.formula.solve.problem import Problem
@@ -100,7 +101,8 @@ def about_residuals(misfit: Misfit, converged: bool) -> Iterator[str]:
     elif visible and dof >= FEW_DOF and squares > problem.floor:
         yield from _about_noise(misfit)
     if (patterned or not converged) and _needs_shift(problem):
-        yield f"x is far from zero, which many formulas cannot handle. Try {shifted(problem.x)}."
+        shift = written(shifted(problem.x))
+        yield f"x is far from zero, which many formulas cannot handle. Try ({shift})."
     if misfit.absolute and dof and not RARE < special.chdtrc(dof, squares) < 1 - RARE:
         cause = "too small, or the formula is wrong" if squares > dof else "too large"
         yield (

@@ -15,7 +15,7 @@ import numpy as np
 
 from curvefit.data.arrays import Bools, Floats, Ints
 from curvefit.formula.language.expression import Node, evaluate, join
-from curvefit.formula.language.functions import PERIODIC, RULES
+from curvefit.formula.language.functions import PERIODIC, PROFILES, RULES
 from curvefit.formula.starts.guesses import Clues
 
 # These have no scale of their own: a factor on the argument is a factor on the result.
@@ -142,6 +142,9 @@ class _Drawer:
     def rivals(self, node: Node, wish: Wish) -> None:
         leader, *others = sorted(node.args, key=lambda arg: not self.varies(arg))
         self.fill(leader, wish)
+        profile = PROFILES.get(node.op)
+        for at in profile.fractions if profile else ():
+            self.fill(node.args[at], Wish(wish.rows, second=self.rng.random(self.count)))
         for arg in others:
             size = self.at(leader, wish.rows)[1] * abs(self.about_one(decades=0.5))
             self.fill(arg, Wish(wish.rows, second=size))

@@ -15,7 +15,7 @@ def arguments(op):
 @pytest.mark.parametrize("op", RULES)
 def test_each_derivative_matches_a_central_difference(op):
     values = arguments(op)
-    node = Node(op, tuple(Node("name", name=name) for name in "uvw"[: len(RULES[op].slopes)]))
+    node = Node(op, tuple(Node("name", name=name) for name in "uvw"[: RULES[op].arity]))
     _, slopes = differentiate(node, values, node.names)
     for name in node.names:
         low, high = (evaluate(node, values | {name: values[name] + h}) for h in (-1e-6, 1e-6))

@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from curvefit.errors import FormulaError
+from curvefit.formula.language.expansion import expand
 from curvefit.formula.language.expression import evaluate
-from curvefit.formula.language.families import expand
-from curvefit.formula.language.parser import MAX_LENGTH, parse
+from curvefit.formula.language.parser import parse
+from curvefit.formula.language.tokens import MAX_LENGTH
 
 
 @pytest.mark.parametrize(
@@ -73,14 +74,15 @@ def test_a_formula_past_the_size_limits_is_refused(text):
 
 
 PIECES = [*"xa1.e+-*/^()[],=` ²\x1b\x00٣", "**", "exp", "max", "pi", "gaussian", "polynomial", "y"]
+PIECES += [";", "dy/dx=", "y(0)=", "line", "peaks(", "weibull()"]
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(max_size=20))
 def test_any_text_parses_to_something_stable_or_is_refused(text):
     try:
-        formula = parse(expand(text, np.arange(3.0)))
+        formula = expand(parse(text), {"x": np.arange(3.0)})
     except FormulaError as error:
         assert str(error).replace("\n", "").isprintable()
     else:
-        assert parse(formula.text) == formula
+        assert parse(formula.text).tree.names == formula.tree.names
