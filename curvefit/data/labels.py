@@ -1,5 +1,6 @@
 """Results handed back under the user's own names for the id and x columns, with their types."""
 
+import re
 from contextlib import suppress
 
 import pandas as pd
@@ -51,5 +52,6 @@ def _x_as(x: pd.Series, dtype: str) -> pd.Series:
         elif dtype == "date" and (x == x.dt.normalize()).all():
             return x.dt.date
         elif dtype.startswith("datetime64"):
-            return x.dt.as_unit(dtype.removeprefix("datetime64[").split(",")[0].rstrip("]"), False)
+            typed = x.dt.as_unit(re.split(r"\W", dtype)[1])
+            return typed if (typed == x).all() else x
     return x

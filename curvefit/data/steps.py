@@ -83,9 +83,13 @@ class Step:
             moved = days + counts * round(self.span / DAY)
         return self.utc(moved + (local - days))
 
+    def clock_steps(self, x: Axis) -> Ints:
+        """The steps on the local clock from a fixed Monday's midnight to each x."""
+        return (self.local(x) - MONDAY) // self.duration
+
     def open_steps(self, x: Axis) -> Ints:
         """The steps of the schedule from a fixed Monday to each x, or to the last before it."""
-        weeks, steps = np.divmod((self.local(x) - MONDAY) // self.duration, round(WEEK / self.span))
+        weeks, steps = np.divmod(self.clock_steps(x), round(WEEK / self.span))
         return weeks * len(self.slots) + np.searchsorted(self.slots, steps, side="right") - 1
 
     def local(self, x: Axis) -> Axis:

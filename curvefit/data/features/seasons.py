@@ -56,7 +56,9 @@ def find_seasons(series: Sequence[Series], step: Step) -> tuple[int, ...]:
     """The main season, then any longer ones that are left once it is averaged out."""
     sample = series[:: -(-len(series) // MOST_SERIES)]
     curves = [one.y[-MOST_VALUES // len(sample) :] for one in sample]
-    curves = [(y - y.mean()) / np.ptp(y) for y in curves if len(y) and np.ptp(y)]
+    # Sums of the raw values could overflow.
+    curves = [y / np.abs(y).max() for y in curves if len(y) and y.min() < y.max()]
+    curves = [(y - y.mean()) / np.ptp(y) for y in curves if np.ptp(y)]
     if not curves:
         return ()
     calendar = step.calendar_seasons()
@@ -139,8 +141,11 @@ def _peaks(curves: list[Floats]) -> Iterator[int]:
 
 
 def _repeat(curves: list[Floats], lag: int) -> _Repeat:
-    correlations, pairs = _correlations(curves, max(lag, 2), lag + 2)
-    if lag < 2 or not pairs[lag + 1]:
+    # A year of milliseconds is a lag too, and its correlations would not fit in memory.
+    if not 2 <= lag < max(map(len, curves)):
+        return _Repeat(lag)
+    correlations, pairs = _correlations(curves, lag, lag + 2)
+    if not pairs[lag + 1]:
         return _Repeat(lag)
     # Bartlett's error, were the first lobe of the correlations all the memory there is.
     lobe = correlations[1 : np.argmax(correlations <= 0)]

@@ -5,71 +5,54 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from curvefit.data.ingest.ledgers import TOTALS, resampled
 from curvefit.data.ingest.notes import quoted, written
 from curvefit.data.ingest.points import Points, without
-from curvefit.data.ingest.resampling import (
-    _counts,
-    _origin,
-    aggregated,
-    merged,
-    parsed_step,
-    usual_step,
-)
+from curvefit.data.ingest.schedules import on_schedule
 from curvefit.data.ingest.spacing import Spacing, find_spacing
+from curvefit.data.ingest.strays import UnevenError, require_no_stray_x
+from curvefit.data.memory import memory_limit
 from curvefit.data.steps import Step
 from curvefit.data.tables import Table
-from curvefit.errors import DataError
 from curvefit.settings.schema import DataConfig
 from curvefit.text import counted
 
 # Nights and weekends leave trading hours a fifth of the steps. Far emptier is a mistyped x.
 MAX_STEPS_A_ROW = 20
-MAX_STEPS = 200_000_000
+# At the peak of filling gaps.
+BYTES_A_STEP = 100
 # In steps. Less than this is rounding, which needs no note.
 NOTABLE_STRAY = 0.1
 CLOCK_CHANGE_MONTHS = (3, 4, 9, 10, 11)
 
 
-class UnevenError(DataError):
-    """x has no even step. `problem` says why, without the remedy."""
-
-    def __init__(self, problem: str, remedy: str = "") -> None:
-        super().__init__(f"{problem} {remedy}".strip())
-        self.problem = problem
-
-
 def on_grid(
-    points: Points, table: Table, config: DataConfig, ys: int, like: Step | None
+    points: Points, table: Table, config: DataConfig, ys: int, like: Step | None = None
 ) -> tuple[Points, Step]:
-    """A row that fills a gap is row -1 of the table."""
-    if config.resample is None:
-        points = _without_repeats(points, table)
-        spacing = _spacing(points, table)
+    """The first `ys` columns are y. A row that fills a gap is row -1 of the table."""
+    spacing: Spacing | None
+    given = points
+    if config.resample or config.aggregate:
+        points, spacing = resampled(points, table, config, ys)
     else:
-        count, means = len(points.x), ["mean"] * len(points.values)
-        found = None
-        if config.resample.strip().lower() == "auto":
-            distinct = merged(points, means)
-            if len(distinct.x) == len(distinct.starts):
-                raise DataError(
-                    "x never changes, so there is nothing to resample. Choose another --x."
-                )
-            found = find_spacing(distinct.x, distinct.starts, points.timezone)
-            step = usual_step(distinct)
-        else:
-            step = parsed_step(config.resample.strip(), points)
-        if found:
-            points, spacing = distinct, found
-        else:
-            points = aggregated(points, step, means)
-            spacing = Spacing(
-                step, np.diff(_counts(points.x, step, _origin(points.x, step))) * points.follows
-            )
+        points = _without_repeats(points, table)
+        spacing = _spacing(points, table, like)
+    totals = config.aggregate in TOTALS
+    if not totals:
+        points, spacing = on_schedule(points, spacing, points.valued(ys), table, like)
+    if spacing is None or points is not given or (spacing.leaps > 1).any():
+        require_no_stray_x(given, table, spacing.step.span if spacing else 0)
+    if spacing is None:
+        raise _uneven(points, table)
+    if spacing.stray > NOTABLE_STRAY:
         table.add_note(
-            f"Averaged {counted(count, 'row')} into {counted(len(points.x), 'step')} of "
-            f"{spacing.step}, each named by its start."
+            f"x is taken to step evenly by {spacing.step}, though it strays by up to "
+            f"{spacing.stray:.0%} of a step."
         )
-    return _with_gaps(points, spacing, table), spacing.step
+    if (spacing.leaps > 1).any():
+        _require_few_gaps(points, spacing, table, totals)
+        points = _with_gaps(points, spacing, ys if totals else 0)
+    return points, spacing.step
 
 
 def _without_repeats(points: Points, table: Table) -> Points:
@@ -79,12 +62,18 @@ def _without_repeats(points: Points, table: Table) -> Points:
     if _is_clock_change(points):
         return without(points, repeats, table, "in the hour that repeats when clocks go back")
     at = int(np.argmax(repeats))
-    many = "" if points.ids != ("",) else ", or --id if the rows belong to several series"
+    many = (
+        ", or add another --id"
+        if points.ids != ("",)
+        else ", or add --id if they belong to several series"
+    )
     raise UnevenError(
         f"{table.name} repeats x in {counted(int(repeats.sum()), 'row')}: "
         f"{table.places[points.rows[at - 1]]} and {table.places[points.rows[at]]} "
-        f"are both at {written(points.x[at:], points.timezone)}.",
-        f"A forecast needs one value a step. Add --resample to average them{many}.",
+        f"are both at {written(points.x[at:], points.timezone)}. "
+        "A forecast needs one value a step. Total the rows with --resample "
+        f"{'D' if points.x.dtype.kind == 'M' else 'auto'} --aggregate sum (or count, mean, last, "
+        f"min, max){many}.",
     )
 
 
@@ -101,61 +90,71 @@ def _is_clock_change(points: Points) -> bool:
     )
 
 
-def _spacing(points: Points, table: Table) -> Spacing:
-    dated = points.x.dtype.kind == "M"
-    if not points.follows.any():
-        step = Step(None, "D", points.timezone) if dated else Step(1.0)
+def _spacing(points: Points, table: Table, like: Step | None) -> Spacing | None:
+    if points.follows.any():
+        return find_spacing(points.x, points.starts, points.timezone)
+    step = Step(None, "D", points.timezone) if points.x.dtype.kind == "M" else Step(1.0)
+    if like and (like.size is None) == (step.size is None):
+        step = replace(like, timezone=points.timezone)
+    else:
         table.add_note(f"No series has two rows, so the step is taken to be {step}.")
-        return Spacing(step, np.zeros(len(points.x) - 1, dtype=int))
-    spacing = find_spacing(points.x, points.starts, points.timezone)
-    if spacing is None:
-        rises = np.diff(points.x)[points.follows]
-        rises = rises / np.timedelta64(1, "s") if dated else rises
-        odd = np.argmax(np.abs(rises / np.quantile(rises, 0.5, method="lower") - 1) > NOTABLE_STRAY)
-        least, most = (
-            pd.to_timedelta(one * 1e6, "us") if dated else f"{one:.6g}"
-            for one in (rises.min(), rises.max())
-        )
-        raise UnevenError(
-            f"{table.name} has unevenly spaced x: its steps run from {least} to {most}, and the "
-            f"first odd one ends on {table.places[points.rows[1:][points.follows][odd]]}.",
-            "A forecast needs even steps. Add --resample to average the rows onto them, "
-            "or fit a formula with 'curvefit fit'.",
-        )
-    if spacing.stray > NOTABLE_STRAY:
-        table.add_note(
-            f"x is taken to step evenly by {spacing.step}, though it strays by up to "
-            f"{spacing.stray:.0%} of a step."
-        )
-    return spacing
+    return Spacing(step, np.zeros(len(points.x) - 1, dtype=int))
 
 
-def _with_gaps(points: Points, spacing: Spacing, table: Table) -> Points:
+def _uneven(points: Points, table: Table) -> UnevenError:
+    dated = points.x.dtype.kind == "M"
+    rises = np.diff(points.x)[points.follows]
+    rises = rises / np.timedelta64(1, "s") if dated else rises
+    odd = np.argmax(np.abs(rises / np.quantile(rises, 0.5, method="lower") - 1) > NOTABLE_STRAY)
+    least, most = (
+        np.timedelta64(round(one * 1e6), "us").item() if dated else f"{one:.6g}"
+        for one in (rises.min(), rises.max())
+    )
+    return UnevenError(
+        f"{table.name} has unevenly spaced x: its steps run from {least} to {most}, and the "
+        f"first odd one ends on {table.places[points.rows[1:][points.follows][odd]]}. "
+        "A forecast needs even steps. Add --resample to average the rows onto them, with "
+        "--aggregate sum to total them, or fit a formula with 'curvefit fit'.",
+    )
+
+
+def _require_few_gaps(points: Points, spacing: Spacing, table: Table, totals: bool) -> None:
+    """Note the gaps, or refuse them. In a ledger they are zeros, and may be most of the steps."""
     gaps = spacing.leaps > 1
-    if not gaps.any():
-        return points
-    spans = np.append(np.maximum(spacing.leaps, 1), 1)
-    absent = int(spans.sum()) - len(spans)
-    if absent > min(MAX_STEPS_A_ROW * len(spans), MAX_STEPS):
-        at = int(np.argmax(spans))
+    absent = int((spacing.leaps[gaps] - 1).sum())
+
+    def place(at: int) -> str:
+        series = points.ids[points.which[at]]
+        return (
+            f"{written(points.x[at:], points.timezone)}{series and f' of {quoted(series)}'}, "
+            f"on {table.places[points.rows[at]]}"
+        )
+
+    first, longest = int(np.argmax(gaps)), int(np.argmax(spacing.leaps))
+    most = memory_limit() // BYTES_A_STEP
+    if absent > (most if totals else min(MAX_STEPS_A_ROW * len(points.x), most)):
         raise UnevenError(
-            f"{table.name} has {counted(len(spans), 'row')} but leaves out {absent:,} steps of "
-            f"{spacing.step}. The longest gap ends at "
-            f"{written(points.x[at + 1 :], points.timezone)}, on "
-            f"{table.places[points.rows[at + 1]]}.",
+            f"{table.name} has {counted(len(points.x), 'row')} but leaves out {absent:,} steps of "
+            f"{spacing.step}. The longest gap ends at {place(longest + 1)}. "
             "Check that x, or add --resample with a longer step.",
         )
-    at = int(np.argmax(gaps))
-    series = points.ids[points.which[at]]
-    table.add_note(
-        f"x has {counted(int(gaps.sum()), 'gap')}, of {counted(absent, 'step')} in all. The first "
-        f"follows {written(points.x[at:], points.timezone)}{series and f' of {quoted(series)}'}, "
-        f"on {table.places[points.rows[at]]}."
-    )
+    if not totals:
+        table.add_note(
+            f"x has {counted(int(gaps.sum()), 'gap')}, of {counted(absent, 'step')} in all. The "
+            f"first follows {place(first)}."
+            + (f" The longest ends at {place(longest + 1)}." if longest != first else "")
+        )
+
+
+def _with_gaps(points: Points, spacing: Spacing, totals: int) -> Points:
+    """The first `totals` columns are 0 in a gap, as far as the rows have values."""
+    spans = np.append(np.maximum(spacing.leaps, 1), 1).astype(np.int64)
     spread = points[np.repeat(np.arange(len(spans)), spans)]
     since = np.arange(len(spread.x)) - np.repeat(np.cumsum(spans) - spans, spans)
     added = since > 0
     spread.x[added] = spacing.step.advance(spread.x[added], since[added])
-    for values in spread.values:
+    for at, values in enumerate(spread.values):
         values[added] = np.nan
+        if at < totals and len(valued := spread.x[~np.isnan(values)]):
+            values[added & (spread.x < valued.max())] = 0
     return replace(spread, rows=np.where(added, -1, spread.rows))

@@ -38,7 +38,7 @@ def planned(dataset: Dataset, future: object, config: DataConfig) -> Dataset:
     reading = config.model_copy(update={"sheet": None, "block": None, "id": None})
     own_file = isinstance(future, str | os.PathLike) and str(future) == config.source
     table = open_table(future, config if own_file else reading)
-    return with_future(dataset, table, resampled=config.resample is not None)
+    return with_future(dataset, table, resampled=config.resample not in (None, "auto"))
 
 
 def _history(data: object | None, config: DataConfig, like: Dataset | None) -> Dataset:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 
 import numpy as np
@@ -40,6 +40,10 @@ class Points:
     def repeats(self) -> Bools:
         """Whether each point has the x of the one before."""
         return np.append(False, self.follows & (self.x[1:] == self.x[:-1]))
+
+    def valued(self, ys: int) -> Bools:
+        """Whether each point has a value in any of its first `ys` columns."""
+        return ~reduce(np.logical_and, map(np.isnan, self.values[:ys]))
 
     def spans(self) -> dict[str, slice]:
         """Where each series lies, by id."""

@@ -27,9 +27,21 @@ ROUND_SECONDS = [unit * count for unit in (1, 60) for count in (1, 2, 5, 10, 15,
 
 def aggregated(points: Points, step: Step, statistics: Sequence[str]) -> Points:
     """A point for each step that has rows, named by its start, with a statistic of each column."""
-    origin = _origin(points.x, step)
-    counted = merged(replace(points, x=_counts(points.x, step, origin)), statistics)
-    return replace(counted, x=step.advance(np.repeat(origin, len(counted.x)), counted.x))
+    return merged(replace(points, x=starts_of(points.x, step)), statistics)
+
+
+def starts_of(x: Axis, step: Step) -> Axis:
+    """The start of the step that each x lies in."""
+    origin = _origin(x, step)
+    counts, which = np.unique(_counts(x, step, origin), return_inverse=True)
+    return step.advance(np.repeat(origin, len(counts)), counts)[which]
+
+
+def leaps_of(points: Points, step: Step) -> Ints:
+    """The steps from each of the `aggregated` points to the next of its series."""
+    if step.on_the_clock:
+        return np.diff(_counts(points.x, step, _origin(points.x, step))) * points.follows
+    return np.rint(np.diff(points.x) / (step.size or step.duration)).astype(int) * points.follows
 
 
 def merged(points: Points, statistics: Sequence[str]) -> Points:
@@ -82,9 +94,9 @@ def parsed_step(asked: str, points: Points) -> Step:
 def _step_of(seconds: float, points: Points) -> Step:
     """Steps of several hours keep their time of day when the clocks change."""
     step = Step(None, frequency_of(seconds), points.timezone)
-    if points.timezone and 3600 < seconds < DAY and seconds % 3600 == DAY % seconds == 0:
-        if np.ptp(step.local(points.x) - points.x):
-            return replace(step, schedule=((0, round(WEEK / seconds)),))
+    hours = 3600 < seconds < DAY and seconds % 3600 == DAY % seconds == 0
+    if hours and np.ptp(step.local(points.x) - points.x):
+        return replace(step, schedule=((0, round(WEEK / seconds)),))
     return step
 
 
@@ -94,7 +106,8 @@ def _origin(x: Axis, step: Step) -> Axis:
         return np.zeros(1)
     if step.on_the_clock:
         return step.utc(np.array([np.datetime64(0, "us") if step.months else MONDAY]))
-    return MONDAY - (step.local(x[:1]) - x[:1])
+    first = x.min(keepdims=True)
+    return MONDAY - (step.local(first) - first)
 
 
 def _counts(x: Axis, step: Step, origin: Axis) -> Ints:
@@ -106,4 +119,4 @@ def _counts(x: Axis, step: Step, origin: Axis) -> Ints:
         return np.floor(x / step.size + 1e-9).astype(np.int64)
     if step.months:
         return step.local(x).astype("datetime64[M]").astype(np.int64) // step.months
-    return (step.local(x) - MONDAY if step.on_the_clock else x - origin) // step.duration
+    return step.clock_steps(x) if step.on_the_clock else (x - origin) // step.duration

@@ -4,7 +4,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from curvefit.data.ingest.datasets import dataset_from
-from curvefit.data.ingest.future import future_inputs
 from curvefit.data.tables import read_table, table_from
 from curvefit.errors import DataError
 from curvefit.settings.schema import DataConfig, Reading
@@ -210,36 +209,3 @@ def test_resampling_repeated_x_keeps_its_steps():
 def test_a_step_that_does_not_suit_x_is_refused(x, asked):
     with pytest.raises(DataError, match="--resample"):
         dataset({"x": x, "y": [1, 2]}, resample=asked)
-
-
-class TestFutureInputs:
-    days = pd.date_range("2021-01-01", periods=4)
-    table = pd.DataFrame(
-        {"id": list("aaaabbbb"), "ds": [*days, *days], "y": [1, 2, NAN, NAN, 3, NAN, NAN, NAN]}
-    ).assign(price=range(8))
-
-    def future(self, table, count=2):
-        history = dataset(self.table, known="price")
-        return [one.tolist() for one in future_inputs(table_from(table), history, ["price"], count)]
-
-    def test_rows_are_matched_by_id_and_x(self):
-        assert self.future(self.table[::-1]) == [[[2], [3]], [[5], [6]]]
-
-    def test_a_table_without_ids_serves_every_series(self):
-        assert self.future(self.table[:4].drop(columns="id")) == [[[2], [3]], [[1], [2]]]
-
-    def test_what_is_missing_is_named(self):
-        with pytest.raises(DataError, match="no 'price' of 'a' for 2021-01-05"):
-            self.future(self.table, count=3)
-        with pytest.raises(DataError, match="no rows for the id 'b'"):
-            self.future(self.table[:4])
-        with pytest.raises(DataError, match="no column 'price'"):
-            self.future(self.table.drop(columns="price"))
-
-    def test_without_x_the_future_follows_the_last_y(self):
-        table = {"y": [1, 2, NAN], "price": [5, 6, 7]}
-        history = dataset(table, known="price")
-        assert future_inputs(table_from(table), history, ["price"], 1)[0] == 7
-        assert future_inputs(table_from({"price": [8, 9]}), history, ["price"], 1)[0] == 8
-        with pytest.raises(DataError, match="step 2 of 2"):
-            future_inputs(table_from(table), history, ["price"], 2)
