@@ -12,7 +12,7 @@ from curvefit.report import scores
 from curvefit.report.cells import number_cell
 from curvefit.report.document import Block, Cell, Heading, Paragraph, Sparkline, Table
 from curvefit.scoring.metrics import Errors
-from curvefit.text import counted, fixed, listed, percent
+from curvefit.text import listed
 
 COLUMNS = ("MAE", "R²", "MASE", "sMAPE", "Coverage")
 MOST_LISTED, MOST_NAMED = 8, 3
@@ -45,9 +45,9 @@ def doubts(series: Mapping[str, Errors], level: float) -> dict[str, str]:
         if errors.mae is None:
             found[id_] = "no finite forecast"
         elif errors.mase is not None and errors.mase > limit:
-            found[id_] = f"errs {fixed(errors.mase, 1)} times its usual change"
+            found[id_] = "large errors"
         elif errors.coverage is not None and errors.coverage < LOW_COVERAGE * level / 100:
-            found[id_] = f"its interval held only {percent(errors.coverage)}"
+            found[id_] = "interval too narrow"
     return found
 
 
@@ -80,7 +80,7 @@ def every_series(
         total = number_cell(float(spark.future.sum()) if len(spark.future) else None)
         rows.append([id_, Cell(reason, tone="warning"), spark, total, *(cells[c] for c in columns)])
     header = ("Series", "Attention", "Outlook", "Forecast total", *columns)
-    yield Heading("Every series", f"{counted(len(rows), 'series')}, the doubtful ones first")
+    yield Heading("Every series", "the doubtful ones first")
     yield Table(header, rows, words={"Attention", "Outlook"}, title="Series")
 
 

@@ -8,6 +8,8 @@ from matplotlib.text import Text
 from curvefit.errors import DataError
 from curvefit.forecasting.results import Failure
 from curvefit.report.comparison.figure import comparison_figure
+from curvefit.report.figures.axes import draw_line, format_x, value_limits
+from curvefit.report.figures.sheet import Sheet, narrow_sheets
 from curvefit.report.figures.style import FAULT, PREDICTION, TRUTH, styled
 from curvefit.report.training.figure import training_figure
 
@@ -98,6 +100,46 @@ def test_many_series_show_the_best_median_and_worst_or_those_asked_for(made):
     asked = training_figure(stored, ["s7", "s2"])
     assert titles(asked)[:6:3] == ["s7", "s2"]
     np.testing.assert_array_equal(line(asked.axes[0], TRUTH).get_ydata(), 8 * made.wave(207))
+
+
+def test_one_series_of_many_is_given_its_own_scores_and_not_the_panels(made):
+    stored = made.training({f"s{n}": made.wave(200) for n in range(3)})
+    subtitle = training_figure(stored, ["s2"]).texts[1].get_text()
+    assert subtitle.startswith("s2: test MAE 3.000")
+    assert "0.05" not in subtitle
+
+
+def one_panel(x, y):
+    with styled():
+        sheet = Sheet("", "", [2])
+        (ax,) = sheet.row([1])
+        draw_line(ax, x, y, color=TRUTH)
+        ax.set_ylim(value_limits(y))
+        format_x(ax, x)
+        sheet.figure.draw_without_rendering()
+    return ax
+
+
+@pytest.mark.parametrize("start", ["0001-01-01", "9999-11-22"])
+def test_the_first_and_the_last_year_have_their_dates(start):
+    ax = one_panel(np.datetime64(start, "us") + np.arange(40).astype("m8[D]"), np.arange(40.0))
+    assert sum(label.get_text().startswith(start[:4]) for label in ax.get_xticklabels()) >= 2
+
+
+@pytest.mark.parametrize("size", [1e-300, 1e300])
+def test_a_curve_fills_its_panel_at_any_size(made, size):
+    ax = one_panel(np.arange(100.0) * size, made.wave(100) * size)
+    placed = (ax.transData + ax.transAxes.inverted()).transform(ax.lines[0].get_xydata())
+    assert ((placed >= 0) & (placed <= 1)).all()
+    assert (np.ptp(placed, axis=0) > 0.8).all()
+
+
+def test_on_a_phone_the_panels_stand_below_one_another(made):
+    with narrow_sheets():
+        figure = training_figure(made.training())
+    assert figure.get_figwidth() < 4.5
+    assert len({ax.get_position().x0 for ax in figure.axes}) == 1
+    assert_legible(figure)
 
 
 def test_unknown_ids_and_too_many_are_refused_briefly(made):

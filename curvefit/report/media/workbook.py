@@ -92,7 +92,7 @@ class _Writer:
                 sheet.write_string(row, column, cell.text)
         elif isinstance(cell.value, float) and cell.text.endswith("%"):
             sheet.write_number(row, column, cell.value, self._style(num_format="0.0%"))
-        elif cell.text != UNDEFINED:
+        elif cell.text != UNDEFINED or isinstance(cell.value, str):
             dates = self._style(num_format="yyyy-mm-dd" + " hh:mm:ss" * timed)
             write_cell(sheet, row, column, cell.value, dates)
 
@@ -111,7 +111,10 @@ def _without_pictures(table: Table) -> tuple[list[str], list[list[Cell]]]:
     pictures = {at for r in table.rows for at, cell in enumerate(r) if isinstance(cell, Sparkline)}
     kept = [at for at in range(len(table.header)) if at not in pictures]
     rows = [[row[at] for at in kept] for row in table.rows]
-    cells = [[one if isinstance(one, Cell) else Cell(str(one)) for one in row] for row in rows]
+    cells = [
+        [one if isinstance(one, Cell) else Cell(str(one), one or None) for one in row]
+        for row in rows
+    ]
     return [table.header[at] for at in kept], cells
 
 

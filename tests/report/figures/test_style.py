@@ -2,6 +2,7 @@ import logging
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import matplotlib
 import pytest
@@ -23,6 +24,13 @@ def titled(text):
 def test_the_suffix_chooses_the_format(tmp_path, name, start):
     save_figure(titled("温度"), tmp_path / name)
     assert [file.read_bytes()[: len(start)] for file in tmp_path.rglob("*.*")] == [start]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_pdf_that_cannot_be_written_gets_one_message(tmp_path):
+    (tmp_path / "a.pdf").symlink_to("/dev/full")
+    with pytest.raises(RunError, match=r"Cannot write .*a\.pdf: No space left"):
+        save_figure(titled("a"), tmp_path / "a.pdf")
 
 
 def test_another_suffix_is_refused(tmp_path):
