@@ -87,6 +87,7 @@ def format_x(ax: Axes, x: Axis, zone: tzinfo | None = None) -> None:
         whole = bool(np.all(x[:100] % 1 == 0))
         ax.xaxis.set_major_locator(Ticks(room, steps=[1, 2, 5, 10], integer=whole))
         ax.xaxis.set_major_formatter(_Numbers())
+        ax.autoscale_view(scaley=False)
 
 
 def format_y(ax: Axes) -> None:
