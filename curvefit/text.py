@@ -46,6 +46,12 @@ def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
+def some(names: Sequence[str], most: int = 5) -> str:
+    """'a, b and 7 more'."""
+    rest = len(names) - most
+    return listed([*names[:most], f"{rest:,} more"] if rest > 0 else names)
+
+
 def printable(text: object) -> str:
     """`text` on one line, with each control character spelled out as its escape."""
     return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))

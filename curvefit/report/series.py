@@ -12,7 +12,7 @@ from curvefit.report import scores
 from curvefit.report.cells import number_cell
 from curvefit.report.document import Block, Cell, Heading, Paragraph, Sparkline, Table
 from curvefit.scoring.metrics import Errors
-from curvefit.text import listed
+from curvefit.text import some
 
 COLUMNS = ("MAE", "R²", "MASE", "sMAPE", "Coverage")
 MOST_LISTED, MOST_NAMED = 8, 3
@@ -54,11 +54,9 @@ def doubts(series: Mapping[str, Errors], level: float) -> dict[str, str]:
 def attention(doubtful: Mapping[str, str], total: int) -> Paragraph:
     if not doubtful:
         return Paragraph(f"None of the {total:,} series stands out as doubtful.")
-    names = list(doubtful)[:MOST_NAMED]
-    names += [f"{len(doubtful) - MOST_NAMED:,} more"] * (len(doubtful) > MOST_NAMED)
     verb = "needs" if len(doubtful) == 1 else "need"
     count = Cell(f"{len(doubtful):,} of {total:,} series {verb} attention", tone="warning")
-    return Paragraph((count, f": {listed(names)}."))
+    return Paragraph((count, f": {some(list(doubtful), MOST_NAMED)}."))
 
 
 def sparkline(series: Series, future: Floats, lower: Floats, upper: Floats) -> Sparkline:

@@ -1,0 +1,137 @@
+"""The totals that several id columns make: `north/*` over `north/3`, and `*/*` over all."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from curvefit.data.alignment import continued_to, rows_of
+from curvefit.data.arrays import Axis, Floats
+from curvefit.data.series import ID_SEPARATOR, Dataset, Series
+from curvefit.errors import ConfigError, DataError
+from curvefit.settings.schema import DataConfig
+from curvefit.text import counted, some
+
+ALL = "*"
+# A series that ends no more than this before the others is late in reporting, and has not stopped.
+LATE_ROWS = 3
+# A total counts as observed while filled points make up no more than this share of it.
+FILLED_SHARE = 0.1
+
+
+def with_totals(dataset: Dataset, config: DataConfig) -> Dataset:
+    """The series, brought to one end, and after them a total for each id's leading cells."""
+    _require_hierarchy(dataset, config)
+    axis = _shared_axis(dataset)
+    series, notes = _to_one_end(dataset, axis)
+    members = defaultdict(list)
+    for depth in range(len(dataset.id_columns) - 1, -1, -1):
+        for one in series:
+            members[total_over(dataset.parts(one.id), depth)].append(one)
+    totals = [_total(ID_SEPARATOR.join(cells), own, axis) for cells, own in members.items()]
+    odd = {ID_SEPARATOR.join(cells): cells for cells in members if ID_SEPARATOR in "".join(cells)}
+    return replace(
+        dataset,
+        series=(*series, *totals),
+        id_parts=dataset.id_parts | odd,
+        notes=(*dataset.notes, *notes),
+    )
+
+
+def without_totals(dataset: Dataset) -> Dataset:
+    """Of a dataset that `with_totals` made."""
+    bottom = [one for one in dataset.series if ALL not in dataset.parts(one.id)]
+    return replace(dataset, series=tuple(bottom))
+
+
+def total_over(cells: Sequence[str], depth: int) -> tuple[str, ...]:
+    """The cells of the total that keeps the first `depth` of `cells`."""
+    return (*cells[:depth], *[ALL] * (len(cells) - depth))
+
+
+def _require_hierarchy(dataset: Dataset, config: DataConfig) -> None:
+    if dataset.id_name is None:
+        raise ConfigError(
+            f"--totals adds series up, and {dataset.name} has one. Name the columns that tell "
+            "its series apart, the widest first, as in --id area --id item."
+        )
+    low, high = config.limits or (None, None)
+    if low or high is not None:
+        raise ConfigError(
+            "--limits would bound the totals as it does each series. With --totals, "
+            "only a lower limit of 0 can hold for both."
+        )
+    if starred := [one.id for one in dataset.series if ALL in dataset.parts(one.id)]:
+        raise DataError(
+            f"'{ALL}' stands for a total, and {dataset.name} has the id '{starred[0]}'. "
+            "Remove its rows if they are totals already, or else rename it."
+        )
+
+
+def _shared_axis(dataset: Dataset) -> Axis:
+    """Every step from the first row of any series to the last."""
+    step, last = dataset.step, max(one.x[-1] for one in dataset.series)
+    first = min(dataset.series, key=lambda one: (one.x[0], -len(one)))
+    axis = continued_to(first.x, last, step)
+    for one in dataset.series:
+        rows = rows_of(one.x[[0, -1]], axis, step)
+        if (rows < 0).any() or np.ptp(rows) != len(one) - 1:
+            raise DataError(
+                f"'{one.id}' and '{first.id}' do not share their values of {dataset.x_name}, so "
+                "they cannot be added up. Put them on the same steps with --resample."
+            )
+    return axis
+
+
+def _to_one_end(dataset: Dataset, axis: Axis) -> tuple[list[Series], list[str]]:
+    """Forecasts add up only if they are of the same rows."""
+    ended, late, stopped = [], [], []
+    usual_plan = _mean_plan(dataset.series)
+    for one in dataset.series:
+        absent = len(axis) - 1 - int(np.argmin(np.abs(axis - one.x[-1])))
+        has_stopped = absent > LATE_ROWS
+        if absent:
+            (stopped if has_stopped else late).append(one.id)
+            one = _padded(one, axis[-absent:], has_stopped)
+        # A series that has stopped needs no plan of its own.
+        ended.append(replace(one, future=usual_plan) if has_stopped else one)
+    notes = {
+        f"Without a value in the last {counted(LATE_ROWS, 'row')} or fewer, so held at their last "
+        f"one in the totals: {some(late)}.": late,
+        f"Stopped before the others, so counted as 0 since: {some(stopped)}.": stopped,
+    }
+    return ended, [note for note, ids in notes.items() if ids]
+
+
+def _padded(series: Series, x: Axis, stopped: bool) -> Series:
+    return Series(
+        series.id,
+        np.concatenate([series.x, x]),
+        np.append(series.y, np.full(len(x), 0.0 if stopped else series.y[-1])),
+        np.append(series.observed, np.full(len(x), stopped)),
+        np.vstack([series.features, np.repeat(series.features[-1:], len(x), axis=0)]),
+        None if series.future is None else series.future[len(x) :],
+    )
+
+
+def _total(id_: str, members: Sequence[Series], axis: Axis) -> Series:
+    """A member counts from its first row. The inputs are the means of the members'."""
+    rows = max(map(len, members))
+    y, size, filled, present = np.zeros((4, rows))
+    features = np.zeros((rows, members[0].features.shape[1]))
+    for one in members:
+        own = slice(rows - len(one), None)
+        y[own] += one.y
+        size[own] += np.abs(one.y)
+        filled[own] += np.abs(one.y) * ~one.observed
+        features[own] += one.features
+        present[own] += 1
+    observed = filled <= FILLED_SHARE * size
+    return Series(id_, axis[-rows:], y, observed, features / present[:, None], _mean_plan(members))
+
+
+def _mean_plan(members: Sequence[Series]) -> Floats | None:
+    plans = [one.future for one in members if one.future is not None and len(one.future)]
+    steps = min(map(len, plans), default=0)
+    return np.mean([plan[:steps] for plan in plans], axis=0) if steps else None

@@ -1,0 +1,115 @@
+"""Forecasts of a hierarchy's series, moved as little as their variances allow until they add up.
+
+This is weighted least squares with a diagonal covariance, the "variance scaling" of forecast
+reconciliation. On a tree it takes one pass up and one down, and so no matrix of series by series.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from curvefit.data.arrays import Bools, Floats, Ints
+from curvefit.data.series import Dataset
+from curvefit.forecasting.outlook import Backtest, Outlook, interval
+from curvefit.forecasting.totals.hierarchy import ALL, total_over
+from curvefit.models.distribution import Distribution
+
+# Variances over the largest: of a forecast that is certain, and of one that was never made.
+CERTAIN, UNKNOWN = 1e-24, 1e12
+
+
+@dataclass(frozen=True)
+class Tree:
+    """`levels` holds, from the bottom up, a level's series and the total that each is part of."""
+
+    levels: list[tuple[Ints, Ints]]
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Tree":
+        index = {dataset.parts(one.id): at for at, one in enumerate(dataset.series)}
+        width, levels = len(dataset.id_columns), []
+        for depth in range(width, 0, -1):
+            level = [cells for cells in index if cells.count(ALL) == width - depth]
+            pairs = np.array([(index[one], index[total_over(one, depth - 1)]) for one in level])
+            levels.append((pairs[:, 0], pairs[:, 1]))
+        return cls(levels)
+
+    def summed(self, values: Floats) -> Floats:
+        """`(series, steps)` with each total made the sum of the bottom series under it."""
+        values = values.copy()
+        for members, totals in self.levels:
+            values[totals] = _sums(values, members, totals)[totals]
+        return values
+
+    def reconciled(self, mean: Floats, spread: Floats, never_negative: Bools) -> Floats:
+        """`mean` and `spread`, any multiple of its deviation, are `(series, steps)`.
+
+        A series whose mean is NaN stays so, and its totals take it to be what they leave over.
+        """
+        absent = np.isnan(mean) | np.isnan(spread)
+        unit = np.max(spread, where=~absent, initial=0) or 1.0
+        variance = np.where(absent, UNKNOWN, np.maximum((spread / unit) ** 2, CERTAIN))
+        best, below = np.where(absent, 0.0, mean), []
+        for members, totals in self.levels:
+            total, at = np.unique(totals, return_inverse=True)
+            summed = _sums(best, members, totals)[total]
+            uncertain = _sums(variance, members, totals)[total]
+            weight = np.where(absent[total], 0, uncertain / (uncertain + variance[total]))
+            best[total] = summed + weight * (best[total] - summed)
+            variance[total] = np.where(absent[total], uncertain, weight * variance[total])
+            below.append((summed[at], uncertain[at]))
+        for (members, totals), (summed, uncertain) in zip(
+            self.levels[::-1], below[::-1], strict=True
+        ):
+            best[members] += (best[totals] - summed) * variance[members] / uncertain
+        best = np.where(never_negative[:, None] & ~(mean < 0), np.maximum(best, 0), best)
+        return np.where(absent, mean, self.summed(best))
+
+
+def reconcile(dataset: Dataset, outlook: Outlook) -> Outlook:
+    """The backtest too, so that the scores are those of the forecasts that add up."""
+    future = reconciled_forecast(dataset, outlook.future)
+    return Outlook(future, _reconciled_backtest(dataset, outlook.backtest))
+
+
+def reconciled_forecast(dataset: Dataset, forecast: Distribution) -> Distribution:
+    """Each series' quantiles move with its mean."""
+    lower, upper = interval(forecast, 90)
+    positive = _never_negative(dataset, [len(one) for one in dataset.series])
+    mean = Tree.of(dataset).reconciled(forecast.mean, upper / 2 - lower / 2, positive)
+    assert forecast.quantiles is not None
+    return Distribution(mean, _moved(forecast.quantiles, (mean - forecast.mean)[..., None]))
+
+
+def _reconciled_backtest(dataset: Dataset, backtest: Backtest) -> Backtest:
+    """All series end together, so paths equally far from the end are of the same rows."""
+    tree, lengths = Tree.of(dataset), np.array([len(one) for one in dataset.series])
+    distance = lengths[backtest.which] - backtest.origin
+    prediction = backtest.prediction.copy()
+    for rows in np.unique(distance):
+        paths = backtest[distance == rows]
+        mean, spread = np.full((2, len(lengths), prediction.shape[1]), np.nan)
+        mean[paths.which], spread[paths.which] = paths.prediction, paths.spread
+        positive = _never_negative(dataset, np.maximum(lengths - rows, 1).tolist())
+        prediction[distance == rows] = tree.reconciled(mean, spread, positive)[paths.which]
+    shift = prediction - backtest.prediction
+    lower, upper = _moved(backtest.lower, shift), _moved(backtest.upper, shift)
+    return replace(backtest, prediction=prediction, lower=lower, upper=upper)
+
+
+def _moved(bounds: Floats, shift: Floats) -> Floats:
+    """Of each forecast whose bounds are never negative, those at zero stay, and none crosses it."""
+    floored = (bounds >= 0).all(axis=tuple(range(1, bounds.ndim)), keepdims=True)
+    return np.where(
+        floored, np.where(bounds == 0, 0, np.maximum(bounds + shift, 0)), bounds + shift
+    )
+
+
+def _never_negative(dataset: Dataset, rows: list[int]) -> Bools:
+    return np.array([one.y[:n].min() >= 0 for one, n in zip(dataset.series, rows, strict=True)])
+
+
+def _sums(values: Floats, members: Ints, totals: Ints) -> Floats:
+    sums = np.zeros_like(values)
+    np.add.at(sums, totals, values[members])
+    return sums

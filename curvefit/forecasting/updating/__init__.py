@@ -1,0 +1,1 @@
+"""Bringing a run up to date with new rows."""
