@@ -75,7 +75,7 @@ column_options = together(
 )
 reading_options = together(
     click.option("--sheet", help="A workbook's sheet, by name or by number from 1."),
-    click.option("--block", type=int, metavar="N", help="Which of a file's blocks, from 1."),
+    click.option("--block", metavar="N", help="Which of a file's blocks, from 1, or all."),
     click.option(
         "--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2020."
     ),

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
-from charset_normalizer import from_bytes
 
+from curvefit.decoding import decode
 from curvefit.errors import ConfigError
 
 Key = tuple[str | int, ...]
@@ -56,11 +56,8 @@ def read_config_file(path: Path) -> tuple[Any, dict[Key, int]]:
             f"{path} is larger than a config's limit of {MAX_BYTES // 1000} kB. "
             "If it holds data, give it without --config."
         )
-    text = from_bytes(raw, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise ConfigError(f"{path} is not text. Save the config as UTF-8.")
     # Text copied from a web page has no-break spaces, which YAML takes for letters.
-    return parse_yaml(str(text).replace("\u00a0", " "), str(path))
+    return parse_yaml(decode(raw).text.replace("\u00a0", " "), str(path))
 
 
 def parse_yaml(text: str, place: str) -> tuple[Any, dict[Key, int]]:

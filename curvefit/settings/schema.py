@@ -57,7 +57,7 @@ class Reading(Section):
     """What settles a file that can be read in more than one way. Each key is also a flag."""
 
     sheet: str | int | None = None
-    block: Whole | None = Field(None, ge=1)
+    block: Annotated[Whole, Field(ge=1)] | Literal["all"] | None = None
     dates: Literal["day-first", "month-first"] | None = None
     decimal: Literal["point", "comma"] | None = None
     delimiter: str | None = None
@@ -151,6 +151,8 @@ class ModelConfig(Section):
     attributes: str | None = None
     fine_tune: bool = False
     unknown: Literal["zeros", "error"] = "zeros"
+    repeated: Literal["error", "first"] = "error"
+    """What becomes of a key that the file of vectors has twice."""
 
 
 class TrainingConfig(Section):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curvefit.data.ingest.notes import quoted
+from curvefit.data.notes import quoted
 from curvefit.data.tables import Table
 from curvefit.data.tables.names import folded
 from curvefit.data.tables.spellings import AXIS_NAME, ID_NAMES

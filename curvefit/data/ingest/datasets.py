@@ -9,9 +9,9 @@ from curvefit.data.arrays import Floats
 from curvefit.data.ingest.columns import ROW_NUMBERS, Columns, choose_columns
 from curvefit.data.ingest.drivers import find_categories, read_drivers
 from curvefit.data.ingest.grid import on_grid
-from curvefit.data.ingest.notes import listed, quoted
 from curvefit.data.ingest.points import Points, points_of
 from curvefit.data.ingest.wide import as_long
+from curvefit.data.notes import abridged, quoted
 from curvefit.data.series import ID_SEPARATOR, Dataset, Series
 from curvefit.data.tables import Table
 from curvefit.errors import DataError
@@ -109,9 +109,11 @@ def _series(
             x = points.x[rows]
             series.append(Series(id, x, y[rows], observed[rows], features[rows], future))
     if not series:
-        raise DataError(f"{table.name} has no value of {listed(empty)}. Choose another --y.")
+        raise DataError(f"{table.name} has no value of {abridged(empty)}. Choose another --y.")
     if empty:
-        table.add_note(f"Left out {counted(len(empty), 'series')} with no value: {listed(empty)}.")
+        table.add_note(
+            f"Left out {counted(len(empty), 'series')} with no value: {abridged(empty)}."
+        )
     _note_holes(series, np.concatenate(trimmed), table)
     return series
 

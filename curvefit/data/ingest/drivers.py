@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.data.ingest.notes import listed, quoted
+from curvefit.data.notes import abridged, quoted
 from curvefit.data.tables import Table
 from curvefit.errors import DataError
 
@@ -70,4 +70,4 @@ def _numbers(table: Table, name: str) -> Floats:
 
 
 def _listing(levels: Sequence[str]) -> str:
-    return listed([quoted(level) if level else "an empty cell" for level in levels])
+    return abridged([quoted(level) if level else "an empty cell" for level in levels])

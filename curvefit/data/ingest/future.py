@@ -7,10 +7,10 @@ import numpy as np
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.ingest.columns import ROW_NUMBERS, Columns, joined_ids
 from curvefit.data.ingest.drivers import read_drivers
-from curvefit.data.ingest.notes import listed, quoted, written
 from curvefit.data.ingest.points import Points, points_of
 from curvefit.data.ingest.resampling import aggregated
 from curvefit.data.ingest.spacing import STRAY
+from curvefit.data.notes import abridged, quoted, written
 from curvefit.data.series import ID_SEPARATOR, Dataset, Series
 from curvefit.data.steps import Step
 from curvefit.data.tables import Table
@@ -30,7 +30,7 @@ def known_ahead(dataset: Dataset, steps: int, flag: str = "--steps") -> list[Flo
             whose = f" of {quoted(one.id)}" if dataset.id_name else ""
             when = written(dataset.step.after(one.x, row + 1)[row:], dataset.step.timezone)
             raise DataError(
-                f"The forecast needs {listed(_known_columns(dataset))} for the next "
+                f"The forecast needs {abridged(_known_columns(dataset))} for the next "
                 f"{counted(steps, 'step')}, but has no "
                 f"{quoted(dataset.column_of(dataset.known_names[column]))}{whose} for {when}, step "
                 f"{row + 1} of {steps}. Give it with --future FILE, beside its {dataset.x_name}, "

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from curvefit.data.ingest.ledgers import TOTALS, resampled
-from curvefit.data.ingest.notes import quoted, written
 from curvefit.data.ingest.points import Points, without
 from curvefit.data.ingest.schedules import on_schedule
 from curvefit.data.ingest.spacing import Spacing, find_spacing
 from curvefit.data.ingest.strays import UnevenError, require_no_stray_x
 from curvefit.data.memory import memory_limit
+from curvefit.data.notes import quoted, written
 from curvefit.data.steps import Step
 from curvefit.data.tables import Table
 from curvefit.settings.schema import DataConfig

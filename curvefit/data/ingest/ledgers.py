@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from curvefit.data.arrays import Axis, Bools
-from curvefit.data.ingest.notes import written
 from curvefit.data.ingest.points import Points
 from curvefit.data.ingest.resampling import (
     aggregated,
@@ -16,6 +15,7 @@ from curvefit.data.ingest.resampling import (
     usual_step,
 )
 from curvefit.data.ingest.spacing import STRAY, Spacing, find_spacing
+from curvefit.data.notes import written
 from curvefit.data.steps import DAY, MONDAY, Step
 from curvefit.data.tables import Table
 from curvefit.errors import DataError

@@ -10,7 +10,7 @@ import pandas as pd
 
 from curvefit.data.arrays import Axis, Bools, Floats, Ints
 from curvefit.data.ingest.columns import Columns
-from curvefit.data.ingest.notes import quoted
+from curvefit.data.notes import quoted
 from curvefit.data.tables import Table
 from curvefit.errors import DataError
 from curvefit.text import counted

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from curvefit.data.arrays import Axis, Floats, Ints
-from curvefit.data.ingest.notes import quoted
 from curvefit.data.ingest.points import Points
 from curvefit.data.ingest.spacing import frequency_of
+from curvefit.data.notes import quoted
 from curvefit.data.steps import DAY, MONDAY, WEEK, YEAR, Step
 from curvefit.errors import DataError
 

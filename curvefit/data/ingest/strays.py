@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from curvefit.data.ingest.notes import written
 from curvefit.data.ingest.points import Points
+from curvefit.data.notes import written
 from curvefit.data.tables import Table
 from curvefit.errors import DataError
 

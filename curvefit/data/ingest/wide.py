@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from curvefit.data.ingest.columns import joined_ids
 from curvefit.data.tables import Table
-from curvefit.data.tables.block import FEWEST_STEPS, dated_names
+from curvefit.data.tables.header import FEWEST_STEPS, dated_names
 from curvefit.data.tables.spellings import MONTHS, Cells
 from curvefit.settings.schema import DataConfig
 

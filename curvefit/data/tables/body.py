@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curvefit.data.arrays import Bools
-from curvefit.data.ingest.notes import quoted
-from curvefit.data.tables.block import COMMENT, Block, Row
+from curvefit.data.notes import quoted
 from curvefit.data.tables.column import Places
+from curvefit.data.tables.header import COMMENT, Block, Row
 from curvefit.data.tables.spellings import MISSING, VALUE, Cells, filled, is_value, matching
 from curvefit.errors import DataError
 from curvefit.text import counted

@@ -18,6 +18,7 @@ from curvefit.data.tables.names import folded
 from curvefit.data.tables.numbers import may_hold_thousands, nearer_as_thousands
 from curvefit.data.tables.spellings import ID_NAMES, Cells, is_text, matching
 from curvefit.data.tables.table import Table
+from curvefit.decoding import decode
 from curvefit.errors import DataError
 from curvefit.settings.schema import Column, Reading
 
@@ -28,17 +29,17 @@ TAIL_BYTES = 1000
 
 
 def read_clean(path: Path, reading: Reading, text: Sequence[Column]) -> Table | None:
-    if reading.encoding or path.stat().st_size < FEWEST_BYTES:
+    if reading.encoding or reading.block or path.stat().st_size < FEWEST_BYTES:
         return None
     with pa.OSFile(str(path)) as file:
         head = file.read_at(HEAD_BYTES, 0).rpartition(b"\n")[0]
         tail = file.read_at(TAIL_BYTES, file.size() - TAIL_BYTES)
-        if not head:
+        if (start := decode(head)).encoding != "utf-8" or not head:
             return None
         try:
-            sample = read_delimited(path.name, head.decode("utf-8-sig").encode(), reading, [])
+            sample = read_delimited(path.name, start.text.encode(), reading, [])
             columns = _columns(file, sample, [sample.column(one, "--id") for one in text])
-        except (UnicodeDecodeError, DataError, pa.ArrowInvalid):
+        except (DataError, pa.ArrowInvalid):
             return None
     if columns is None:
         return None

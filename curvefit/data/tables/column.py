@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvefit.data.arrays import Axis, Bools, Ints
-from curvefit.data.ingest.notes import quoted
+from curvefit.data.notes import quoted
 from curvefit.data.tables.spellings import Cells
 from curvefit.errors import DataError
 from curvefit.text import counted

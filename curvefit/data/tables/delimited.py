@@ -5,6 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice, pairwise, product
 
 import numpy as np
@@ -12,11 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from curvefit.data.ingest.notes import quoted
-from curvefit.data.tables.block import Row, used_width
+from curvefit.data.notes import quoted
+from curvefit.data.tables.blocks import NUMBER_START, Sheet, chosen_rows
 from curvefit.data.tables.body import Body, notes_above, text_columns, tidy
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.dialect import SPACES, Layout, find_layout, split_lines
+from curvefit.data.tables.header import Row, numeric_column, used_width
 from curvefit.data.tables.spellings import Cells, is_value
 from curvefit.data.tables.table import Table, require_width
 from curvefit.errors import DataError
@@ -29,16 +32,67 @@ SAMPLE_BYTES = 100_000
 FEWEST_SAMPLE_LINES = 8
 MAX_LINE_BYTES = 1_000_000
 CHUNK_CELLS = 500_000
+# Arrow's patterns repeat a part at most 1,000 times.
+MOST_CELLS_BEFORE = 100
 
 
 def read_delimited(name: str, text: bytes, reading: Reading, notes: list[str]) -> Table:
     """`text` is UTF-8."""
-    head = _head(name, text)
-    layout = find_layout(name, [line.decode().rstrip("\r\n") + "\n" for line in head], reading)
+    layout = _layout(name, text, reading, 0)
+    lines = _lines(text)
+    part, said = chosen_rows(_sheet(name, lines, layout), reading.block)
+    if part == slice(0, None):
+        del lines
+        return _table(name, text, layout, reading, notes + said)
+    starts = np.frombuffer(lines.buffers()[1], np.int64)
+    text = text[starts[part.start] : part.stop and starts[part.stop]]
+    reading = reading.model_copy(update={"delimiter": layout.delimiter})
+    own = _layout(name, text, reading, part.start)
+    alike = layout.header is not None and layout.block.width == own.block.width
+    names = layout.above[layout.header or 0] if alike else ()
+    return _table(name, text, own, reading, notes + said, names)
+
+
+def _layout(name: str, text: bytes, reading: Reading, first_line: int) -> Layout:
+    head = [line.decode().rstrip("\r\n") + "\n" for line in _head(name, text)]
+    layout = find_layout(name, head, reading)
     require_width(name, layout.block.width)
+    return replace(layout, lines=[first_line + line for line in layout.lines])
+
+
+def _lines(text: bytes) -> pa.Array:
+    """Each line with its ending, without a copy of the text."""
+    codes = np.frombuffer(text, np.uint8)
+    ends = np.flatnonzero(codes[:-1] == ord("\n"))
+    if b"\r" in text:
+        returns = np.flatnonzero(codes[:-1] == ord("\r"))
+        ends = np.sort(np.append(ends, returns[codes[returns + 1] != ord("\n")]), kind="stable")
+    starts = np.concatenate([[0], ends + 1, [len(text)]], dtype=np.int64)
+    return pa.LargeStringArray.from_buffers(len(ends) + 1, *map(pa.py_buffer, (starts, text)))
+
+
+def _sheet(name: str, lines: pa.Array, layout: Layout) -> Sheet:
+    def row(number: int) -> Row:
+        with suppress(csv.Error):
+            for _, cells in split_lines([lines[number].as_py().rstrip("\r\n")], layout.delimiter):
+                return [cell.strip() for cell in cells]
+        return ()
+
+    mark = rf"\x{{{ord(layout.delimiter):x}}}"
+    cell = r"\s*\S+\s" if layout.delimiter == SPACES else f'(?:"[^"]*"|[^{mark}]*){mark}'
+    before = min(numeric_column(layout.block, layout.rows), MOST_CELLS_BEFORE)
+    likely = pc.match_substring_regex(lines, f"^(?:{cell}){{{before}}}{NUMBER_START}")
+    block = replace(layout.block, start=layout.lines[layout.block.start])
+    return Sheet(name, "line", np.asarray(likely), row, block)
+
+
+def _table(
+    name: str, text: bytes, layout: Layout, reading: Reading, notes: list[str], names: Row = ()
+) -> Table:
+    """`names` serve where `text` has no header of its own."""
     header = layout.header
-    names = layout.above[header] if header is not None else ()
-    if header is None and (short := _short_header(name, layout)):
+    names = layout.above[header] if header is not None else names
+    if not names and (short := _short_header(name, layout)):
         header, names = layout.block.start - 1, short
         notes.append("The header is one name short, so the first column is taken for row numbers.")
     _require_whole_numbers(name, layout, names)
@@ -47,7 +101,9 @@ def read_delimited(name: str, text: bytes, reading: Reading, notes: list[str]) -
     lines = Places([line + 1 for line in layout.lines])
     notes += notes_above(layout.rows[: layout.block.start], header, lines)
     first = layout.lines[layout.block.start]
-    rest = pa.py_buffer(text)[sum(map(len, head[:first])) : _end(text)]
+    rest = pa.py_buffer(text)[
+        sum(map(len, _head(name, text)[: first - layout.lines[0]])) : _end(text)
+    ]
     body = _regular(rest, layout, first, b'"' in text) or _ragged(
         name, rest, layout, first, names, notes
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from curvefit.data.ingest.notes import quoted
+from curvefit.data.notes import quoted
 from curvefit.data.series import ID_SEPARATOR
 from curvefit.data.tables.column import RawColumn
 from curvefit.data.tables.names import as_seen

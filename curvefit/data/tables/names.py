@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from curvefit.data.ingest.notes import listed, quoted
+from curvefit.data.notes import abridged, quoted
 from curvefit.errors import DataError, suggestion
 from curvefit.settings.schema import Column
 
@@ -33,7 +33,7 @@ def select(selector: Column, names: Sequence[str], flag: str, source: str) -> st
 
 
 def listing(names: Sequence[str]) -> str:
-    return listed([f"{number} {quoted(name)}" for number, name in enumerate(names, 1)])
+    return abridged([f"{number} {quoted(name)}" for number, name in enumerate(names, 1)])
 
 
 def distinct_names(header: Sequence[str]) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from curvefit.data.arrays import Axis, Floats
-from curvefit.data.ingest.notes import listed, quoted
+from curvefit.data.notes import abridged, quoted
 from curvefit.data.series import ID_SEPARATOR
 from curvefit.data.tables.column import Places, RawColumn, Values
 from curvefit.data.tables.date_parts import is_part, joined, parts_after
@@ -173,7 +173,7 @@ class Table:
             if rest := self.rest_of_date(name):
                 cells = joined(column.cells, {part: self.cells(one) for part, one in rest.items()})
                 self.add_note(
-                    f"Joined {listed([*map(quoted, (name, *rest.values()))])} into dates."
+                    f"Joined {abridged([*map(quoted, (name, *rest.values()))])} into dates."
                 )
                 self._axes[name] = self._dates(replace(column, cells=cells))
             elif self.kind(name) == "date":

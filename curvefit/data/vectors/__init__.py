@@ -4,12 +4,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from curvefit.data.arrays import Floats
+from curvefit.data.compression import DAMAGE, unpacked
 from curvefit.data.vectors.binary import is_binary, read_binary
 from curvefit.data.vectors.keys import Keys
-from curvefit.data.vectors.text import numbered_lines, read_text, split_at_tab
-from curvefit.errors import DataError
+from curvefit.data.vectors.lines import numbered_lines
+from curvefit.data.vectors.text import read_text, split_at_tab
+from curvefit.errors import ConfigError, DataError
+
+FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
+# Enough for the first row of any text file in use.
+SAMPLE_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -20,21 +27,34 @@ class Vectors:
     table: Floats
 
 
-def read_vectors(path: str | Path) -> Vectors:
-    """Read `key<TAB>0.1,0.2`, GloVe, word2vec or fastText. The content says which, not the name."""
+def read_vectors(path: str | Path, repeated: str = "error") -> Vectors:
+    """Read `key<TAB>0.1,0.2`, GloVe, word2vec or fastText. The content says which, not the name.
+
+    With `repeated="first"`, a key that comes again keeps its first vector.
+    """
+    if repeated not in ("error", "first"):
+        raise ConfigError(f"`repeated` is 'error' or 'first', not {repeated!r}.")
     path = Path(path)
-    with _reading(path):
-        return Vectors(*(read_binary if is_binary(path) else read_text)(path))
+    with _opened(path) as file:
+        start = file.read(SAMPLE_BYTES)
+        file.seek(0)
+        if start.startswith(FASTTEXT_MODEL):
+            raise DataError(
+                f"{path} is a fastText model, not a file of vectors. Use the .vec file that comes "
+                "with it, or write one with 'fasttext print-word-vectors'."
+            )
+        binary = is_binary(start)
+        keys = Keys(path, "record" if binary else "line", repeated)
+        return Vectors(*(read_binary if binary else read_text)(file, keys))
 
 
 def read_attributes(path: str | Path, vectors: Vectors) -> dict[str, list[int]]:
     """Read `key<TAB>attribute,attribute`, and give each key's rows in the table of `vectors`."""
-    path = Path(path)
     row_of = {attribute: row for row, attribute in enumerate(vectors.keys)}
-    keys = Keys(path)
+    keys = Keys(Path(path))
     rows = []
-    with _reading(path):
-        for number, line in numbered_lines(path):
+    with _opened(keys.path) as file:
+        for number, line in numbered_lines(file):
             key, cell = split_at_tab(line, keys, number)
             keys.add(key, number)
             names = [name.strip(" ") for name in cell.replace("\t", ",").split(",")]
@@ -50,8 +70,10 @@ def read_attributes(path: str | Path, vectors: Vectors) -> dict[str, list[int]]:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _opened(path: Path) -> Iterator[IO[bytes]]:
     try:
-        yield
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        with path.open("rb") as file:
+            yield unpacked(file, str(path))
+    except DAMAGE as error:
+        reason = getattr(error, "strerror", None) or error
+        raise DataError(f"Cannot read {path}: {reason}. Check the path and the file.") from None

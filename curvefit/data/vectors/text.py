@@ -3,21 +3,18 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, takewhile
-from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.data.vectors.keys import Keys
-
-Line = tuple[int, str]
+from curvefit.data.vectors.lines import Line, numbered_lines
 
 HEADER = re.compile(r" *(\d{1,18}) +(\d{1,9}) *")
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
-NOT_UTF8 = re.compile("[\x00\udc80-\udcff]")
 ROW_FORM = "Write each row as a key, a tab and values such as 0.1,-2e-3."
 # The rows that vote on the layout, so that a faulty first row is the one reported.
 SAMPLE_LINES = 100
@@ -34,12 +31,14 @@ class Layout:
     dimensions: int
 
 
-def read_text(path: Path) -> tuple[list[str], Floats]:
-    keys, lines = Keys(path), numbered_lines(path)
+def read_text(file: IO[bytes], keys: Keys) -> tuple[list[str], Floats]:
+    lines = numbered_lines(file)
     sample = list(islice(lines, SAMPLE_LINES))
     header = HEADER.fullmatch(sample[0][1]) if sample else None
     if header:
         del sample[0]
+    else:
+        _require_keys(sample, keys)
     layout = _layout([line for _, line in sample], int(header[2]) if header else None)
     # A bytearray grows in place, where joining blocks would hold the table twice.
     table = bytearray()
@@ -51,23 +50,24 @@ def read_text(path: Path) -> tuple[list[str], Floats]:
                 key, values = split_at_tab(line, keys, number)
             else:
                 key, values = _split_at_space(line, layout.dimensions)
-            keys.add(key, number)
-            rows.append((number, values))
-        table += _parse(rows, layout, keys).data
+            if keys.add(key, number):
+                rows.append((number, values))
+        if rows:
+            table += _parse(rows, layout, keys).data
     names = keys.listed(int(header[1]) if header else None)
     return names, np.frombuffer(table, np.float32).reshape(len(names), layout.dimensions)
 
 
-def numbered_lines(path: Path) -> Iterator[Line]:
-    """The lines that are not blank."""
-    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-        for number, line in enumerate(file, 1):
-            if ("\x00" in line or not line.isascii()) and NOT_UTF8.search(line):
-                raise Keys(path).error(
-                    number, "this is not UTF-8 text. Save the file as UTF-8, uncompressed."
-                )
-            if line.strip(" \t\n"):
-                yield number, line.rstrip("\n")
+def _require_keys(sample: list[Line], keys: Keys) -> None:
+    """Refuse rows of numbers alone, whose first would pass for the key."""
+    rows = [line.split() for _, line in sample]
+    bare = all(len(row) > 1 and all(map(NUMBER.fullmatch, row)) for row in rows)
+    if bare and 2 * sum(not row[0].isdigit() for row in rows) > len(rows):
+        raise keys.error(
+            sample[0][0],
+            "the rows hold only numbers and no keys, as the Embedding Projector's do. Put each key "
+            "and a tab before its row, as in: paste metadata.tsv vectors.tsv > keyed.tsv",
+        )
 
 
 def split_at_tab(line: str, keys: Keys, number: int) -> tuple[str, str]:

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import tracemalloc
 import zipfile
 from datetime import date, datetime
 
@@ -164,3 +165,20 @@ def test_a_frame_s_columns_keep_their_meaning():
     assert table.axis("month")[1] == np.datetime64("2020-02")
     assert_array_equal(table.axis("day"), np.array(["2020-01-01", "NaT"], "M8[us]"))
     assert_array_equal([table.numbers("count"), table.numbers("open")], [[1, np.nan], [1, 0]])
+
+
+@pytest.mark.parametrize("level", [1, 5, 9])
+def test_bzip2_is_read_at_any_level(read, level):
+    assert len(read(bz2.compress(b"t,v\n1,2\n3,4\n", level))) == 2
+
+
+def test_a_compressed_file_is_refused_without_being_held(read, monkeypatch):
+    monkeypatch.setattr(sources, "MAX_BYTES", 20_000_000)
+    monkeypatch.setattr(sources, "PIECE_BYTES", 100_000)
+    packed = gzip.compress(b"1\n" * 15_000_000, 1)
+    tracemalloc.start()
+    with pytest.raises(DataError, match="limit"):
+        read(packed)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2_000_000

@@ -1,3 +1,4 @@
+import gzip
 import tracemalloc
 
 import numpy as np
@@ -42,6 +43,8 @@ SAVINGS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "empty lines": lambda text: "\n" + text.replace("\n", "\n \n"),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "gzip": lambda text: gzip.compress(text.encode()),
     "no last newline": lambda text: text[:-1],
 }
 
@@ -116,8 +119,9 @@ def test_real_files(shared_data, name, shape, first, last):
         ("a 0.1 x 0.3\nb 0.1 0.2 0.3\n", "line 1: 'x' is not a finite number"),
         ("2 2\na 0.1\nb 0.1 0.2\n", "line 2: the vector has length 1"),
         ("3 2\na 0.1 0.2\nb 0.1 0.2\n", "promises 3 vectors, but it holds 2"),
-        ("2 2\na 1 2\né 1 2\n".encode("latin-1"), "line 3: this is not UTF-8"),
-        ("a\t1,2\n".encode("utf-16"), "line 1: this is not UTF-8"),
+        ("0.1\t-0.2\t3e-2\n0.4\t0.5\t0.6\n", "line 1: .* no keys, as the Embedding Projector"),
+        ("0.1 -0.2\n0.4 0.5\n", "line 1: .* no keys"),
+        (b"\xba\x16O/\x0c\0\0\0", "is a fastText model.*.vec"),
         ("\n\n", "holds no rows"),
         (as_binary("ab", TABLE[:2])[:-1], "record 2: the file ends inside"),
         (as_binary("aa", TABLE[:2]), "record 2: the key 'a' repeats record 1"),
@@ -127,6 +131,26 @@ def test_real_files(shared_data, name, shape, first, last):
 def test_a_fault_is_reported_with_its_file_and_line(write, content, message):
     with pytest.raises(DataError, match=f"faulty.*{message}"):
         read_vectors(write(content, "faulty"))
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_published_file_loads_despite_a_repeated_key_and_one_cut_inside_a_letter(write, binary):
+    keys = ["и", "cut", "a", "и", "東京"]
+    content = (
+        as_binary(keys, TABLE[:5])
+        if binary
+        else as_text(" ", " ", True, "", keys, TABLE[:5]).encode()
+    )
+    file = write(content.replace(b"cut", "напр".encode()[:-1]))
+    with pytest.raises(DataError, match="repeated='first'"):
+        read_vectors(file)
+    vectors = read_vectors(file, repeated="first")
+    assert [vectors.keys[at] for at in (0, 2, 3)] == ["и", "a", "東京"]
+    assert_array_equal(vectors.table, TABLE[[0, 1, 2, 4]])
+
+
+def test_keys_saved_on_windows_keep_their_accents(write):
+    assert read_vectors(write("café\t1\n€\t2\n".encode("cp1252"))).keys == ["café", "€"]
 
 
 def test_a_missing_file_is_named(tmp_path):

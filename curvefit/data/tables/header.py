@@ -21,6 +21,7 @@ LOOK_AHEAD = 6
 HEADER_ROWS = 4
 # Fewer numbered columns than this are more likely a few sensors than the steps of a series.
 FEWEST_STEPS = 6
+RARE_LABEL = 0.05
 # Characters. Python writes more than this, and with them 0.0 where a spreadsheet writes 0.
 SHORT_FLOAT = 18
 # A cell that was meant as a value, such as `?0.2` or `about 4.5`.
@@ -67,6 +68,13 @@ def used_width(row: Row) -> int:
     return next((index for index in range(len(row), 0, -1) if row[index - 1]), 0)
 
 
+def numeric_column(block: Block, rows: Sequence[Row]) -> int:
+    """The first column whose values begin with a digit, and not with a month's name."""
+    first = rows[block.start] if block.start < len(rows) else ()
+    digits = (at for at in block.core if at < len(first) and not first[at][:1].isalpha())
+    return next(digits, block.core[0])
+
+
 def find_block(rows: Sequence[Row]) -> Block | None:
     shapes = [_shape(row) for row in rows]
     weights: Counter[str] = Counter()
@@ -81,7 +89,9 @@ def find_block(rows: Sequence[Row]) -> Block | None:
     labels = Counter(
         row[0] for row, one in zip(rows, shapes, strict=True) if one == "t" + usual[1:]
     )
-    if usual[0] == "v" and "v" in usual[1:] and max(labels.values(), default=0) > 1:
+    # Between two columns of numbers, a label that comes rarely is a setting of each scan.
+    fewest = max(len(rows) * RARE_LABEL, 1) if len(usual) == 2 else 1
+    if usual[0] == "v" and "v" in usual[1:] and max(labels.values(), default=0) > fewest:
         # The first column holds ids, of which only some look like numbers.
         usual = "t" + usual[1:]
         shapes = [re.sub("^v", "t", shape) for shape in shapes]
