@@ -71,11 +71,26 @@ class Anchor(_Anchored):
 
 @keras.saving.register_keras_serializable(package="curvefit")
 class Unanchor(_Anchored):
-    """`[correction (batch, horizon), window (batch, window, 1)]` to the forecast."""
+    """`[correction (batch, horizon), window (batch, window, 1)]` to the forecast.
+
+    With `keep_zeros`, a window of zeros, which is what scaling makes of a constant series, is not
+    corrected.
+    """
+
+    def __init__(
+        self, season: int, floor: float = 0.0, keep_zeros: bool = False, **kwargs: Any
+    ) -> None:
+        super().__init__(season, floor, **kwargs)
+        self.keep_zeros = keep_zeros
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"keep_zeros": self.keep_zeros}
 
     def call(self, inputs: Any) -> Any:
         correction, window = inputs[0], inputs[1][:, :, 0]
         _, size = self._departures(window)
+        if self.keep_zeros:
+            size *= tf.sign(tf.reduce_max(tf.abs(window), axis=1, keepdims=True))
         return self._anchor(window, 0, correction.shape[1]) + size * correction
 
     def compute_output_shape(self, input_shape: Any) -> Any:

@@ -106,7 +106,8 @@ def _forecast(parts: Mapping[str, Any], blueprint: Blueprint) -> Any:
     x = layers.Dense(blueprint.horizon, kernel_initializer="zeros", name="head")(x)
 
     if season is not None:
-        x = Unanchor(season, floor, name="unanchor")([x, window])
+        # Only another input can say that a series which has never moved is about to.
+        x = Unanchor(season, floor, keep_zeros=len(parts) == 1, name="unanchor")([x, window])
     if effect is not None:
         ahead = layers.Cropping1D((blueprint.window, 0), name="effect_ahead")(effect)
         x = layers.Add(name="plus_effect")([x, _flat(ahead, "effect")])
