@@ -16,9 +16,11 @@ from curvefit.layers.sequences import Tensor, require_choice
 Index = Sequence[str] | Mapping[str, Sequence[int]]
 
 
-def read_index(vectors: str | Path, attributes: str | Path | None) -> tuple[Index, np.ndarray]:
+def read_index(
+    vectors: str | Path, attributes: str | Path | None, repeated: str
+) -> tuple[Index, np.ndarray]:
     """The keys that `InputIdxLayer` takes, and the table that its rows point into."""
-    read = read_vectors(vectors)
+    read = read_vectors(vectors, repeated)
     return read.keys if attributes is None else read_attributes(attributes, read), read.table
 
 
@@ -70,10 +72,15 @@ class InputIdxLayer(keras.layers.Layer):
 
     @classmethod
     def from_files(
-        cls, vectors: str | Path, attributes: str | Path | None = None, **kwargs: Any
+        cls,
+        vectors: str | Path,
+        attributes: str | Path | None = None,
+        *,
+        repeated: str = "error",
+        **kwargs: Any,
     ) -> "InputIdxLayer":
         """The keys of `vectors` or, where it is given, of `attributes`."""
-        return cls(read_index(vectors, attributes)[0], **kwargs)
+        return cls(read_index(vectors, attributes, repeated)[0], **kwargs)
 
     @property
     def keys(self) -> list[str]:

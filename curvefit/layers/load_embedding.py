@@ -39,8 +39,10 @@ class LoadEmbeddingLayer(keras.layers.Layer):
         self.built = True
 
     @classmethod
-    def from_files(cls, vectors: str | Path, **kwargs: Any) -> "LoadEmbeddingLayer":
-        return cls(read_vectors(vectors).table, **kwargs)
+    def from_files(
+        cls, vectors: str | Path, *, repeated: str = "error", **kwargs: Any
+    ) -> "LoadEmbeddingLayer":
+        return cls(read_vectors(vectors, repeated).table, **kwargs)
 
     def __call__(self, rows: Any, **kwargs: Any) -> Tensor:
         return super().__call__(as_tensor(rows, tf.int64), **kwargs)

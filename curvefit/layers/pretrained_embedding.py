@@ -32,10 +32,15 @@ class PretrainedEmbedding(keras.layers.Layer):
         vectors: str | Path,
         attributes: str | Path | None = None,
         unknown: str = "zeros",
+        *,
+        repeated: str = "error",
         **kwargs: Any,
     ) -> "PretrainedEmbedding":
-        """`trainable=True` fine-tunes the vectors, and `unknown="error"` refuses unknown keys."""
-        keys, table = read_index(vectors, attributes)
+        """`trainable=True` fine-tunes the vectors, and `unknown="error"` refuses unknown keys.
+
+        `repeated="first"` loads a file that has a key twice, and keeps its first vector.
+        """
+        keys, table = read_index(vectors, attributes, repeated)
         return cls(InputIdxLayer(keys, unknown), LoadEmbeddingLayer(table), **kwargs)
 
     @property

@@ -5,7 +5,7 @@ from curvefit.models.storage import NETWORK
 from curvefit.networks.architectures import ARCHITECTURES
 from curvefit.settings.schema import TrainingConfig
 
-_VECTORS = {"vectors", "attributes", "fine_tune", "unknown"}
+_VECTORS = {"vectors", "attributes", "fine_tune", "unknown", "repeated"}
 _COMMON = {"log", "anchor", *_VECTORS, *TrainingConfig.model_fields} - {"refit", "level"}
 
 SPECS = [

@@ -17,7 +17,11 @@ from curvefit.settings.schema import ModelConfig
 def read_layer(settings: ModelConfig) -> PretrainedEmbedding | None:
     if settings.vectors is not None:
         return PretrainedEmbedding.from_files(
-            settings.vectors, settings.attributes, settings.unknown, name=VECTORS
+            settings.vectors,
+            settings.attributes,
+            settings.unknown,
+            repeated=settings.repeated,
+            name=VECTORS,
         )
     if settings.attributes is not None or settings.fine_tune:
         raise ConfigError(
