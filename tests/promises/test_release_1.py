@@ -32,7 +32,7 @@ def differences(then, now, exact, skipped, place=""):
     elif isinstance(then, list) and isinstance(now, list) and (not exact or len(then) == len(now)):
         for at, pair in enumerate(zip(then, now, strict=False)):
             yield from differences(*pair, exact, skipped, f"{place}[{at}]")
-    elif exact and now != pytest.approx(then, rel=1e-5, abs=1e-9):
+    elif exact and now != (pytest.approx(then, 1e-5, 1e-9) if isinstance(then, float) else then):
         yield f"{place} was {then}, and is {now}"
 
 
