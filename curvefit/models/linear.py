@@ -1,7 +1,7 @@
 """The baseline `linear`: one ridge regression for all series, from a window to the horizon."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -76,7 +76,7 @@ class Linear(Forecaster):
 
     def refit(self, task: Task, monitor: Monitor) -> "Linear":
         blank = _blank(task, self.window, self.scaling.log)
-        solutions = _solutions(blank, task, any(anchor == "none" for anchor, *_ in self.choices))
+        solutions = _solutions(blank, task, {choice[:2] for choice in self.choices})
         chosen = [weights for choice, weights in solutions if choice in self.choices]
         return replace(blank, weights=np.mean(chosen, axis=0), choices=self.choices)
 
@@ -108,13 +108,14 @@ def _validated(blank: Linear, task: Task) -> Linear:
 
     crowding = len(blank.weights) / max(len(task.training()), 1)
 
-    def error(solution: tuple[Choice, Floats]) -> tuple[bool, float]:
+    def rank(solution: tuple[Choice, Floats]) -> tuple[bool, float]:
         (_, _, penalty), weights = solution
-        miss = np.nansum(np.abs(inputs @ weights - targets)) / max(len(inputs), 1)
-        return penalty < LEAST_PENALTY * crowding * miss**2, miss
+        error = np.nansum(np.abs(inputs @ weights - targets)) / max(len(inputs), 1)
+        return penalty < LEAST_PENALTY * crowding * error**2, error
 
-    solutions = _solutions(blank, task, reverting=not drifts(task))
-    choices, weights = zip(*heapq.nsmallest(AVERAGED, solutions, error), strict=True)
+    anchors = ("last", "season") if drifts(task) else ("last", "season", "none")
+    solutions = _solutions(blank, task, product(anchors, {True, not len(blank.taps)}))
+    choices, weights = zip(*heapq.nsmallest(AVERAGED, solutions, rank), strict=True)
     return replace(blank, weights=np.mean(weights, axis=0), choices=choices)
 
 
@@ -149,11 +150,13 @@ def _last_season(season: int, horizon: int) -> Ints:
     return np.arange(horizon) % season - season
 
 
-def _solutions(blank: Linear, task: Task, reverting: bool) -> Iterator[tuple[Choice, Floats]]:
-    """Weights for every choice.
+def _solutions(
+    blank: Linear, task: Task, designs: Iterable[tuple[str, bool]]
+) -> Iterator[tuple[Choice, Floats]]:
+    """Weights at every penalty, for each anchor with or without the features.
 
     An anchor is a level that is taken from the window and added back, and a forecast that the
-    penalty pulls toward: the last value, the last season, or, if `reverting`, the series' mean.
+    penalty pulls toward: the last value, the last season, or the series' mean.
     """
     inputs, targets = _examples(blank, task.training(), task.season, TRAINING_VALUES)
     count = len(blank.lags)
@@ -162,20 +165,19 @@ def _solutions(blank: Linear, task: Task, reverting: bool) -> Iterator[tuple[Cho
     season = _last_season(task.season if task.season <= blank.window else 1, task.horizon)
     anchors = {
         "last": (last, np.outer(last, np.ones(task.horizon))),
-        "season": (zeros + 1 / count, np.eye(count)[:, np.searchsorted(blank.lags, season)]),
+        "season": (zeros + 1 / count, 1.0 * (np.arange(count)[:, None] == np.searchsorted(blank.lags, season))),
+        "none": (zeros, np.outer(zeros, season)),
     }
-    if reverting:
-        anchors["none"] = (zeros, np.outer(zeros, season))
-    for (anchor, (level, pull)), featured in product(anchors.items(), (True, False)):
-        if not featured and not len(blank.taps):
-            continue
+    for anchor, featured in sorted(designs):
+        level, pull = anchors[anchor]
         departures = values - (values @ level)[:, None]
         # Features as large as the departures feel the penalty as much.
-        size = featured * (_size(departures) / _size(features))
-        design = np.hstack([departures, size * features])
+        size = _size(departures) / _size(features)
+        design = np.hstack([departures, size * features]) if featured else departures
         for penalty, solved in ridge_path(design, targets - values @ pull):
             own = pull + solved[:count] - np.outer(level, solved[:count].sum(axis=0))
-            yield (anchor, featured, penalty), np.vstack([own, size * solved[count:]])
+            taps = size * solved[count:] if featured else np.zeros((len(blank.taps), task.horizon))
+            yield (anchor, featured, penalty), np.vstack([own, taps])
 
 
 def _places(windows: Windows, offsets: Ints) -> Ints:
@@ -196,9 +198,9 @@ def _examples(blank: Linear, windows: Windows, season: int, budget: int) -> tupl
     inputs = blank.inputs(windows, scales)
     targets = scaled(windows.targets(blank.horizon), scales, log)
     naive = windows.panel.y[_places(windows, _last_season(season, blank.horizon))]
-    misses = np.nansum(np.abs(targets - scaled(naive, scales, log)), axis=1)
+    errors = np.nansum(np.abs(targets - scaled(naive, scales, log)), axis=1)
     _, which, counts = np.unique(windows.which, return_inverse=True, return_counts=True)
-    usual = np.bincount(which, misses) / counts
+    usual = np.bincount(which, errors) / counts
     sizes = (usual + usual.mean() / 4)[which, None] if usual.any() else 1.0
     scored = ~np.isnan(targets).all(axis=1)
     return (inputs / sizes)[scored], (targets / sizes)[scored]

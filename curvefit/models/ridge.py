@@ -23,8 +23,8 @@ def ridge_path(inputs: Floats, targets: Floats) -> Iterator[tuple[float, Floats]
     moments = inputs.T @ np.where(missing, 0, targets)
     partial = missing.any(axis=1)
     inputs, missing = inputs[partial], missing[partial]
-    weights = np.zeros_like(moments)
+    weights, rotated = np.zeros_like(moments), vectors.T @ moments
     for penalty in PENALTIES:
-        imputed = inputs.T @ (inputs @ weights * missing)
-        weights = vectors / (np.abs(values) + penalty) @ (vectors.T @ (moments + imputed)) / unit
+        imputed = vectors.T @ (inputs.T @ (inputs @ weights * missing)) if len(inputs) else 0
+        weights = vectors @ ((rotated + imputed) / (unit * (np.abs(values) + penalty))[:, None])
         yield penalty, weights

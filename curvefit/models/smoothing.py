@@ -14,11 +14,11 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 
-# The weight of each cycle against the next in a season's shape: about six cycles count.
+# The weight of each cycle aparameterst the next in a season's shape: about six cycles count.
 CYCLE_DECAY = 0.7
 
 
-class Gains(NamedTuple):
+class Parameters(NamedTuple):
     """Each is `(smoothers, pasts)`, or broadcasts to it."""
 
     alpha: Floats
@@ -27,10 +27,10 @@ class Gains(NamedTuple):
     drift: Floats
 
 
-def smooth(past: Floats, gains: Gains, horizon: int) -> tuple[Floats, Floats]:
+def smooth(past: Floats, parameters: Parameters, horizon: int) -> tuple[Floats, Floats]:
     """Forecasts `(horizon, smoothers, pasts)`, and the sums of squared one-step errors."""
-    alpha, beta, phi, share = gains
-    drift, trend_gain = share * _slope(past), alpha * beta
+    alpha, beta, phi, share = parameters
+    drift, trend_rate = share * _slope(past), alpha * beta
     level, trend, squares = np.zeros((3, *drift.shape))
     seen = ~np.isnan(past)
     counts = np.cumsum(seen, axis=0)
@@ -42,10 +42,21 @@ def smooth(past: Floats, gains: Gains, horizon: int) -> tuple[Floats, Floats]:
         error = (y - level) * seen[row]
         level += np.maximum(alpha, starting[row]) * error
         error *= later[row]
-        trend += trend_gain * error
+        trend += trend_rate * error
         squares += error * error
     steps = np.arange(1, horizon + 1)[:, None, None]
     return level + np.cumsum(phi**steps, axis=0) * trend + steps * drift, squares
+
+
+def deseasoned(past: Floats, seasons: list[int], horizon: int) -> tuple[Floats, Floats]:
+    """The past less its seasons, and their sum over the horizon: `(horizon, pasts)`."""
+    ahead = np.zeros((horizon, past.shape[1]))
+    for season in seasons:
+        if 1 < season <= len(past) / 2:
+            shape = season_shape(past, season)
+            past = past - shape[np.arange(-len(past), 0) % season]
+            ahead += shape[np.arange(horizon) % season]
+    return past, ahead
 
 
 def season_shape(past: Floats, season: int) -> Floats:
@@ -71,17 +82,17 @@ def season_shape(past: Floats, season: int) -> Floats:
 def _decaying_mean(cycles: Floats) -> tuple[Floats, Floats]:
     """The shape of `(cycles, season, pasts)` around zero, and the variance of that estimate."""
     mean, weight, squared_weight = np.zeros((3, *cycles.shape[1:]))
-    misses, count = np.zeros((2, cycles.shape[2]))
+    squares, count = np.zeros((2, cycles.shape[2]))
     for cycle in cycles:
         seen = ~np.isnan(cycle)
-        miss, foreseen = np.where(seen, cycle - mean, 0), seen & (weight > 0)
-        misses += np.sum(miss**2 * foreseen, axis=0)
+        error, foreseen = np.where(seen, cycle - mean, 0), seen & (weight > 0)
+        squares += np.sum(error**2 * foreseen, axis=0)
         count += foreseen.sum(axis=0)
         decay = np.where(seen, CYCLE_DECAY, 1)
         weight, squared_weight = decay * weight + seen, decay**2 * squared_weight + seen
-        mean += miss / np.maximum(weight, 1)
+        mean += error / np.maximum(weight, 1)
     share = np.mean(squared_weight / np.maximum(weight, 1) ** 2, axis=0)
-    return mean - mean.mean(axis=0), misses / np.maximum(count, 1) * share / (1 + share)
+    return mean - mean.mean(axis=0), squares / np.maximum(count, 1) * share / (1 + share)
 
 
 def _centred_mean(past: Floats, span: int) -> Floats:

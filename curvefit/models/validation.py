@@ -11,7 +11,7 @@ from curvefit.scoring.metrics import seasonal_scale
 # Enough to rank models and to calibrate intervals, at a cost that no amount of data can raise.
 MOST_WINDOWS, MOST_VALUES = 5000, 500_000
 # The rolling origins of a lone series. Series side by side lend each other evidence, and get fewer.
-ORIGINS, FEWEST_ORIGINS = 10, 3
+ORIGINS, FEWEST_ORIGINS = 8, 3
 # No forecast is tried from fewer.
 FEWEST_ROWS = 4
 

@@ -1,0 +1,57 @@
+"""Members' forecasts made into one, which no wild member can carry away."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from curvefit.data.arrays import Floats
+from curvefit.data.windows import Windows
+from curvefit.models.distribution import Distribution
+
+# A member is wild where it lies further from the median forecast than the range of the past, and
+# this many median absolute deviations more.
+WILD_DEVIATIONS = 3.0
+# What a weight of 0 counts for, so that a tame member can always take over from a wild one.
+LEAST_WEIGHT = 1e-12
+
+
+def extremes(windows: Windows, rows: int) -> Floats:
+    """The last, the lowest and the highest of the `rows` before each origin: `(3, windows, 1)`."""
+    parts = [np.empty((3, 0))]
+    for chunk in windows.chunks(rows):
+        past = chunk.values(int(np.clip(chunk.origin.max(), 1, rows)))
+        parts.append(np.array([past[:, -1], past.min(axis=1), past.max(axis=1)]))
+    return np.concatenate(parts, axis=1)[..., None]
+
+
+def tamed(weights: Floats, means: Floats, past: Floats) -> Floats:
+    """`weights`, `(members, windows)`, with nothing for a member in a window where it is wild.
+
+    The last value votes with the members, so that of two the wilder is known. Of an even number of
+    votes the median is the middle one that is nearer to it. `past` is from `extremes`.
+    """
+    last, low, high = past
+    with np.errstate(over="ignore", invalid="ignore"):
+        moves = np.nan_to_num(means - last, nan=np.inf, posinf=np.inf, neginf=-np.inf)
+        votes = np.sort(np.concatenate([moves, np.zeros_like(moves[:1])]), axis=0)
+        median = np.clip(0, votes[len(means) // 2], votes[(len(means) + 1) // 2])
+        deviation = np.sort(np.abs(votes - median), axis=0)[len(means) // 2]
+        tame = np.all(np.abs(moves - median) <= high - low + WILD_DEVIATIONS * deviation, axis=2)
+    kept = (weights + LEAST_WEIGHT) * (tame | ~tame.any(axis=0))
+    return kept / kept.sum(axis=0)
+
+
+def combined(forecasts: Sequence[Distribution], weights: Floats, spreads: Floats) -> Distribution:
+    """The weighted mean, and around it the weighted mean of the quantiles' offsets.
+
+    `weights` are `(members, windows)`. Each member's offsets are multiplied by its `spreads`.
+    """
+    means = np.array([one.mean for one in forecasts])
+    mean = np.sum(np.where(weights[..., None] > 0, means, 0) * weights[..., None], axis=0)
+    offsets, total = 0.0, 0.0
+    for one, weight, spread in zip(forecasts, weights, spreads, strict=True):
+        if one.quantiles is not None:
+            share = (weight + LEAST_WEIGHT**2)[:, None, None]
+            offsets += share * spread * np.nan_to_num(one.quantiles - one.mean[..., None])
+            total += share
+    return Distribution(mean, mean[..., None] + offsets / total if np.any(total) else None)
