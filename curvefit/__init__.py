@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from curvefit.jobs.diagnose import diagnose
     from curvefit.jobs.export import export_onnx
     from curvefit.jobs.fit import fit
+    from curvefit.jobs.forecast import forecast
     from curvefit.jobs.generate import generate
     from curvefit.jobs.inspect import inspect
     from curvefit.jobs.plot import plot
@@ -35,6 +36,7 @@ __all__ = [
     "export",
     "export_onnx",
     "fit",
+    "forecast",
     "generate",
     "inspect",
     "plot",

@@ -40,6 +40,12 @@ def say(*lines: str) -> None:
     click.echo("\n".join(map(printable, lines)))
 
 
+def say_files(**files: Path | None) -> None:
+    """Each that exists, after its label."""
+    lines = (f"{label + ':':8}{path}" for label, path in files.items() if path and path.exists())
+    say("", *lines)
+
+
 def note(text: str) -> None:
     # Looked up now: a live progress bar stands in for sys.stderr to print above itself.
     print(printable(text), file=sys.stderr, flush=True)

@@ -38,8 +38,12 @@ def split_rows(dataset: Dataset, config: DataConfig) -> Split:
     # While one series holds the window, shorter ones can be scored on padded windows.
     needed = (config.window or LEAST_WINDOW) + horizon
     fits = end <= lengths
-    if (fits & (train >= needed)).any():
-        needed = min(needed, LEAST_WINDOW + horizon)
+    least = min(needed, LEAST_WINDOW + horizon)
+    # A series that gives up its test part keeps more training rows, and may be the one to hold it.
+    unscored = np.where(lengths - horizon >= least, lengths - horizon, lengths)
+    scored = fits & (train >= least)
+    if scored.any() and (np.where(scored, train, unscored) >= needed).any():
+        needed = least
     elif config.split or config.fold:
         flag = "--folds" if config.fold else "--split"
         raise DataError(

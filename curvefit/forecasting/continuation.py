@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from curvefit.data.arrays import Floats
+from curvefit.data.ingest.future import known_ahead
 from curvefit.data.series import Dataset, Series
 from curvefit.data.windows import Panel, Windows
 from curvefit.models.protocol import Forecaster
@@ -15,22 +16,21 @@ BACKTEST_ORIGINS = 120
 BACKTEST_HISTORY = 1024
 
 
-def extended(dataset: Dataset, steps: int, known: Sequence[Floats] = ()) -> Dataset:
-    """`dataset` with `steps` unobserved rows more. Inputs that are not `known` keep their value."""
+def extended(dataset: Dataset, steps: int) -> Dataset:
+    """`dataset` with `steps` unobserved rows more, which hold the plan for the known inputs.
+
+    The other inputs keep their last value.
+    """
+    known = known_ahead(dataset, steps) if dataset.known_names else []
     series = []
     for index, one in enumerate(dataset.series):
-        features = np.pad(one.features, ((0, steps), (0, 0)), mode="edge")
+        rows = np.minimum(np.arange(len(one) + steps), len(one) - 1)
+        features = one.features[rows]
         if known:
             features[len(one) :, len(dataset.feature_names) :] = known[index]
-        series.append(
-            Series(
-                one.id,
-                np.concatenate([one.x, dataset.step.after(one.x, steps)]),
-                np.pad(one.y, (0, steps), mode="edge"),
-                np.pad(one.observed, (0, steps)),
-                features,
-            )
-        )
+        x = np.concatenate([one.x, dataset.step.after(one.x, steps)])
+        observed = np.concatenate([one.observed, np.zeros(steps, dtype=bool)])
+        series.append(Series(one.id, x, one.y[rows], observed, features))
     return replace(dataset, series=tuple(series))
 
 
@@ -52,8 +52,8 @@ def backtest(model: Forecaster, windows: Windows, steps: int, known: int) -> tup
 
     The last `known` feature columns are known ahead; the others stay at their last value.
     """
-    starts = windows.sample(BACKTEST_ORIGINS)
-    history = max(BACKTEST_HISTORY, 4 * model.window)
+    starts = windows.sample(min(BACKTEST_ORIGINS, model.most_windows or BACKTEST_ORIGINS))
+    history = max(BACKTEST_HISTORY, 4 * model.window, model.context)
     copies = []
     for which, origin in zip(starts.which, starts.origin, strict=True):
         one = starts.panel.series[which]

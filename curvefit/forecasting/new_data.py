@@ -1,17 +1,43 @@
-"""Other data for a trained run: read as the run's own was, and held to the same step and shape."""
+"""The data that a job is given: for a new run, or for an old one, whose step and shape it keeps."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from curvefit.data.ingest.opening import open_data
+from curvefit.data.ingest.opening import open_data, planned
 from curvefit.data.series import Dataset
+from curvefit.data.storage import SERIES
 from curvefit.errors import DataError
 from curvefit.forecasting.storage import load_config
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.folder import Run
 from curvefit.settings.merge import resolve_config
 from curvefit.settings.schema import DataConfig
+
+
+def open_series(data: object | None, config: DataConfig, future: object | None = None) -> Dataset:
+    """`future` is a plan for the known inputs that no config can name, such as a DataFrame."""
+    dataset = open_data(data, config)
+    return dataset if future is None else planned(dataset, future, config)
+
+
+def with_plan(
+    run: Run, dataset: Dataset, future: object | None, flags: Mapping[str, Any]
+) -> Dataset:
+    """`dataset` under the plan `future`, or else its own.
+
+    A run that stored no plan looks for one at the end of its data file, as that is today.
+    """
+    reading = reading_like(run, flags)
+    if future is not None:
+        return planned(dataset, future, reading)
+    unplanned = dataset.known_names and all(one.future is None for one in dataset.series)
+    if unplanned and reading.source != SERIES and Path(reading.source or "").is_file():
+        with suppress(DataError):
+            return planned(dataset, reading.source, reading)
+    return dataset
 
 
 def reading_like(run: Run, flags: Mapping[str, Any] | None = None) -> DataConfig:

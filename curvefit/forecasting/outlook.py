@@ -36,6 +36,11 @@ class Backtest:
     def joined(cls, parts: Sequence["Backtest"]) -> "Backtest":
         return cls(*(np.concatenate([vars(one)[f.name] for one in parts]) for f in fields(cls)))
 
+    @classmethod
+    def empty(cls, horizon: int) -> "Backtest":
+        paths, figures = np.empty(0, dtype=int), np.empty((0, horizon))
+        return cls(paths, paths, figures, figures, figures, figures, figures.astype(bool))
+
     @property
     def residuals(self) -> Floats:
         """Actual less predicted, NaN where unobserved or irregular."""
@@ -70,6 +75,11 @@ class Outlook:
             future if order is None else future[np.argsort(order)],
             backtest[np.lexsort((backtest.origin, backtest.which))],
         )
+
+
+def first_steps(forecast: Distribution, steps: int) -> Distribution:
+    quantiles = None if forecast.quantiles is None else forecast.quantiles[:, :steps]
+    return Distribution(forecast.mean[:, :steps], quantiles)
 
 
 def interval(forecast: Distribution, level: float) -> tuple[Floats, Floats]:

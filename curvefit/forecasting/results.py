@@ -1,4 +1,4 @@
-"""The results of a training and of a comparison, as `run.json` holds them."""
+"""The results of a training, a forecast and a comparison, as `run.json` holds them."""
 
 from dataclasses import dataclass, field
 
@@ -27,6 +27,15 @@ class TrainRecord:
     refit: bool
     choice: str | None = None
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ForecastRecord(TrainRecord):
+    """A training's keys, where the test windows are the backtest's origins."""
+
+    failures: dict[str, str] = field(default_factory=dict)
+    """By id, why a series has no forecast."""
 
 
 @dataclass(frozen=True)

@@ -2,26 +2,27 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, fields
+from pathlib import Path
 
 import yaml
 
+from curvefit.data.series import Dataset
 from curvefit.forecasting.drawing import Drawing, Track
 from curvefit.forecasting.results import CompareRecord, TrainRecord
 from curvefit.forecasting.stored import StoredComparison, StoredTraining
 from curvefit.progress import Epoch
-from curvefit.runs.datasets import load_dataset
-from curvefit.runs.folder import Run
+from curvefit.runs.datasets import load_dataset, save_dataset
+from curvefit.runs.files import atomic_folder
+from curvefit.runs.folder import CONFIG, Run
+from curvefit.scoring.inflation import Inflation
 from curvefit.scoring.intervals import Calibration
 from curvefit.settings.schema import Config
 
-CONFIG = "config.yaml"
 DRAWING = "drawing.npz"
 HISTORY = "history.csv"
 INTERVALS = "intervals.npz"
-PAGE = "report.html"
-PLOT = "plot.png"
 REFIT = "refit"
 
 
@@ -37,6 +38,12 @@ _Dumper.add_implicit_resolver(
 def save_config(run: Run, config: Config) -> None:
     settings = config.model_dump(mode="json")
     run.write_text(CONFIG, yaml.dump(settings, Dumper=_Dumper, sort_keys=False, allow_unicode=True))
+
+
+def save_inputs(run: Run, dataset: Dataset, config: Config) -> None:
+    """All that a resume needs."""
+    save_dataset(run, dataset)
+    save_config(run, config)
 
 
 def load_config(run: Run) -> Config:
@@ -74,14 +81,32 @@ def load_drawing(run: Run) -> Drawing:
         return Drawing(**arrays)
 
 
-def save_calibration(run: Run, calibration: Calibration) -> None:
-    run.write_arrays(INTERVALS, vars(calibration))
+def save_calibration(run: Run, calibration: Calibration, inflation: Inflation) -> None:
+    run.write_arrays(INTERVALS, vars(calibration) | vars(inflation))
 
 
-def load_calibration(run: Run) -> Calibration:
-    arrays = run.arrays(INTERVALS)
+def load_calibration(run: Run) -> tuple[Calibration, Inflation]:
+    """A run of format 1 has no inflation."""
+    arrays = vars(Inflation.none(1, 1)) | run.arrays(INTERVALS)
     with run.reading(INTERVALS):
-        return Calibration(arrays["errors"], float(arrays["independent"]))
+        calibration = Calibration(arrays["errors"], float(arrays["independent"]))
+        return calibration, Inflation(arrays["cells"], arrays["levels"])
+
+
+def files_in(folder: Path) -> dict[str, bytes]:
+    """By relative name, but for hidden ones. So they travel from a worker with no shared disk."""
+    files = filter(Path.is_file, folder.rglob("[!.]*"))
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+def keep_files(run: Run, folder: str, files: Mapping[str, bytes]) -> None:
+    """The folder appears whole or not at all, which is how a resume knows what is done."""
+    target = run.path / folder
+    with atomic_folder(target.parent) as draft:
+        for name, content in files.items():
+            file = draft / target.name / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
 
 
 def load_training(run: Run) -> StoredTraining:

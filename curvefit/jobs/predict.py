@@ -1,44 +1,23 @@
-"""Continue a run's series, or new ones, past their end."""
+"""Continue a run's series, or new ones, past their end, or evaluate a fitted formula."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from curvefit.data.arrays import Floats
-from curvefit.data.ingest.future import future_inputs
-from curvefit.data.ingest.notes import unknown_ids_note
-from curvefit.data.ingest.opening import open_table
-from curvefit.data.series import Dataset
-from curvefit.data.splits import split_rows
-from curvefit.data.windows import Panel
-from curvefit.errors import ConfigError, DataError, ModelError, RunError
-from curvefit.forecasting.continuation import BACKTEST_ORIGINS, backtest, extended, roll
-from curvefit.forecasting.new_data import data_like, reading_like
-from curvefit.forecasting.preparation import named, require_room, with_inputs
-from curvefit.forecasting.results import CompareRecord, TrainRecord
-from curvefit.forecasting.storage import REFIT, load_calibration, load_config
-from curvefit.models.protocol import Predictor
-from curvefit.models.registry import load_model
+from curvefit.display import python_monitor
+from curvefit.errors import ConfigError, RunError
 from curvefit.progress import Monitor
-from curvefit.runs.catalogue import open_run
-from curvefit.runs.datasets import SERIES, load_dataset
+from curvefit.runs.catalogue import RunLike, open_run
 from curvefit.runs.folder import Run
-from curvefit.scoring.intervals import Calibration, Movement, bounds
-from curvefit.settings.merge import FILE_KEYS
-from curvefit.settings.schema import Config
-from curvefit.text import counted, listed
-
-# A backtest costs a pass of the model for each horizon, so it stops after this many.
-BACKTEST_HORIZONS = 100
-# New data is unlike the run's when the intervals hold less than this share of what they should, of
-# at least so many windows of its history.
-UNLIKE_COVERAGE, UNLIKE_WINDOWS = 0.6, 20
+from curvefit.runs.guard import require_writable
+from curvefit.runs.outputs import require_table_suffix, write_table
+from curvefit.settings.merge import FILE_KEYS, resolve_config
+from curvefit.text import listed
 
 
 @dataclass(frozen=True)
@@ -50,29 +29,94 @@ class Request:
     level: float | None = None
     future: object | None = None
     at: Sequence[Any] = ()
+    quantiles: str | Sequence[float] | None = None
     flags: Mapping[str, Any] = field(default_factory=dict)
 
 
 def predict(
-    run: str | PathLike[str] | None = None,
+    run: RunLike | None = None,
     data: object | None = None,
     *,
     steps: int | None = None,
     level: float | None = None,
     future: object | None = None,
+    at: Any = (),
+    quantiles: str | Sequence[float] | None = None,
+    output: str | PathLike[str] | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
     """The columns `x, prediction, lower, upper`, with `id` first where there are many series.
 
-    `data` is continued in place of the run's own; for a formula, it holds the new x. `future`
-    holds the inputs that are known ahead. `settings` say how to read both, such as `y="sales"`.
+    `data` is continued in place of the run's own; for a formula, it holds the new x, as does `at`.
+    `future` holds the inputs that are known ahead. `settings` say how to read both, such as
+    `y="sales"`. `quantiles`, in percent, add columns such as `q10`.
     """
-    request = Request(data, steps, level, future, flags=settings)
-    return predict_run(open_run(run), request, Monitor())
+    points = list(at) if np.ndim(at) else [at]
+    request = Request(data, steps, level, future, points, quantiles, settings)
+    frame = predict_run(open_run(run), request, output, python_monitor())
+    if output is not None:
+        write_table(frame, output)
+    return frame
 
 
-def predict_run(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
-    if request.steps is not None and (request.steps < 1 or not isinstance(request.steps, Integral)):
+def predict_run(
+    run: Run, request: Request, output: str | PathLike[str] | None, monitor: Monitor
+) -> pd.DataFrame:
+    """`output` is only checked: the caller writes it."""
+    require_table_suffix(output)
+    require_writable(output, run, request.data, request.future)
+    _check(request)
+    kind = run.manifest.kind
+    if kind == "fit":
+        return _evaluate(run, request, monitor)
+    if kind in ("train", "forecast"):
+        return _continue(run, request, monitor)
+    if kind == "compare":
+        example = next(iter(sorted(run.path.glob("trainings/*"))), run.path / "trainings")
+        raise RunError(f"{run.path} is a comparison. Name one of its trainings, such as {example}")
+    raise RunError(f"{run.path} is a {kind}, which predicts nothing. Name another run.")
+
+
+def _evaluate(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
+    from curvefit.formula.stored import predict_fit
+
+    unused = {"--future": request.future, "--quantiles": request.quantiles}
+    if given := [flag for flag, value in unused.items() if value is not None]:
+        monitor.note(f"No effect on a formula, only on a forecast: {listed(given)}.")
+    return predict_fit(
+        run, request.data, request.at, request.steps, request.level, request.flags, monitor
+    )
+
+
+def _continue(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
+    from curvefit.forecasting.new_data import data_like, with_plan
+    from curvefit.forecasting.pipeline.prediction import predict_stored
+    from curvefit.forecasting.pipeline.stored import StoredForecast
+    from curvefit.forecasting.prediction import Asked
+    from curvefit.forecasting.training.prediction import predict_trained
+
+    if request.at:
+        raise ConfigError("--at evaluates a formula. A forecast goes on by --steps instead.")
+    stored = StoredForecast(run)
+    config, is_new = stored.config, request.data is not None
+    quantiles = resolve_config(flags={"quantiles": request.quantiles}).training.quantiles
+    asked = Asked(
+        request.steps or config.data.horizon,
+        request.level or config.training.level,
+        quantiles or config.training.quantiles,
+    )
+    dataset = data_like(run, request.data, request.flags) if is_new else stored.dataset
+    if request.future is not None or not is_new:
+        dataset = with_plan(run, dataset, request.future, request.flags)
+    if run.manifest.kind == "forecast":
+        prediction = predict_stored(stored, dataset, is_new, asked, monitor)
+    else:
+        prediction = predict_trained(run, config, dataset, is_new, asked, monitor)
+    return prediction.frame()
+
+
+def _check(request: Request) -> None:
+    if request.steps is not None and (not isinstance(request.steps, Integral) or request.steps < 1):
         raise ConfigError(f"--steps is a whole number from 1, not {request.steps}.")
     if request.level is not None and not 1 < request.level < 100:
         raise ConfigError(
@@ -82,146 +126,5 @@ def predict_run(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
     if stray := [name for name in request.flags if not (reads and name in FILE_KEYS)]:
         raise ConfigError(
             f"--{stray[0]} has no effect here. A run keeps its settings: predict takes --steps, "
-            "--level, and the flags that say how to read --data or --future."
+            "--level, --quantiles, and the flags that say how to read --data or --future."
         )
-    kind = run.manifest.kind
-    if kind == "compare":
-        example = run.path / run.record(CompareRecord).results[0].runs[0]
-        raise RunError(f"{run.path} is a comparison. Name one of its trainings, such as {example}")
-    if kind == "fit":
-        from curvefit.formula.stored import predict_fit
-
-        return predict_fit(
-            run, request.data, request.at, request.steps, request.level, request.flags, monitor
-        )
-    if request.at:
-        raise ConfigError("--at evaluates a formula. A trained model goes on by --steps instead.")
-    return _forecast(run, request, monitor)
-
-
-def require_not_input(output: Path, run: Run, *inputs: str | None) -> None:
-    source = load_config(run).data.source if run.manifest.kind == "train" else None
-    if output.resolve() in {Path(one).resolve() for one in (source, *inputs) if one}:
-        raise ConfigError(f"-o {output} would overwrite the data. Name another file.")
-
-
-def _forecast(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
-    record, config = run.record(TrainRecord), load_config(run)
-    steps, level = request.steps or record.horizon, request.level or record.level
-    if request.data is None:
-        dataset = load_dataset(run)
-    else:
-        dataset = data_like(run, request.data, request.flags)
-        _check_history(dataset, record.window, monitor)
-    require_room(len(dataset.series), steps, "--steps")
-    longer = extended(dataset, steps, _known(run, dataset, request, steps))
-
-    model = load_model(run.path / REFIT if record.refit else run.path)
-    ids = [one.id for one in dataset.series]
-    if unknown := model.unknown_ids(ids):
-        monitor.note(unknown_ids_note(unknown, len(ids)))
-    forecast = roll(model, with_inputs(longer, config).series, steps)
-    if not np.isfinite(forecast).all():
-        step = int(np.argmin(np.isfinite(forecast).all(axis=0))) + 1
-        raise ModelError(
-            f"The forecast is not finite at step {step}. Ask for fewer --steps, or train with a "
-            "longer --horizon; 'curvefit diagnose' checks the model."
-        )
-
-    panel = Panel(with_inputs(dataset, config).series)
-    movement = Movement(panel, record.season, record.horizon)
-    calibration = load_calibration(run)
-    if request.data is not None and (own := _if_unlike(model, panel, movement, calibration, level)):
-        calibration = own
-        monitor.note(
-            f"{dataset.name} is unlike the run's data: the model errs far more on its history, so "
-            "the intervals are widened to those errors. Training on it may do better."
-        )
-    widths, warning = calibration.widths(level, steps), calibration.warning(level)
-    if steps > record.horizon:
-        held = f", and {listed(dataset.feature_names)} held" if dataset.feature_names else ""
-        monitor.note(f"Past the horizon of {record.horizon}, forecasts are fed back in{held}.")
-        if rolled := _rolled_calibration(run, record, config, steps):
-            later = rolled.widths(level, steps)[record.horizon :]
-            widths[record.horizon :] = np.maximum(later, widths[record.horizon - 1])
-            warning = warning or rolled.warning(level)
-    if warning:
-        monitor.note(warning)
-    lower, upper = bounds(panel, forecast, movement.before(panel.at(panel.lengths)) * widths)
-
-    frame = pd.DataFrame(
-        {
-            "x": dataset.step.shown(np.concatenate([one.x[-steps:] for one in longer.series])),
-            "prediction": forecast.ravel(),
-            "lower": lower.ravel(),
-            "upper": upper.ravel(),
-        }
-    )
-    if dataset.id_name is not None:
-        frame.insert(0, "id", np.repeat(ids, steps))
-    return frame
-
-
-def _check_history(dataset: Dataset, window: int, monitor: Monitor) -> None:
-    for note in dataset.notes:
-        monitor.note(note)
-    short = np.array([len(one) < window for one in dataset.series])
-    if short.any() and dataset.id_name is None:
-        raise DataError(
-            f"{dataset.name} has {len(dataset.series[0])} rows, but the run's window needs "
-            f"{window}. Give a longer history, or train with a shorter --window."
-        )
-    if short.any():
-        monitor.note(f"Shorter than the window of {window}, so padded: {named(dataset, short)}.")
-
-
-def _known(run: Run, dataset: Dataset, request: Request, steps: int) -> list[Floats]:
-    """The inputs that are known ahead, from `future` or else from the data file's last rows."""
-    names, reading = dataset.known_names, reading_like(run, request.flags)
-    if request.future is not None:
-        if not names:
-            raise ConfigError("This run has no --known inputs, so leave --future out.")
-        return future_inputs(open_table(request.future, reading), dataset, names, steps)
-    if not names:
-        return []
-    missing = (
-        f"The run needs {listed(names)} for the next {counted(steps, 'step')}. "
-        f"Give that with --future FILE, beside its {dataset.x_name}."
-    )
-    source = reading.source if request.data is None else request.data
-    if isinstance(source, str) and (source == SERIES or not Path(source).is_file()):
-        raise DataError(missing)
-    try:
-        return future_inputs(open_table(source, reading), dataset, names, steps)
-    except DataError as error:
-        raise DataError(f"{missing}\n{error}") from error
-
-
-def _if_unlike(
-    model: Predictor, panel: Panel, movement: Movement, stored: Calibration, level: float
-) -> Calibration | None:
-    """The errors on the history of new data, where the stored ones clearly do not describe it."""
-    windows = panel.windows(model.window, panel.lengths, model.horizon).sample(BACKTEST_ORIGINS)
-    if len(windows) < UNLIKE_WINDOWS:
-        return None
-    misses = model.forecast(windows) - windows.targets(model.horizon)
-    own = Calibration.of(windows, misses, movement.before(windows))
-    covered = np.sum(own.errors <= stored.widths(level, model.horizon))
-    expected = np.sum(~np.isnan(own.errors)) * level / 100
-    return own if covered < UNLIKE_COVERAGE * expected else None
-
-
-def _rolled_calibration(
-    run: Run, record: TrainRecord, config: Config, steps: int
-) -> Calibration | None:
-    """The errors of the scored model, rolled over the test rows. None where those are too few."""
-    dataset = with_inputs(load_dataset(run), config)
-    panel, split = Panel(dataset.series), split_rows(dataset, config.data)
-    held_out = int((panel.lengths - split.validation_end).max())
-    steps = min(steps, held_out // 2, BACKTEST_HORIZONS * record.horizon)
-    if steps <= record.horizon:
-        return None
-    windows = panel.windows(split.validation_end, panel.lengths, steps)
-    starts, misses = backtest(load_model(run.path), windows, steps, len(dataset.known_names))
-    movement = Movement(panel, record.season, record.horizon).before(starts)
-    return Calibration.of(starts, misses, movement)

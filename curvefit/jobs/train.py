@@ -1,24 +1,24 @@
 """Train one model on one dataset, or finish a training that was interrupted."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from curvefit.data.ingest.opening import open_data, with_source
+from curvefit.data.ingest.opening import with_source
 from curvefit.display import Stored, python_monitor
+from curvefit.forecasting.new_data import open_series
 from curvefit.forecasting.preparation import Prepared, prepare
+from curvefit.forecasting.request import Request, require_only_resume, resumable
 from curvefit.forecasting.results import TrainRecord
-from curvefit.forecasting.storage import load_config, save_config
-from curvefit.forecasting.training import train_into
+from curvefit.forecasting.storage import load_config, save_inputs
+from curvefit.forecasting.training.baselines import Baselines
+from curvefit.forecasting.training.run import train_into
 from curvefit.progress import Monitor
+from curvefit.report.saving import draw_run
 from curvefit.runs.catalogue import new_run, resumed_run
-from curvefit.runs.datasets import fingerprint, load_dataset, save_dataset
+from curvefit.runs.datasets import fingerprint, load_dataset
 from curvefit.runs.folder import Run
-from curvefit.settings.merge import resolve_config
-from curvefit.settings.schema import Config
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,51 +35,48 @@ def train(
     config: str | PathLike[str] | None = None,
     out: str | PathLike[str] | None = None,
     force: bool = False,
+    resume: str | PathLike[str] | None = None,
     **settings: Any,
 ) -> TrainResult:
     """Train `model` on a file, a generator's name, an array or a DataFrame, and store the run.
 
     `settings` are config keys without their section, such as `horizon=12` or `y="sales"`.
+    `resume` finishes a stopped run instead.
     """
-    resolved = resolve_config(Path(config) if config else None, settings | {"model": model})
-    return start_training(data, resolved, Path(out) if out else None, force, python_monitor())
+    if resume is not None:
+        require_only_resume(data=data, model=model, config=config, out=out, **settings)
+        return resume_training(resume, python_monitor())
+    request = Request.of(data, config, settings | {"model": model}, out, force)
+    return start_training(request, python_monitor())
 
 
-def start_training(
-    data: object | None, config: Config, out: Path | None, force: bool, monitor: Monitor
-) -> TrainResult:
-    prepared = prepare(open_data(data, config.data), with_source(config, data))
-    with training_run(prepared, out, force) as run, resumable(run, monitor):
-        record, _ = train_into(run, prepared, monitor)
-    return TrainResult(**vars(record), run=run.path)
-
-
-def resume_training(path: Path, monitor: Monitor) -> TrainResult:
-    with resumed_run(path, "train") as run, resumable(run, monitor):
-        if run.manifest.status == "done":
-            monitor.note(f"{run.path} was already finished.")
-        else:
-            train_into(run, prepare(load_dataset(run), load_config(run)), monitor)
+def start_training(request: Request, monitor: Monitor) -> TrainResult:
+    config = request.resolved()
+    dataset = open_series(request.data, config.data, request.future)
+    prepared = prepare(dataset, with_source(config, request.data))
+    with new_run(
+        "train",
+        f"{config.model.name} on {dataset.name}",
+        request.out,
+        request.force,
+        fingerprint(dataset),
+        inputs=lambda run: save_inputs(run, dataset, prepared.config),
+        reads=request.reads(),
+    ) as run:
+        _train(run, prepared, monitor)
     return TrainResult(**vars(run.record(TrainRecord)), run=run.path)
 
 
-@contextmanager
-def training_run(prepared: Prepared, out: Path | None, force: bool = False) -> Iterator[Run]:
-    """A new run that holds all that a resume needs."""
-
-    def inputs(run: Run) -> None:
-        save_dataset(run, prepared.dataset)
-        save_config(run, prepared.config)
-
-    title = f"{prepared.config.model.name} on {prepared.dataset.name}"
-    with new_run("train", title, out, force, fingerprint(prepared.dataset), inputs) as run:
-        yield run
+def resume_training(stopped: str | PathLike[str], monitor: Monitor) -> TrainResult:
+    with resumed_run(Path(stopped), "train", monitor) as run:
+        if run.manifest.status == "done":
+            monitor.note(f"{run.path} was already finished.")
+        else:
+            _train(run, prepare(load_dataset(run), load_config(run)), monitor)
+    return TrainResult(**vars(run.record(TrainRecord)), run=run.path)
 
 
-@contextmanager
-def resumable(run: Run, monitor: Monitor) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        monitor.note(f"Stopped. Continue with: curvefit {run.manifest.kind} --resume {run.path}")
-        raise
+def _train(run: Run, prepared: Prepared, monitor: Monitor) -> None:
+    with resumable(run, monitor):
+        train_into(run, prepared, Baselines.fit(prepared), monitor)
+    draw_run(run, monitor)

@@ -28,12 +28,12 @@ _TRAINING = (
 # user's file is better found before the work than after it.
 _USUAL = {
     "train": _TRAINING,
-    "forecast": _TRAINING,
+    "forecast": rf"{_COMMON}|(series|outlook)\.npz|parts/\d+/({_MODEL}|(part|chain)\.npz)",
     "compare": rf"{_COMMON}|report\.html|plan/(plan\.json|\d+/series\.npz)"
     rf"|trainings/[^/]+/({_TRAINING}|errors\.npz)",
     "fit": rf"{_COMMON}|series\.npz|predictions\.csv|model/curves\.json",
 }
-_FOLDERS = ("model", "refit", "checkpoints", "plan", "trainings")
+_FOLDERS = ("model", "refit", "checkpoints", "plan", "trainings", "parts")
 _held: set[Path] = set()
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import curvefit
 from curvefit.errors import ModelError
-from curvefit.jobs import compare as job
+from curvefit.forecasting.comparison import trainings as job
 
 
 def test_the_main_job_shows_the_collapse(cli):

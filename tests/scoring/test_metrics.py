@@ -42,8 +42,9 @@ def test_sums_over_chunks_equal_the_textbook_formulas(offset, size):
 def test_scores_keep_their_digits_at_the_ends_of_the_floats(size):
     actual, predicted = np.random.default_rng(1).normal(5, 1, (2, 20, 3))
     plain, extreme = (Tally(np.full(2, unit), np.full(2, 5 * unit)) for unit in (1.0, size))
-    plain.add(np.arange(20) % 2, actual, predicted)
-    extreme.add(np.arange(20) % 2, size * actual, size * predicted)
+    plain.add(np.arange(20) % 2, actual, predicted, (predicted - 1, predicted + 1))
+    bounds = size * (predicted - 1), size * (predicted + 1)
+    extreme.add(np.arange(20) % 2, size * actual, size * predicted, bounds)
     for right, found in [
         (plain.overall(), extreme.overall()),
         (plain.each()[1], extreme.each()[1]),

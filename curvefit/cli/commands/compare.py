@@ -44,24 +44,23 @@ def compare(
 
     from curvefit.cli import console
     from curvefit.forecasting.comparison.plan import Choices, parse_sweep
+    from curvefit.forecasting.request import Request
     from curvefit.jobs.compare import resume_comparison, start_comparison
     from curvefit.parallel import open_executor
     from curvefit.report.lookup import document_of
 
-    with console.terminal_monitor() as monitor, open_executor(jobs, scheduler) as executor:
+    with console.terminal_monitor() as monitor, open_executor(jobs, scheduler, monitor) as executor:
         if resume:
             result = resume_comparison(resume, executor, monitor)
         else:
-            swept = parse_sweep(sweep) if sweep else None
-            choices = Choices(models, data, config, given(flags), assignments, seeds, folds, swept)
-            result = start_comparison(choices, out, force, executor, monitor)
+            choices = Choices(models, seeds, folds, parse_sweep(sweep) if sweep else None)
+            request = Request(data, config, given(flags), assignments, out, force)
+            result = start_comparison(choices, request, executor, monitor)
     if as_json:
         console.print_json(result)
     else:
         console.show(document_of(result))
-        console.say(
-            "", f"Figure: {result.run / 'plot.png'}", f"Page:   {result.run / 'report.html'}"
-        )
+        console.say_files(Figure=result.run / "plot.png", Page=result.run / "report.html")
     if result.failures:
         raise click.ClickException(
             f"{len(result.failures)} of the trainings failed, and the others are kept. "

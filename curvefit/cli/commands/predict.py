@@ -18,10 +18,9 @@ from curvefit.cli.command import Command
     help="Continue this in place of the run's data. For a formula, its new x.",
 )
 @click.option("--steps", type=int, help="Rows to forecast.  [default: the run's horizon]")
-@click.option("--level", type=float, help="The interval's level, in percent.  [default: 90]")
-@click.option(
-    "--future", type=click.Path(readable=False), metavar="FILE", help="Future --known inputs."
-)
+@options.level_option
+@options.quantiles_option
+@options.future_option
 @click.option("--at", multiple=True, metavar="X", help="For a formula, an x to evaluate it at.")
 @options.output_option
 @options.column_options
@@ -32,22 +31,21 @@ def predict(
     data: str | None,
     steps: int | None,
     level: float | None,
+    quantiles: str | None,
     future: str | None,
     at: tuple[str, ...],
     output: Path | None,
     **flags: Any,
 ) -> None:
-    """Forecast past the end of the data, as CSV.
+    """Forecast past the end of the data, or evaluate a formula.
 
     RUN defaults to the latest.
     """
     from curvefit.cli import console
-    from curvefit.jobs.predict import Request, predict_run, require_not_input
+    from curvefit.jobs.predict import Request, predict_run
 
     chosen = console.chosen_run(run)
-    if output:
-        require_not_input(output, chosen, data, future)
-    request = Request(data, steps, level, future, at, options.given(flags))
+    request = Request(data, steps, level, future, at, quantiles, options.given(flags))
     with console.terminal_monitor() as monitor:
-        frame = predict_run(chosen, request, monitor)
+        frame = predict_run(chosen, request, output, monitor)
     console.write_rows(frame, output)

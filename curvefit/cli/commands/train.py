@@ -31,19 +31,19 @@ def train(
     DATA is a file, - for standard input, or a generator's name.
     """
     from curvefit.cli import console
+    from curvefit.forecasting.request import Request
     from curvefit.jobs.train import resume_training, start_training
     from curvefit.report.lookup import document_of
-    from curvefit.settings.merge import resolve_config
 
     with console.terminal_monitor() as monitor:
         if resume:
             require_only_resume()
             result = resume_training(resume, monitor)
         else:
-            settings = resolve_config(config, given(flags), assignments)
-            result = start_training(data, settings, out, force, monitor)
+            request = Request(data, config, given(flags), assignments, out, force)
+            result = start_training(request, monitor)
     if as_json:
         console.print_json(result)
         return
     console.show(document_of(result))
-    console.say("", f"Run:    {result.run}", f"Figure: {result.run / 'plot.png'}")
+    console.say_files(Run=result.run, Figure=result.run / "plot.png")

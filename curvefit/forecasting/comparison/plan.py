@@ -1,21 +1,22 @@
 """The trainings that a comparison is made of: datasets × models × swept values × folds × seeds."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from curvefit.data.ingest.opening import open_data, with_source
+from curvefit.data.ingest.opening import with_source
 from curvefit.data.series import Dataset
 from curvefit.errors import ConfigError
-from curvefit.forecasting.preparation import prepare
+from curvefit.forecasting.new_data import open_series
+from curvefit.forecasting.preparation import Prepared, prepare, with_declared_window, with_model
+from curvefit.forecasting.request import Request
 from curvefit.runs.catalogue import slug
 from curvefit.settings.config_file import parse_yaml
-from curvefit.settings.merge import changed, config_key, resolve_config
-from curvefit.settings.schema import Config
+from curvefit.settings.merge import changed, config_key
+from curvefit.settings.schema import Config, DataConfig
 
 # Together they show the collapse: a model can be perfect on the first and blind on the second.
 DEFAULT_CURVES = ("sine", "varying-peak")
@@ -29,10 +30,6 @@ class Choices:
     """What the user asked to compare. `sweep` is a config key and the values to try."""
 
     models: Sequence[str]
-    data: object | None = None
-    config: Path | None = None
-    flags: Mapping[str, Any] | None = None
-    assignments: Sequence[str] = ()
     seeds: int = 1
     folds: int = 1
     sweep: tuple[str, Sequence[Any]] | None = None
@@ -64,6 +61,24 @@ class Plan:
         return section != "data" or key in ("window", "calendar", "feature", "known")
 
 
+class Splits:
+    """A plan's datasets, each prepared once for each way in which the trainings divide it."""
+
+    def __init__(self, datasets: Sequence[Dataset] = ()) -> None:
+        self.datasets = list(datasets)
+        self._prepared: dict[tuple[int, DataConfig], Prepared] = {}
+
+    def of(self, dataset: int, config: Config) -> Prepared:
+        """Its config has the data's choices filled in. The rest of that is not `config`'s."""
+        key = (dataset, with_declared_window(config).data)
+        if key not in self._prepared:
+            prepared = replace(prepare(self.datasets[dataset], config), chosen=())
+            self._prepared[key] = self._prepared.setdefault(
+                (dataset, prepared.config.data), prepared
+            )
+        return self._prepared[key]
+
+
 def parse_sweep(text: str) -> tuple[str, list[Any]]:
     """`model.levels=1,2,4` as the key and its values."""
     key, _, values = text.partition("=")
@@ -72,11 +87,10 @@ def parse_sweep(text: str) -> tuple[str, list[Any]]:
     return key.strip(), [parse_yaml(value, "--sweep")[0] for value in values.split(",")]
 
 
-def make_plan(choices: Choices) -> tuple[Plan, list[Dataset]]:
+def make_plan(choices: Choices, request: Request) -> tuple[Plan, Splits]:
     """Every config is checked against its data here, before any training starts."""
-    base = resolve_config(choices.config, choices.flags, choices.assignments)
-    sources = [choices.data]
-    if choices.data is None and base.data.source is None:
+    sources = [request.data]
+    if request.data is None and request.resolved().data.source is None:
         sources = list(DEFAULT_CURVES)
     key, values = choices.sweep or (None, [None])
     sweep = key and ".".join(config_key(key))
@@ -90,17 +104,15 @@ def make_plan(choices: Choices) -> tuple[Plan, list[Dataset]]:
     models, values = list(dict.fromkeys(choices.models)), list(dict.fromkeys(values))
     _check_size(len(sources) * len(models) * len(values), choices)
 
-    datasets: dict[tuple[int, str], Dataset] = {}
+    splits, readings = Splits(), dict[tuple[int, str], int]()
     trainings: list[Training] = []
     for (number, source), model, value in product(enumerate(sources), models, values):
         swept = {sweep: value} if sweep else {}
-        config = resolve_config(
-            choices.config, choices.flags, choices.assignments, {"model.name": model} | swept
-        )
+        config = request.resolved({"model.name": model} | swept)
         reading = (number, config.data.model_dump_json(exclude=SAME_ROWS))
-        if reading not in datasets:
-            datasets[reading] = open_data(source, config.data)
-        dataset, index = datasets[reading], list(datasets).index(reading)
+        if (index := readings.setdefault(reading, len(readings))) == len(splits.datasets):
+            splits.datasets.append(open_series(source, config.data, request.future))
+        dataset = splits.datasets[index]
         # No forecast past the end is reported, so a refit is made only when asked for.
         config = changed(
             with_source(config, source), training={"refit": bool(config.training.refit)}
@@ -108,13 +120,14 @@ def make_plan(choices: Choices) -> tuple[Plan, list[Dataset]]:
         label = f"{model} {sweep.partition('.')[2]}={value}" if sweep else model
         for fold in range(1, choices.folds + 1):
             folded = changed(config, data={"fold": (fold, choices.folds)})
-            prepared = prepare(dataset, folded if choices.folds > 1 else config)
+            data = splits.of(index, folded if choices.folds > 1 else config).config.data
+            resolved = with_model(config.model_copy(update={"data": data}))
             for seed in range(config.training.seed, config.training.seed + choices.seeds):
                 name = f"{len(trainings) + 1:03}-{slug(dataset.name)}-{slug(label)}"
-                seeded = changed(prepared.config, training={"seed": seed % 2**31})
+                seeded = changed(resolved, training={"seed": seed % 2**31})
                 trainings.append(Training(f"trainings/{name}", index, label, value, seeded))
-    plan = Plan(len(datasets), choices.seeds, choices.folds, sweep, tuple(trainings))
-    return plan, list(datasets.values())
+    plan = Plan(len(readings), choices.seeds, choices.folds, sweep, tuple(trainings))
+    return plan, splits
 
 
 def _check_size(variants: int, choices: Choices) -> None:

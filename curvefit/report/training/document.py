@@ -41,6 +41,7 @@ def training_document(record: TrainRecord, stored: Callable[[], StoredTraining])
         answer=list(_answer(record, doubtful)),
         figure=lambda ids: _figure(stored(), ids),
         trust=[*trust, Facts(list(_findings(record)))],
+        warnings=record.warnings,
         details=lambda: _details(stored(), doubtful),
         notes=record.notes,
         method=list(_method(record)),

@@ -1,12 +1,13 @@
 """The figure of one training."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from curvefit.data.series import Dataset
 from curvefit.errors import DataError, suggestion
 from curvefit.forecasting.results import TrainRecord
 from curvefit.forecasting.stored import StoredTraining
@@ -27,8 +28,9 @@ MOST_SERIES = 12
 @styled()
 def training_figure(stored: StoredTraining, ids: Sequence[str] = ()) -> Figure:
     """The series in `ids`, or else the best, median and worst, or the only one."""
-    shown = _chosen(stored, ids)
     record = stored.record
+    chosen = chosen_series(stored.dataset, record.series, ids)
+    shown = [(Curve.of(stored, index), rank) for index, rank in chosen]
     title = f"{record.model} on {record.dataset}"
     alone = shown[0][0].series.id if len(shown) == 1 < len(stored.dataset.series) else None
     subtitle = _subtitle(record) if alone is None else _series_subtitle(record, alone)
@@ -44,9 +46,11 @@ def training_figure(stored: StoredTraining, ids: Sequence[str] = ()) -> Figure:
     return sheet.figure
 
 
-def _chosen(stored: StoredTraining, ids: Sequence[str]) -> list[tuple[Curve, str]]:
-    """Each curve to draw, with its rank in a word."""
-    index = {series.id: place for place, series in enumerate(stored.dataset.series)}
+def chosen_series(
+    dataset: Dataset, errors: Mapping[str, Errors], ids: Sequence[str]
+) -> list[tuple[int, str]]:
+    """The index of each series to draw, with its rank in a word."""
+    index = {series.id: place for place, series in enumerate(dataset.series)}
     for id_ in ids:
         if id_ not in index:
             hint = suggestion(id_, index)
@@ -60,10 +64,10 @@ def _chosen(stored: StoredTraining, ids: Sequence[str]) -> list[tuple[Curve, str
         )
     chosen = (
         dict.fromkeys(ids, "")
-        or scores.telling_series(stored.record.series)
+        or scores.telling_series(errors)
         or dict.fromkeys(list(index)[:3], "")
     )
-    return [(Curve.of(stored, index[id_]), rank) for id_, rank in chosen.items()]
+    return [(index[id_], rank) for id_, rank in chosen.items()]
 
 
 def _draw_one(sheet: Sheet, stored: StoredTraining, curve: Curve) -> None:

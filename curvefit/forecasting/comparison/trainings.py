@@ -1,0 +1,115 @@
+"""A comparison's trainings, on any executor. Each becomes a run inside the comparison's."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from curvefit.data.storage import SERIES
+from curvefit.errors import ConfigError, ModelError
+from curvefit.forecasting.comparison.plan import Plan, Splits, Training
+from curvefit.forecasting.comparison.standings import LOSSES
+from curvefit.forecasting.preparation import Prepared
+from curvefit.forecasting.results import Failure, TrainRecord
+from curvefit.forecasting.storage import files_in, keep_files, load_config, save_config
+from curvefit.forecasting.training.baselines import Baselines
+from curvefit.forecasting.training.run import train_into
+from curvefit.parallel import Executor, TaskFailure
+from curvefit.progress import Monitor
+from curvefit.runs.catalogue import new_run
+from curvefit.runs.datasets import fingerprint
+from curvefit.runs.folder import Run
+from curvefit.settings.merge import changed
+from curvefit.settings.schema import DataConfig
+
+# The settings that name a file which a worker must read.
+FILES = {"model": {"vectors", "attributes"}, "data": {"events"}}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a worker is sent once: each split with its baselines, and files' bytes by their path."""
+
+    splits: Mapping[tuple[int, DataConfig], tuple[Prepared, Baselines]]
+    fingerprints: Sequence[str]
+    files: Mapping[str, bytes]
+
+
+def data_file(index: int) -> str:
+    return f"plan/{index}/{SERIES}"
+
+
+def train_the_rest(
+    run: Run, plan: Plan, splits: Splits, executor: Executor, monitor: Monitor
+) -> list[Failure]:
+    """Those that have no folder yet."""
+    waiting = [one for one in plan.trainings if not (run.path / one.folder).exists()]
+    done, total = len(plan.trainings) - len(waiting), len(plan.trainings)
+    if done:
+        monitor.note(f"Keeping the {done} of {total} trainings that were finished.")
+    # Like networks follow one another, so that a worker compiles each of them once.
+    waiting.sort(key=lambda one: one.label)
+    monitor.advance("Trainings", done, total)
+    failures = []
+    for index, outcome in executor.map(train_apart, _inputs(waiting, splits, executor), waiting):
+        training, done = waiting[index], done + 1
+        name = splits.datasets[training.dataset].name
+        if isinstance(outcome, TaskFailure):
+            failures.append(Failure(training.folder, outcome.error))
+        else:
+            data = (run.path / data_file(training.dataset)).read_bytes()
+            keep_files(run, training.folder, outcome | {SERIES: data})
+            for note in Run(run.path / training.folder).record(TrainRecord).notes:
+                monitor.note(f"{name}: {note}")
+        monitor.advance("Trainings", done, total, f"{training.label} on {name}")
+    failures.sort(key=lambda failure: failure.run)
+    if len(failures) == total:
+        raise ModelError(f"Every training failed. The first: {failures[0].error}")
+    return failures
+
+
+def train_apart(inputs: Inputs, training: Training) -> dict[str, bytes]:
+    """One training, on any machine. Gives its run's files, but for the data that the caller has."""
+    shared, baselines = inputs.splits[training.dataset, training.config.data]
+    paths, config = _paths(training), training.config
+    with TemporaryDirectory(prefix="curvefit-") as scratch:
+        for section, keys in paths.items():
+            for key, path in keys.items():
+                copy = Path(scratch, key, Path(path).name)
+                copy.parent.mkdir()
+                copy.write_bytes(inputs.files[path])
+                config = changed(config, **{section: {key: str(copy)}})
+        title = f"{config.model.name} on {shared.dataset.name}"
+        marked = inputs.fingerprints[training.dataset]
+        with new_run("train", title, Path(scratch, "run"), fingerprint=marked) as run:
+            _, losses = train_into(run, replace(shared, config=config), baselines, Monitor())
+            run.write_arrays(LOSSES, {"losses": losses})
+            save_config(run, changed(load_config(run), **paths))
+        return files_in(run.path)
+
+
+def fit_baselines(splits: Sequence[Prepared], index: int) -> Baselines:
+    # A copy, so that the inputs that it builds are not kept, and sent on with the trainings.
+    return Baselines.fit(replace(splits[index]))
+
+
+def _inputs(trainings: Sequence[Training], splits: Splits, executor: Executor) -> Inputs:
+    needed = {(t.dataset, t.config.data): splits.of(t.dataset, t.config) for t in trainings}
+    keys, prepared, fitted = list(needed), list(needed.values()), {}
+    for index, baselines in executor.map(fit_baselines, prepared, range(len(keys))):
+        if isinstance(baselines, TaskFailure):
+            raise ModelError(f"The baselines could not be fitted: {baselines.error}")
+        fitted[keys[index]] = prepared[index], baselines
+    paths = {path for one in trainings for keys in _paths(one).values() for path in keys.values()}
+    try:
+        files = {path: Path(path).read_bytes() for path in paths}
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot read {error.filename}: {error.strerror}. "
+            "Check model.vectors, model.attributes and --events."
+        ) from error
+    return Inputs(fitted, [fingerprint(one) for one in splits.datasets], files)
+
+
+def _paths(training: Training) -> dict[str, dict[str, str]]:
+    return training.config.model_dump(include=FILES, exclude_none=True)  # type: ignore[arg-type]

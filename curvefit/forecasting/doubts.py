@@ -1,0 +1,115 @@
+"""The warnings that a forecast or a training can earn. Each is a sentence, or None."""
+
+import numpy as np
+
+from curvefit.data.arrays import Bools, Floats
+from curvefit.data.series import Dataset, Series
+from curvefit.forecasting.preparation import named
+from curvefit.scoring.metrics import Errors
+from curvefit.text import counted, number, percent
+
+# Coverage is far from its level when it is off by the first, or by the second where that is more
+# than chance: this many standard errors.
+FAR_OFF, OFF, STANDARD_ERRORS = 0.15, 0.05, 2.5
+# The baseline did better when the MAE is this many times its own. Less is a tie.
+BEATEN = 1.02
+# Errors below this share of the values are rounding.
+EXACT = 1e-6
+# The latest stretch is unlike the rest when it changes this many times as much as the usual
+# stretch and as the liveliest one, or as little. It takes some stretches to know what is usual.
+OVER_USUAL, OVER_LIVELIEST, FEWEST_STRETCHES = 3.0, 1.5, 5
+SHORTEST_STRETCH = 4
+# A forecast may pass the history's range by this many times that range, and by more the further
+# it reaches: twice as fast as the history moved.
+PLAUSIBLE, PLAUSIBLE_PACE = 1.0, 2.0
+
+
+def coverage_is_off(errors: Errors | None, level: float, evidence: float) -> str | None:
+    """`evidence` is what the scored values are worth in independent errors."""
+    if errors is None or errors.coverage is None or _is_exact(errors):
+        return None
+    share = level / 100
+    chance = STANDARD_ERRORS * np.sqrt(share * (1 - share) / max(evidence, 1))
+    if abs(errors.coverage - share) <= min(FAR_OFF, max(OFF, chance)):
+        return None
+    held = f"The {level:g}% interval held {percent(errors.coverage)} of the values it was tried on"
+    if errors.coverage < share:
+        return f"{held}, so expect more of the future outside it than its level says."
+    return f"{held}, so it may be wider than it need be."
+
+
+def baseline_did_better(errors: Errors | None, baseline: Errors | None, season: int) -> str | None:
+    if not errors or not baseline or errors.mae is None or baseline.mae is None:
+        return None
+    if errors.mae <= BEATEN * baseline.mae or _is_exact(errors):
+        return None
+    repeated = "season" if season > 1 else "value"
+    return (
+        f"The seasonal baseline, which repeats the last {repeated}, did better on the recent past: "
+        f"its MAE was {number(baseline.mae)} against {number(errors.mae)}."
+    )
+
+
+def recent_past_differs(dataset: Dataset, season: int, horizon: int) -> str | None:
+    rows = int(np.median([len(one) for one in dataset.series]))
+    stretch = max(min(max(horizon, season), rows // (2 * FEWEST_STRETCHES)), SHORTEST_STRETCH)
+    differs = np.array([_ends_differently(one, season, stretch) for one in dataset.series])
+    if not differs.any():
+        return None
+    return (
+        f"The recent past{_whose(dataset, differs)} is unlike the rest: within the last "
+        f"{counted(2 * stretch, 'row')} it changes far more, or far less, than it ever did. "
+        "Check those rows, since the earlier ones may say little of what comes next."
+    )
+
+
+def implausible(dataset: Dataset, forecast: Floats) -> str | None:
+    """`forecast` is `(series, steps)`. A row of NaN is a series that was not forecast."""
+    if not forecast.size:
+        return None
+    low, high, rows = np.array([(s.y.min(), s.y.max(), len(s)) for s in dataset.series]).T
+    span = np.maximum(high - low, 0.01 * np.maximum(np.abs(low), np.abs(high)))
+    room = span * (PLAUSIBLE + PLAUSIBLE_PACE * forecast.shape[1] / rows)
+    over = np.maximum(forecast - high[:, None], low[:, None] - forecast)
+    wild = (over > np.where(span > 0, room, EXACT)[:, None]).any(axis=1)
+    if not wild.any():
+        return None
+    first = int(np.argmax(wild))
+    reached = forecast[first, np.nanargmax(over[first])]
+    subject = dataset.series[first].id if dataset.id_name else "it"
+    return (
+        f"The forecast{_whose(dataset, wild)} leaves any plausible range: {subject} reaches "
+        f"{number(reached)}, where the history lies between {number(low[first])} and "
+        f"{number(high[first])}. Try a shorter --horizon, or --limits."
+    )
+
+
+def _is_exact(errors: Errors) -> bool:
+    return errors.mae == 0 or (errors.wape is not None and errors.wape < EXACT)
+
+
+def _whose(dataset: Dataset, chosen: Bools) -> str:
+    return f" of {named(dataset, chosen, 3)}" if dataset.id_name else ""
+
+
+def _ends_differently(series: Series, season: int, stretch: int) -> bool:
+    """By the mean change over a season in each stretch. What only grows with the level is alike."""
+    y = series.y[series.observed] if season == 1 else series.y
+    lag = season if len(y) >= season + (FEWEST_STRETCHES + 2) * stretch else 1
+    count = (len(y) - lag) // stretch
+    if count < FEWEST_STRETCHES + 2:
+        return False
+    rows = count * stretch
+    changes = np.abs(y[lag:] - y[:-lag])[-rows:].reshape(count, stretch).mean(axis=1)
+    levels = np.abs(y[:-lag])[-rows:].reshape(count, stretch).mean(axis=1)
+    changes[changes <= EXACT * EXACT * levels] = 0
+    measures = [changes, changes / levels] if y.min() > 0 else [changes]
+    return all(map(_stands_out, measures))
+
+
+def _stands_out(changes: Floats) -> bool:
+    earlier, recent = changes[:-2], changes[-2:]
+    usual = np.median(earlier)
+    livelier = recent.max() > max(OVER_USUAL * usual, OVER_LIVELIEST * earlier.max())
+    calmer = recent[-1] * OVER_USUAL**2 < usual and recent[-1] * OVER_USUAL < earlier.min()
+    return bool(livelier or calmer)

@@ -1,0 +1,163 @@
+"""The forecast of one part: some hundreds of series, so that a worker's memory stays flat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from curvefit.data.arrays import Ints
+from curvefit.data.series import Dataset
+from curvefit.data.task import Task
+from curvefit.data.windows import Panel, Windows
+from curvefit.errors import ModelError
+from curvefit.forecasting.chain import Chain
+from curvefit.forecasting.continuation import extended
+from curvefit.forecasting.outlook import Backtest, Outlook, first_steps, interval
+from curvefit.forecasting.pipeline.calibration import (
+    SHARES,
+    conformity_scores,
+    floored,
+    inflated,
+    with_quantiles,
+)
+from curvefit.forecasting.pipeline.origins import Fold, backtest_task, rolling_folds, whole_task
+from curvefit.forecasting.pipeline.plan import Plan
+from curvefit.models.distribution import Distribution
+from curvefit.models.protocol import Fitted, Forecaster
+from curvefit.models.registry import fit_model
+from curvefit.progress import Monitor
+from curvefit.scoring.inflation import Inflation, learn_inflation
+
+
+@dataclass(frozen=True)
+class Issued:
+    """All that stands between a plan for the known inputs and a forecast.
+
+    `base` is the models' forecast, before the chain puts the known effects back.
+    """
+
+    chain: Chain
+    base: Distribution
+    inflation: Inflation
+
+    def forecast(self, ahead: Dataset, steps: int) -> tuple[Distribution, list[str]]:
+        """Of the last `steps` rows of `ahead`, which hold the plan. With the doubts about it."""
+        panel = Panel(ahead.series)
+        windows = panel.at(panel.lengths - steps)
+        raw = self.chain.backward(first_steps(self.base, steps), ahead, windows)
+        inflation = replace(self.inflation, cells=self.inflation.cells[:, :steps])
+        forecast = _finished(raw, inflation, self.chain, ahead, windows)
+        return forecast, self.chain.warnings(ahead, windows)
+
+
+@dataclass(frozen=True)
+class Learned:
+    """What a backtest settles. An update keeps it."""
+
+    model: Forecaster
+    inflation: Inflation
+    backtest: Backtest
+    choice: str | None = None
+
+
+@dataclass(frozen=True)
+class PartForecast:
+    learned: Learned
+    issued: Issued
+    outlook: Outlook
+    warnings: Sequence[str]
+
+
+def forecast_part(
+    dataset: Dataset, plan: Plan, monitor: Monitor, earlier: Learned | None = None
+) -> PartForecast:
+    """Given `earlier`, there is no backtest: its choices forecast from the new end."""
+    lengths = np.array([len(one) for one in dataset.series])
+    ahead = extended(dataset, plan.horizon)
+    end = Fold.at(ahead, np.arange(len(lengths)), lengths, plan)
+    for note in end.chain.notes:
+        monitor.note(note)
+    inputs = end.for_models(plan)
+    whole = whole_task(inputs, lengths, plan)
+
+    level = plan.config.training.level
+    learned = _carried(earlier, end, level) if earlier else _backtested(end, whole, plan, monitor)
+    model = learned.model.refit(whole, monitor)
+    future = Panel(inputs.series).at(lengths)
+    base = with_quantiles(model.distribution(future), future, plan.season)
+    issued = Issued(end.chain, base, learned.inflation)
+    forecast, warnings = issued.forecast(ahead, plan.horizon)
+    if not np.isfinite(interval(forecast, level)).all():
+        raise ModelError("The forecast is not finite. Try a shorter --horizon.")
+    outlook = Outlook(forecast, learned.backtest)
+    return PartForecast(replace(learned, model=model), issued, outlook, warnings)
+
+
+def _backtested(end: Fold, whole: Task, plan: Plan, monitor: Monitor) -> Learned:
+    """Each origin's interval is calibrated on the errors before it, and the end's on them all."""
+    config, lengths = plan.config, end.windows.origin
+    folds = rolling_folds(end.dataset, lengths, plan)
+    which = np.concatenate([lengths[:0], *(fold.which for fold in folds)])
+    origin = np.concatenate([lengths[:0], *(fold.windows.origin for fold in folds)])
+    paths = Windows(end.windows.panel, which, origin)
+    actual = paths.targets(plan.horizon)
+    irregular = end.chain.irregular(end.dataset, paths, plan.horizon)
+
+    task = backtest_task(whole, folds, irregular, plan)
+    fitted = fit_model(task, config.model, config.training, monitor)
+    raw = _at_origins(fitted, task, folds)
+    scores = np.empty((0, plan.horizon, len(SHARES)))
+    if raw:
+        scores = conformity_scores(Distribution.joined(raw), np.where(irregular, np.nan, actual))
+
+    figures = [np.empty((3, 0, plan.horizon))]
+    for fold, forecast in zip(folds, raw, strict=True):
+        before = np.zeros_like(lengths)
+        before[fold.which] = fold.windows.origin
+        inflation = _of_series(learn_inflation(scores, SHARES, which, origin, before), fold.which)
+        told = _finished(forecast, inflation, fold.chain, fold.dataset, fold.windows)
+        figures.append(np.array([told.mean, *interval(told, config.training.level)]))
+    prediction, lower, upper = np.concatenate(figures, axis=1)
+    backtest = Backtest(which, origin, actual, prediction, lower, upper, irregular)
+    inflation = learn_inflation(scores, SHARES, which, origin, lengths)
+    return Learned(fitted.model, inflation, backtest, fitted.choice)
+
+
+def _at_origins(fitted: Fitted, task: Task, folds: Sequence[Fold]) -> list[Distribution]:
+    """For each fold, in y's own terms. A blend has made these already, to weigh its members."""
+    if (origins := task.origins) is None:
+        return []
+    held_out = fitted.held_out
+    made = held_out is not None and held_out.windows is origins
+    forecast = held_out.distribution if held_out and made else fitted.model.distribution(origins)
+    forecast = with_quantiles(forecast, origins, task.season)
+    ends = np.cumsum([len(fold.which) for fold in folds])
+    return [
+        fold.backward(forecast[end - len(fold.which) : end])
+        for fold, end in zip(folds, ends, strict=True)
+    ]
+
+
+def _carried(earlier: Learned, end: Fold, level: float) -> Learned:
+    """The earlier backtest against today's rows. Those that are new to it adjust the intervals."""
+    old, horizon = earlier.backtest, earlier.backtest.actual.shape[1]
+    paths = Windows(end.windows.panel, old.which, old.origin)
+    irregular = end.chain.irregular(end.dataset, paths, horizon)
+    backtest = replace(old, actual=paths.targets(horizon), irregular=irregular)
+    errors = np.where(np.isnan(old.actual), backtest.residuals, np.nan)
+    side = np.where(errors > 0, old.upper - old.prediction, old.prediction - old.lower)
+    scores = np.abs(errors) / np.where(side > 0, side, np.nan)
+    news = learn_inflation(
+        scores[..., None], np.array([level / 100]), old.which, old.origin, end.windows.origin
+    )
+    return replace(earlier, inflation=earlier.inflation * news, backtest=backtest)
+
+
+def _of_series(inflation: Inflation, which: Ints) -> Inflation:
+    return replace(inflation, cells=inflation.cells[which])
+
+
+def _finished(
+    raw: Distribution, inflation: Inflation, chain: Chain, dataset: Dataset, windows: Windows
+) -> Distribution:
+    return chain.finish(floored(inflated(raw, inflation), windows), dataset, windows)

@@ -1,0 +1,62 @@
+"""A stored forecast asked again: at another level, under another plan, or of other data."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from curvefit.data.series import Dataset
+from curvefit.forecasting.continuation import extended
+from curvefit.forecasting.outlook import Outlook, first_steps
+from curvefit.forecasting.pipeline.batches import forecast_parts, split_into_parts
+from curvefit.forecasting.pipeline.plan import plan_forecast
+from curvefit.forecasting.pipeline.stored import StoredForecast
+from curvefit.forecasting.prediction import Asked, Prediction
+from curvefit.forecasting.preparation import some_series
+from curvefit.progress import Monitor
+from curvefit.settings.merge import changed
+
+
+def predict_stored(
+    stored: StoredForecast, dataset: Dataset, is_new: bool, asked: Asked, monitor: Monitor
+) -> Prediction:
+    """`dataset` is the run's own, perhaps with another plan, unless it `is_new`."""
+    if is_new or asked.steps > stored.record.horizon:
+        outlook = _anew(stored, dataset, is_new, asked, monitor)
+    elif dataset is stored.dataset:
+        outlook = stored.outlook
+    else:
+        outlook = _scenario(stored, dataset, asked.steps, monitor)
+    return Prediction.of(dataset, outlook, asked)
+
+
+def _scenario(stored: StoredForecast, dataset: Dataset, steps: int, monitor: Monitor) -> Outlook:
+    """No model runs: the chain puts the plan's effects onto what the models forecast."""
+    old = first_steps(stored.outlook.future, steps)
+    assert old.quantiles is not None
+    mean, quantiles = old.mean.copy(), old.quantiles.copy()
+    for part in stored.parts:
+        ahead = extended(some_series(dataset, part.series), steps)
+        forecast, warnings = part.issued.forecast(ahead, steps)
+        mean[part.series], quantiles[part.series] = forecast.mean, forecast.quantiles
+        for warning in warnings:
+            monitor.note(warning)
+    return replace(stored.outlook, future=replace(old, mean=mean, quantiles=quantiles))
+
+
+def _anew(
+    stored: StoredForecast, dataset: Dataset, is_new: bool, asked: Asked, monitor: Monitor
+) -> Outlook:
+    """An interval is worth only the backtest behind it, so that is made again too."""
+    config = changed(stored.config, data={"horizon": asked.steps}, training={"level": asked.level})
+    plan = plan_forecast(dataset, config, "--steps")
+    subject = dataset.name if is_new else f"past the horizon of {stored.record.horizon}"
+    for note in (
+        *(dataset.notes if is_new else ()),
+        f"Forecasting {subject} takes a new backtest.",
+    ):
+        monitor.note(note)
+    parts = split_into_parts(dataset, np.arange(len(dataset.series)))
+    gathered = forecast_parts(dataset, parts, plan, None, monitor)
+    for warning in (*gathered.warnings, *(f"{id_}: {e}" for id_, e in gathered.failures.items())):
+        monitor.note(warning)
+    return gathered.outlook

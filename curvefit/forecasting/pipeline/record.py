@@ -1,0 +1,119 @@
+"""A forecast's record: its backtest's scores beside the naive baselines', and its warnings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from curvefit.data.series import Dataset
+from curvefit.data.windows import Panel, Windows
+from curvefit.diagnosis.findings import Diagnosis
+from curvefit.forecasting import doubts
+from curvefit.forecasting.evaluation import Scorer
+from curvefit.forecasting.outlook import Outlook
+from curvefit.forecasting.pipeline.batches import Gathered
+from curvefit.forecasting.pipeline.plan import Plan, dataset_steps
+from curvefit.forecasting.preparation import named
+from curvefit.forecasting.results import ForecastRecord
+from curvefit.models.naive import LAST, SEASONAL, Naive
+from curvefit.scoring.inflation import independent_errors, pooled_errors
+from curvefit.text import counted, listed, percent
+
+# With fewer independent errors, not even one is expected outside a 90% interval.
+FEWEST_ERRORS = 10
+MOST_PART_WARNINGS = 5
+
+
+def forecast_record(dataset: Dataset, plan: Plan, gathered: Gathered) -> ForecastRecord:
+    config, outlook, backtest = plan.config, gathered.outlook, gathered.outlook.backtest
+    scorer = Scorer(Windows(Panel(dataset.series), backtest.which, backtest.origin), plan.season)
+    tally = scorer.tally()
+    tally.add(
+        backtest.which, backtest.actual, backtest.prediction, (backtest.lower, backtest.upper)
+    )
+    errors, each = tally.overall(), tally.each() if dataset.id_name else {}
+    naive = {LAST.name: 1, SEASONAL.name: plan.season}
+    baselines = {
+        name: scored
+        for name, season in naive.items()
+        if (scored := scorer.errors(Naive(season, plan.horizon, season)))
+    }
+
+    scored_targets = ~np.isnan(backtest.actual)
+    evidence = pooled_errors(
+        independent_errors(backtest.which, backtest.origin, scored_targets, len(dataset.series))
+    )
+    beaten = doubts.baseline_did_better(errors, baselines.get(SEASONAL.name), plan.season)
+    warnings = [
+        _failed(gathered.failures),
+        doubts.implausible(dataset, outlook.future.mean),
+        beaten,
+        doubts.coverage_is_off(errors, config.training.level, evidence),
+        doubts.recent_past_differs(dataset, plan.season, plan.horizon),
+        _thin_backtest(dataset, outlook, evidence),
+        *_first_few(gathered.warnings),
+    ]
+    diagnosis = Diagnosis("poor", beaten) if beaten else Diagnosis("healthy", "No fault was found.")
+    return ForecastRecord(
+        model=config.model.name,
+        dataset=dataset.name,
+        window=config.data.window or 1,
+        horizon=plan.horizon,
+        season=plan.season,
+        level=config.training.level,
+        test_windows=len(backtest),
+        test=errors,
+        baselines=baselines,
+        series={dataset.series[index].id: own for index, own in each.items()},
+        peak_response=None,
+        verdict=diagnosis.verdict,
+        diagnosis=diagnosis,
+        refit=True,
+        choice=gathered.choice,
+        notes=tuple(dict.fromkeys([*plan.notes, *gathered.notes])),
+        warnings=tuple(filter(None, warnings)),
+        failures=gathered.failures,
+    )
+
+
+def headline(dataset: Dataset, record: ForecastRecord) -> str:
+    parts = [dataset_steps(dataset, record.horizon)]
+    if record.test and record.test.wape is not None:
+        parts.append(f"WAPE {percent(record.test.wape, 1)}")
+    return ", ".join(parts + [counted(len(record.warnings), "warning")] * bool(record.warnings))
+
+
+def _failed(failures: dict[str, str]) -> str | None:
+    if not failures:
+        return None
+    ids = list(failures)
+    shown = ids[:5] + ([f"{len(ids) - 5:,} more"] if len(ids) > 5 else [])
+    return f"No forecast could be made for {listed(shown)}. {ids[0]}: {failures[ids[0]]}"
+
+
+def _thin_backtest(dataset: Dataset, outlook: Outlook, evidence: float) -> str | None:
+    """Where the history is too short to show what the forecast is worth."""
+    backtest, horizon = outlook.backtest, outlook.future.mean.shape[1]
+    rows = counted(int(np.median([len(one) for one in dataset.series])), "row")
+    if not len(backtest):
+        return f"With only {rows}, the method could not be tried on the past: take it as a guess."
+    tried = int(np.flatnonzero(~np.isnan(backtest.actual).all(axis=0)).max(initial=-1)) + 1
+    if tried < horizon:
+        return (
+            f"With only {rows}, the method was tried no further than "
+            f"{dataset_steps(dataset, tried)} ahead. Take the forecast and its interval as rough, "
+            "the more so beyond that."
+        )
+    if evidence < FEWEST_ERRORS and len(dataset.series[0]) < 4 * FEWEST_ERRORS + 2 * horizon:
+        return (
+            f"With only {rows}, the backtest is short. Take its scores and the interval as rough."
+        )
+    untried = np.bincount(backtest.which, minlength=len(dataset.series)) == 0
+    if (untried := untried & ~np.isnan(outlook.future.mean[:, 0])).any():
+        return f"Too short for a backtest, so take these as rough: {named(dataset, untried, 5)}."
+    return None
+
+
+def _first_few(warnings: Sequence[str]) -> list[str]:
+    more = len(warnings) - MOST_PART_WARNINGS
+    rest = [f"{counted(more, 'more warning')} of these kinds concern other series."]
+    return [*warnings[:MOST_PART_WARNINGS], *(rest if more > 0 else [])]

@@ -1,0 +1,133 @@
+"""A forecast in words: what comes next, then how well the same method did on the recent past."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from curvefit.data.labels import in_own_columns
+from curvefit.forecasting.pipeline.plan import dataset_steps
+from curvefit.forecasting.pipeline.stored import StoredForecast
+from curvefit.forecasting.prediction import Prediction
+from curvefit.forecasting.preparation import some_series
+from curvefit.models.naive import SEASONAL
+from curvefit.report import scores, series
+from curvefit.report.cells import frame_table
+from curvefit.report.document import Block, Cell, Document, Facts, Heading, Paragraph, Table
+from curvefit.runs.folder import Run
+from curvefit.text import counted, percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+COLUMNS = ("WAPE", "Bias", "MAE", "MASE", "Coverage")
+# The answer shows the first rows of a few series. A page lists more below.
+MOST_ROWS_SHOWN, MOST_SERIES_SHOWN, MOST_ROWS_LISTED = 14, 4, 400
+
+
+def run_document(run: Run) -> Document:
+    return forecast_document(StoredForecast(run))
+
+
+def forecast_document(stored: StoredForecast) -> Document:
+    record, dataset = stored.record, stored.dataset
+    many = f", {counted(len(dataset.series), 'series')}" if dataset.id_name else ""
+    season = f"season {record.season:,}" if record.season > 1 else "no season"
+    doubtful = dict.fromkeys(record.failures, "no forecast")
+    doubtful |= series.doubts(record.series, record.level)
+    return Document(
+        title=f"{dataset.y_name}: the next {dataset_steps(dataset, record.horizon)}",
+        subtitle=f"{dataset.name}{many}, {season}, with the {record.level:g}% interval",
+        answer=[_first_rows(stored.prediction)],
+        figure=lambda ids: _figure(stored, ids),
+        trust=list(_trust(stored, doubtful)),
+        warnings=record.warnings,
+        details=lambda: _details(stored, doubtful),
+        notes=record.notes,
+        method=list(_method(stored)),
+        rows=stored.rows,
+        rows_title="Forecast",
+    )
+
+
+def _first_rows(prediction: Prediction) -> Table:
+    dataset, (count, horizon) = prediction.dataset, prediction.mean.shape
+    forecast = np.flatnonzero(~np.isnan(prediction.mean[:, 0]))
+    which = forecast[:MOST_SERIES_SHOWN]
+    steps = min(horizon, MOST_ROWS_SHOWN // len(which))
+    shown = replace(
+        prediction,
+        dataset=some_series(dataset, which),
+        quantiles={share: q[which, :steps] for share, q in prediction.quantiles.items()},
+        **{name: vars(prediction)[name][which, :steps] for name in ("mean", "lower", "upper")},
+    )
+    table = frame_table(in_own_columns(shown.frame(), dataset))
+    if (len(which), steps) == (count, horizon):
+        return table
+    whose = f" of {len(which)} series" if len(which) < count else " of each" if count > 1 else ""
+    rest = f"-o FILE writes all {len(forecast) * horizon:,} rows."
+    return replace(table, caption=f"The first {counted(steps, 'step')}{whose}. {rest}")
+
+
+def _trust(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block]:
+    record = stored.record
+    if record.test is None:
+        yield Paragraph("The history is too short for a backtest, so the error is unknown.")
+        return
+    seasonal = {name: one for name, one in record.baselines.items() if name == SEASONAL.name}
+    origins = int(np.bincount(stored.outlook.backtest.which).max())
+    yield Heading(
+        "On the recent past", f"forecast in the same way from {counted(origins, 'origin')}"
+    )
+    rows = [
+        scores.error_row("this forecast", record.test, "strong"),
+        *scores.baseline_rows(seasonal),
+    ]
+    yield scores.score_table(rows, ("Model", *COLUMNS))
+    if len(record.series) > 1:
+        yield series.telling_table(record.series, COLUMNS)
+    if doubtful:
+        yield series.attention(doubtful, len(stored.dataset.series))
+    yield Facts([("Error", _error(stored, scores.against_baselines(record.test, seasonal)))])
+    yield Facts([("Method", record.choice and Cell(record.choice, tone="muted"))])
+
+
+def _error(stored: StoredForecast, standing: str | None) -> str:
+    test, level = stored.record.test, stored.record.level
+    assert test is not None
+    size = "" if test.wape is None else f" was {percent(test.wape, 1)} of the actual values"
+    error = ", ".join(filter(None, (size, standing))) if size else f" was {standing}"
+    held = f"The {level:g}% interval held {percent(test.coverage)} of them."
+    return f"The error{error}. {held}" if size or standing else held
+
+
+def _details(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block]:
+    dataset, prediction = stored.dataset, stored.prediction
+    if len(dataset.series) > 1:
+        tracks = zip(prediction.mean, prediction.lower, prediction.upper, strict=True)
+        sparklines = {
+            one.id: series.sparkline(one, *own)
+            for one, own in zip(dataset.series, tracks, strict=True)
+        }
+        yield from series.every_series(stored.record.series, sparklines, doubtful, COLUMNS)
+    if MOST_ROWS_SHOWN < prediction.mean.size <= MOST_ROWS_LISTED:
+        yield Heading("The whole forecast", f"with its {prediction.level:g}% interval")
+        yield frame_table(stored.rows(), title="Forecast")
+
+
+def _method(stored: StoredForecast) -> Iterator[Block]:
+    yield Paragraph(
+        "Several models forecast each series, and their forecasts are blended. To see what that is "
+        "worth, the same was done from earlier dates, each time with only the rows before that "
+        "date, and compared with what then happened. The seasonal baseline repeats the last "
+        f"{'season' if stored.record.season > 1 else 'value'}. The interval is widened or "
+        "narrowed, for each step and series, to hold those recent errors."
+    )
+    yield scores.meanings(COLUMNS)
+
+
+def _figure(stored: StoredForecast, ids: Sequence[str]) -> "Figure":
+    from curvefit.report.forecast.figure import forecast_figure
+
+    return forecast_figure(stored, ids)

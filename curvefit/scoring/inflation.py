@@ -1,0 +1,135 @@
+"""Factors that widen or narrow intervals until they hold what recent rolling errors say.
+
+A score is an error over its interval's half-width on that side, so the interval held the value
+where the score is at most 1. The factor for a series and a step is
+
+    the scores' quantile at the interval's level  ×  the series' part  ×  the step's part.
+
+Each is estimated in logs and shrunk toward 1 by how few independent errors stand behind it.
+Recent errors count most.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvefit.data.arrays import Floats, Ints
+
+# Independent errors that count as much as the belief that the intervals are right as they are:
+# those expected outside the interval for the common factor, and all of them for the two parts.
+PRIOR_MISSES, PRIOR_SERIES, PRIOR_STEPS = 1.5, 12.0, 60.0
+# The usual spread of the common factor's log. Shrinking never moves an estimate by more than
+# `MOST_SHRINKAGE` of its standard errors, so intervals that are plainly wrong are put right.
+PRIOR_SPREAD, MOST_SHRINKAGE = 0.3, 1.5
+# Series side by side share their shocks, so n of them are worth n to this power.
+POOLING = 0.6
+# One wild error must not set a series' part: scores are cut at this many times their mean.
+LARGEST_SCORE = 5.0
+# The range of the common factor. Exact forecasts have scores of 0.
+LEAST, MOST = 1e-3, 1e3
+# The weight of an error halves over this many horizons, or over this share of the backtest.
+HALF_LIFE_HORIZONS, HALF_LIFE_SHARE = 4, 0.25
+
+
+@dataclass(frozen=True)
+class Inflation:
+    """`cells` are `(series, steps)`, and `levels` has a factor for each interval that was asked."""
+
+    cells: Floats
+    levels: Floats
+
+    @classmethod
+    def none(cls, series: int, steps: int, levels: int = 1) -> "Inflation":
+        return cls(np.ones((series, steps)), np.ones(levels))
+
+    def __mul__(self, other: "Inflation") -> "Inflation":
+        return Inflation(self.cells * other.cells, self.levels * other.levels)
+
+
+def learn_inflation(
+    scores: Floats, shares: Floats, which: Ints, origin: Ints, before: Ints
+) -> Inflation:
+    """From the errors on the rows before `before`, `(series,)`.
+
+    `scores` are `(paths, steps, intervals)`, NaN where there is none, for intervals that should
+    hold the `shares`. The first interval's scores give the series' and the steps' parts. Path `i`
+    starts at row `origin[i]` of series `which[i]`.
+    """
+    count, steps = len(before), scores.shape[1]
+    age = before[which, None] - (origin[:, None] + np.arange(steps))
+    seen = (age > 0) & ~np.isnan(scores).any(axis=2)
+    if not seen.any():
+        return Inflation.none(count, steps, len(shares))
+    half_life = max(HALF_LIFE_HORIZONS * steps, HALF_LIFE_SHARE * age[seen].max(), 12)
+    weights = np.where(seen, 0.5 ** (np.maximum(age, 0) / half_life), 0)
+    scores = np.where(seen[..., None], scores, 0)
+    each = independent_errors(which, origin, seen, count)
+    pooled = pooled_errors(each)
+
+    sizes = _relative_sizes(scores[..., 0], weights)
+    by_step = _step_parts(sizes, weights, pooled)
+    own = _mean_by(which, sizes / by_step, weights, count)
+    by_series = own ** (each / (each + PRIOR_SERIES))
+    by_series /= np.exp(np.average(np.log(by_series), weights=each))
+    # A series' own errors flatter its part, so half of that is left in the scores.
+    rest = scores / (np.sqrt(by_series)[which, None] * by_step)[..., None]
+    levels = [
+        _common_factor(rest[..., place][seen], weights[seen], share, pooled)
+        for place, share in enumerate(shares)
+    ]
+    return Inflation(by_series[:, None] * by_step, np.array(levels))
+
+
+def independent_errors(which: Ints, origin: Ints, scored: np.ndarray, count: int) -> Floats:
+    """What each series' scored targets, `(paths, steps)`, are worth: `(series,)`.
+
+    A row counts once, however many paths reach it, and one path's errors move together.
+    """
+    path, step = np.nonzero(scored)
+    span = int(origin.max(initial=0)) + scored.shape[1]
+    rows = np.unique(which[path].astype(np.int64) * span + origin[path] + step)
+    return np.bincount(rows // span, minlength=count) / np.sqrt(scored.shape[1])
+
+
+def pooled_errors(each: Floats) -> float:
+    """What all series' independent errors are worth together."""
+    present = each[each > 0]
+    return float(present.mean() * len(present) ** POOLING) if len(present) else 0.0
+
+
+def _relative_sizes(scores: Floats, weights: Floats) -> Floats:
+    """The scores with a mean of 1."""
+    for _ in range(2):
+        scores = np.minimum(scores, LARGEST_SCORE * np.average(scores, weights=weights))
+    mean = np.average(scores, weights=weights)
+    return scores / mean if mean > 0 else np.ones_like(scores)
+
+
+def _mean_by(groups: Ints, sizes: Floats, weights: Floats, count: int) -> Floats:
+    """Never quite 0, so that it has a log. 1 for a group with no errors."""
+    total, weight = (
+        np.bincount(groups, one.sum(axis=1), count) for one in (sizes * weights, weights)
+    )
+    return np.maximum(np.divide(total, weight, out=np.ones(count), where=weight > 0), 0.05)
+
+
+def _step_parts(sizes: Floats, weights: Floats, pooled: float) -> Floats:
+    """A power of the step and, given many errors, each step's own departure from it."""
+    steps = sizes.shape[1]
+    weight = weights.sum(axis=0)
+    if np.count_nonzero(weight) < 2:
+        return np.ones(steps)
+    own, ahead = np.log(_mean_by(np.arange(steps), sizes.T, weights.T, steps)), np.arange(steps) + 1
+    line = np.polyval(np.polyfit(np.log(ahead), own, 1, w=np.sqrt(weight)), np.log(ahead))
+    at_a_step = pooled / np.sqrt(steps) * (weight > 0)
+    parts = line * pooled / (pooled + PRIOR_STEPS)
+    parts += (own - line) * at_a_step / (at_a_step + PRIOR_STEPS)
+    return np.exp(parts - np.average(parts, weights=weight))
+
+
+def _common_factor(scores: Floats, weights: Floats, share: float, pooled: float) -> float:
+    quantile = np.quantile(scores, share, weights=weights, method="inverted_cdf")
+    estimate, misses = np.log(np.clip(quantile, LEAST, MOST)), pooled * min(share, 1 - share)
+    shrinkage = estimate * PRIOR_MISSES / (misses + PRIOR_MISSES)
+    most = MOST_SHRINKAGE * PRIOR_SPREAD * np.sqrt(PRIOR_MISSES / misses)
+    return float(np.exp(estimate - np.clip(shrinkage, -most, most)))
