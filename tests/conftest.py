@@ -9,6 +9,8 @@ from curvefit.cli import main
 
 # As the command sets them, so that a test and its subprocess compute alike.
 os.environ.update(QUIET_TENSORFLOW)
+# No test downloads the pretrained model, or spends time on it, unless it names its own weights.
+os.environ["CURVEFIT_CHRONOS"] = os.devnull
 
 ROOT = Path(__file__).parent.parent
 

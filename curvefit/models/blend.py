@@ -93,7 +93,9 @@ class Blend(Forecaster):
             count = self.seeds.get(name, 1)
             for number in range(count):
                 label = f"{name}-{number + 1}" if count > 1 else name
-                members[label] = (member.reseeded(number) if number else member).refit(task, monitor)
+                members[label] = (member.reseeded(number) if number else member).refit(
+                    task, monitor
+                )
                 weights[label] = self.weights[name] / count
                 columns.append(self.weight_table[:-1, place] / count)
         own = None if self.own is None else np.column_stack(columns)
@@ -103,7 +105,9 @@ class Blend(Forecaster):
     def save(self, folder: Path) -> None:
         parts = dict(vars(self))
         members = parts.pop("members")
-        save_parts(folder, self.kind, **parts | {"weights": {one: self.weights[one] for one in members}})
+        save_parts(
+            folder, self.kind, **parts | {"weights": {one: self.weights[one] for one in members}}
+        )
         for name, member in members.items():
             (folder / "model" / name).mkdir(exist_ok=True)
             member.save(folder / "model" / name)

@@ -121,7 +121,9 @@ def fit_kernel(
     inner, longest, nothing = with_validation(task), min(task.window, MOST_LAGS), np.empty(0)
     scaling = fit_scaling(inner.panel.series, inner.train_rows, log, many=task.many)
     blanks = [
-        Kernel(task.window, task.horizon, scaling, centred, PENALTIES[0], np.ones(lags), *[nothing] * 2)
+        Kernel(
+            task.window, task.horizon, scaling, centred, PENALTIES[0], np.ones(lags), *[nothing] * 2
+        )
         for lags, centred in product(
             sorted({longest, max(longest // 5, min(longest, 3))}, reverse=True),
             (True,) if drifts(inner) else (True, False),
@@ -132,7 +134,11 @@ def fit_kernel(
         scales = scaling.scales(windows)
         targets = scaled(windows.targets(task.horizon), scales, log)
         chosen = min(
-            (one for blank in blanks for one in blank._solutions(inner, CHOOSING_WINDOWS, PENALTIES)),
+            (
+                one
+                for blank in blanks
+                for one in blank._solutions(inner, CHOOSING_WINDOWS, PENALTIES)
+            ),
             key=lambda one: np.nansum(np.abs(scaled(one.forecast(windows), scales, log) - targets)),
         )
     return Fitted(chosen.refit(task, monitor), settings.model_copy(update={"log": log}), training)

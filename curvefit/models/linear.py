@@ -18,7 +18,7 @@ from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.ridge import PENALTIES, ridge_path
 from curvefit.models.spec import ModelSpec, deferred
 from curvefit.models.storage import save_parts
-from curvefit.models.validation import with_validation
+from curvefit.models.validation import earned_weight, with_validation
 from curvefit.progress import Monitor
 from curvefit.settings.schema import ModelConfig, TrainingConfig
 
@@ -165,7 +165,10 @@ def _solutions(
     season = _last_season(task.season if task.season <= blank.window else 1, task.horizon)
     anchors = {
         "last": (last, np.outer(last, np.ones(task.horizon))),
-        "season": (zeros + 1 / count, 1.0 * (np.arange(count)[:, None] == np.searchsorted(blank.lags, season))),
+        "season": (
+            zeros + 1 / count,
+            1.0 * (np.arange(count)[:, None] == np.searchsorted(blank.lags, season)),
+        ),
         "none": (zeros, np.outer(zeros, season)),
     }
     for anchor, featured in sorted(designs):
@@ -214,4 +217,5 @@ SPEC = ModelSpec(
     settings=frozenset({"log"}),
     inputs=frozenset({"features", "known"}),
     baseline=True,
+    prior=earned_weight,
 )

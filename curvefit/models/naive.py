@@ -1,6 +1,6 @@
 """The baselines `last` and `seasonal`, which repeat what they have just seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,5 +44,14 @@ def fit_seasonal(
 
 
 _EXPORT = deferred("curvefit.export.forecasters:naive_forecast")
-LAST = ModelSpec("last", fit_last, Naive, _EXPORT, baseline=True, stored_as=Naive.kind)
-SEASONAL = ModelSpec("seasonal", fit_seasonal, Naive, _EXPORT, baseline=True, stored_as=Naive.kind)
+# In a blend they count only where they do far better than the rest.
+PRIOR = 0.02
+LAST = ModelSpec(
+    "last", fit_last, Naive, _EXPORT, baseline=True, prior=lambda task: PRIOR, stored_as=Naive.kind
+)
+SEASONAL = replace(
+    LAST,
+    name="seasonal",
+    fit=fit_seasonal,
+    prior=lambda task: PRIOR * (1 < task.season <= task.window),
+)

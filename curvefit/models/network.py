@@ -102,6 +102,12 @@ class NetworkModel(Forecaster):
         assert isinstance(model, NetworkModel)
         return model
 
+    def reseeded(self, number: int) -> "NetworkModel":
+        training = self.description.refit
+        seed = int(np.random.default_rng([training.seed, number]).integers(2**31))
+        description = replace(self.description, refit=training.model_copy(update={"seed": seed}))
+        return NetworkModel(description, self.keras_model)
+
     def save(self, folder: Path) -> None:
         stored = TypeAdapter(Description).dump_python(self.description, mode="json")
         Run(folder).write_text(DESCRIPTION_FILE, json.dumps(stored))

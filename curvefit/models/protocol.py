@@ -69,6 +69,10 @@ class Forecaster(ABC):
         """A model with the same choices, trained on a task that has no validation rows."""
         return self
 
+    def reseeded(self, number: int) -> "Forecaster":
+        """The same model, but its refit starts from the `number`th further seed."""
+        return self
+
     def save(self, folder: Path) -> None:
         """Write `model.keras` or `model/` into `folder`, for `load_model`."""
         save_parts(folder, self.kind, **vars(self))

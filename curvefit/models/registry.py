@@ -6,10 +6,12 @@ from pathlib import Path
 
 from curvefit.data.task import Task
 from curvefit.errors import ConfigError, ModelError, suggestion
-from curvefit.models import auto, linear, naive, network_specs, smoother
+from curvefit.models import auto, kernel, linear, naive, network_specs, smoother
+from curvefit.models.chronos import model as chronos
 from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.spec import ModelSpec
 from curvefit.models.storage import load_parts, reading
+from curvefit.models.structural import model as structural
 from curvefit.progress import Monitor
 from curvefit.settings.schema import Config, ModelConfig, TrainingConfig
 from curvefit.text import listed
@@ -23,6 +25,9 @@ BUILT_IN = {
         naive.SEASONAL,
         linear.SPEC,
         smoother.SPEC,
+        structural.SPEC,
+        kernel.SPEC,
+        chronos.SPEC,
         *network_specs.SPECS,
     )
 }

@@ -34,12 +34,21 @@ class ModelSpec:
     """Whether, by default, it learns from all rows once it has been scored."""
     prior: Callable[[Task], float] = lambda task: 0.0
     """Its weight in `auto` before any backtest. At 0 it is tried only where it is named."""
+    variants: Callable[[Task, ModelConfig], dict[str, dict[str, Any]]] | None = None
+    """Where `auto` should try it in several ways: each one's label, and its changed settings."""
     stored_as: str | None = None
     """Where several specs fit one class of model: that class's `kind`."""
 
     @property
     def kind(self) -> str:
         return self.stored_as or self.name
+
+    def tried_as(self, task: Task, settings: ModelConfig) -> dict[str, ModelConfig]:
+        changes = self.variants(task, settings) if self.variants else {self.name: {}}
+        return {
+            label: settings.model_copy(update={"name": self.name, **change})
+            for label, change in changes.items()
+        }
 
 
 def deferred(path: str) -> Callable[..., Any]:

@@ -1,12 +1,13 @@
 """The validation windows on which models are tried against each other."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from curvefit.data.arrays import Floats, Ints
+from curvefit.data.arrays import Ints
 from curvefit.data.task import Task
-from curvefit.scoring.metrics import seasonal_scale
+from curvefit.data.windows import Windows
 
 # Enough to rank models and to calibrate intervals, at a cost that no amount of data can raise.
 MOST_WINDOWS, MOST_VALUES = 5000, 500_000
@@ -14,6 +15,8 @@ MOST_WINDOWS, MOST_VALUES = 5000, 500_000
 ORIGINS, FEWEST_ORIGINS = 8, 3
 # No forecast is tried from fewer.
 FEWEST_ROWS = 4
+# A model that learns from windows has half its prior weight from this many that do not overlap.
+HALF_WEIGHT_WINDOWS = 5
 
 
 def with_validation(task: Task) -> Task:
@@ -29,25 +32,19 @@ def all_training(task: Task) -> Task:
     return replace(task, train_rows=task.panel.lengths)
 
 
-class Validation:
-    """A sample of a task's validation windows, in which every series counts alike."""
+def backtest_windows(task: Task, limits: Iterable[int | None]) -> Windows:
+    """The task's origins, or a sample of its validation windows within each model's limit."""
+    if task.origins is not None:
+        return task.origins
+    most = [MOST_WINDOWS, max(MOST_VALUES // task.horizon, 20), *filter(None, limits)]
+    return task.validation().sample(min(most))
 
-    def __init__(self, task: Task) -> None:
-        windows = task.validation()
-        self.windows = windows.sample(min(MOST_WINDOWS, max(MOST_VALUES // task.horizon, 20)))
-        self._targets = self.windows.targets(task.horizon)
-        present, which = np.unique(self.windows.which, return_inverse=True)
-        series = [task.panel.series[index] for index in present]
-        scales = [seasonal_scale(one.y, one.observed, task.season) for one in series]
-        ranges = [np.ptp(one.y) or abs(one.y[0]) or 1.0 for one in series]
-        self._scales = np.where(np.isnan(scales), ranges, scales)[which, None]
-        # Overlapping windows repeat each other's errors, and so, in part, do series side by side.
-        horizons = (len(windows) / max(len(series), 1) - 1) / task.horizon + 1
-        self.evidence = float(min(horizons * np.sqrt(len(series)), len(self.windows)))
 
-    def misses(self, forecasts: Floats) -> Floats:
-        """The signed error at each observed target, in MASE's units."""
-        return ((forecasts - self._targets) / self._scales)[~np.isnan(self._targets)]
+def earned_weight(task: Task, fewest_windows: int = 1) -> float:
+    """The prior weight of a model that learns from windows: from 0 to 1 as they grow in number."""
+    windows = int(np.maximum(task.train_rows - task.window - task.horizon + 1, 0).sum())
+    apart = windows / (task.window + task.horizon)
+    return apart / (apart + HALF_WEIGHT_WINDOWS) if windows >= fewest_windows else 0.0
 
 
 def rolling_origins(lengths: Ints, horizon: int, season: int) -> tuple[Ints, Ints]:

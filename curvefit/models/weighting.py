@@ -54,7 +54,7 @@ class Standing(NamedTuple):
         return weights / weights.sum(axis=1, keepdims=True)
 
 
-class Contest:
+class BacktestErrors:
     """The members' `forecasts`, `(members, windows, horizon)`, against what came.
 
     Windows belong to the series `ids` by their id, as several may stand on copies of one series.

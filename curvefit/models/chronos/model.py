@@ -56,19 +56,17 @@ class Chronos(Forecaster):
     def forecast(self, windows: Windows) -> Floats:
         return self.distribution(windows).mean
 
-    def distribution(self, windows: Windows, monitor: Monitor | None = None) -> Distribution:
+    def distribution(self, windows: Windows) -> Distribution:
         """The forecast is the median, but for intermittent counts, whose median is mostly 0."""
-        monitor = monitor or Monitor()
-        encoder = open_encoder(weights_folder(self.weights, monitor))
+        encoder = open_encoder(weights_folder(self.weights, Monitor()))
         quantiles, done = np.empty((len(windows), self.horizon, len(LEVELS))), 0
         sparse = np.empty(len(windows), dtype=bool)
         for chunk in windows.chunks(self.memory * (1 + self.features + self.known)):
             places = zip(chunk.which, chunk.origin, strict=True)
             groups = [self._group(chunk.panel.series[one], origin) for one, origin in places]
-            for count, (place, found) in enumerate(encoder.quantiles(groups, self.horizon), 1):
+            for place, found in encoder.quantiles(groups, self.horizon):
                 quantiles[done + place] = np.sort(found)
                 sparse[done + place] = intermittent(groups[place][0, : -self.horizon])
-                monitor.advance(self.kind, done + count, len(windows))
             done += len(chunk)
         mean = quantiles[..., MEDIAN].copy()
         mean[sparse] = np.trapezoid(np.maximum(quantiles[sparse], 0), LEVELS) / np.ptp(LEVELS)

@@ -23,7 +23,7 @@ MEGABYTE = 1_000_000
 def chosen_weights() -> str:
     """What a run names: the folder that the user points to, or else the pinned revision."""
     folder = os.environ.get(FOLDER_VARIABLE)
-    return str(Path(folder).expanduser().resolve()) if folder else PUBLISHED
+    return str(Path(folder).expanduser().absolute()) if folder else PUBLISHED
 
 
 def weights_folder(weights: str, monitor: Monitor) -> Path:

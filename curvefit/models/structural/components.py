@@ -49,7 +49,9 @@ def variogram(candidate: Floats, lags: Floats, seasons: Sequence[int]) -> Floats
     total += between(walk, 0.002, 2) * lags / 2
     total += between(drift, 1e-4, 10) * lags**2 / 2
     total += between(slope, 1e-5, 1) * summed / 2
-    total += between(cycle, 0.01, 30) * (1 - np.exp(-lags / between(memory, 1, 50)) * np.cos(turn * lags))
+    total += between(cycle, 0.01, 30) * (
+        1 - np.exp(-lags / between(memory, 1, 50)) * np.cos(turn * lags)
+    )
     for season in seasons:
         alike = np.exp(-2 * (np.sin(np.pi * lags / season) / between(shape, 0.1, 1.5)) ** 2)
         kept = np.exp(-lags / season * between(fading, 0.002, 0.2))

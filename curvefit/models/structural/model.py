@@ -4,29 +4,36 @@ Fitting draws the candidates toward those that suit the training series, so that
 short series learns from the others. Each forecast then weighs them by its own past's likelihood.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
-from curvefit.models.distribution import LEVELS, Distribution
+from curvefit.models.distribution import LEVELS, MEDIAN, Distribution
 from curvefit.models.pasts import Scale, bridged, pasts_of
 from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.spec import ModelSpec, deferred
+from curvefit.models.storage import save_parts
 from curvefit.models.structural.components import DIMENSIONS, Filter, filter_of
 from curvefit.progress import Monitor
 from curvefit.settings.schema import ModelConfig, TrainingConfig
 
-FIRST_DRAWS, CANDIDATES, ROUNDS, STEP = 256, 64, 1, 0.08
+# Candidates are drawn from the whole cube, and then again by their weights, stirred this much.
+FIRST_DRAWS, CANDIDATES, STIRRING = 256, 64, 0.08
 TEACHING_SERIES = 100
+# No candidate is the truth, so likelihoods count to this power, which keeps the average broad.
 TEMPERING = 0.4
-SHORTEST_PAST, LONGEST_PAST, CYCLES = 128, 256, 8
-RECENT = 0.95
-MOST_FREEDOM = 6
+# The past that is read: this many seasons, within these rows. The cost grows as its square.
+CYCLES, SHORTEST_PAST, LONGEST_PAST = 8, 128, 256
+# In the variance, each row's innovation counts this much against the next one's.
+RECENCY = 0.95
+# Errors follow Student's t with at most these degrees of freedom, scaled by this factor.
+MOST_FREEDOM, T_SCALE = 6, 0.9
 
 
 @dataclass(frozen=True)
@@ -52,53 +59,59 @@ class Structural(Forecaster):
         return [filter_of(one, rows, self.horizon, self.seasons) for one in self.candidates]
 
     def forecast(self, windows: Windows) -> Floats:
-        return self.distribution(windows).mean
+        return self._quantiles(windows, LEVELS[[MEDIAN]])[..., 0]
 
     def distribution(self, windows: Windows) -> Distribution:
-        width = self.memory + len(self.candidates) * self.horizon
-        return Distribution.joined([self._distribution(one) for one in windows.chunks(width)])
+        quantiles = self._quantiles(windows, LEVELS)
+        return Distribution(quantiles[..., MEDIAN], quantiles)
 
     def refit(self, task: Task, monitor: Monitor) -> "Structural":
-        """Population Monte Carlo: draw the candidates again by their weights, and stir them."""
         random = np.random.default_rng(0)
         windows = task.panel.at(task.train_rows).sample(TEACHING_SERIES)
         past = bridged(pasts_of(windows, self.memory), self.seasons)
         scales = [Scale(past, log) for log in self.logs]
-        candidates = random.random((FIRST_DRAWS, DIMENSIONS))
-        for _ in range(ROUNDS):
-            filters = (filter_of(one, max(len(past) - 1, 1), 1, self.seasons) for one in candidates)
-            evidence = [[_evidence(one, scale)[0] for scale in scales] for one in filters]
-            shares = np.cumsum(_posterior(np.array(evidence)).sum(axis=1).mean(axis=1))
-            chosen = np.searchsorted(shares, (np.arange(CANDIDATES) + 0.5) / CANDIDATES)
-            stirred = candidates[chosen] + STEP * random.standard_normal((CANDIDATES, DIMENSIONS))
-            candidates = 1 - np.abs(1 - np.abs(stirred))
-        return replace(self, candidates=candidates)
+        draws = random.random((FIRST_DRAWS, DIMENSIONS))
+        filters = (filter_of(one, max(len(past) - 1, 1), 1, self.seasons) for one in draws)
+        evidence = np.array([[_evidence(one, scale)[0] for scale in scales] for one in filters])
+        shares = np.cumsum(_posterior(evidence).sum(axis=1).mean(axis=1))
+        chosen = np.searchsorted(shares, (np.arange(CANDIDATES) + 0.5) / CANDIDATES)
+        stirred = draws[chosen] + STIRRING * random.standard_normal((CANDIDATES, DIMENSIONS))
+        return replace(self, candidates=1 - np.abs(1 - np.abs(stirred)))
 
-    def _distribution(self, windows: Windows) -> Distribution:
+    def save(self, folder: Path) -> None:
+        save_parts(folder, self.kind, **asdict(self))
+
+    def _quantiles(self, windows: Windows, levels: Floats) -> Floats:
+        """`(windows, horizon, levels)`"""
+        chunks = windows.chunks(self.memory + len(self.candidates) * self.horizon)
+        pasts = (bridged(pasts_of(one, self.memory), self.seasons) for one in chunks)
+        nothing = np.empty((0, self.horizon, len(levels)))
+        return np.concatenate([nothing, *(self._averaged(past, levels).T for past in pasts)])
+
+    def _averaged(self, past: Floats, levels: Floats) -> Floats:
+        """The candidates' forecasts are mixed on each scale, and then the scales' quantiles."""
         from scipy.special import stdtrit
 
-        past = bridged(pasts_of(windows, self.memory), self.seasons)
         scales, rows = [Scale(past, log) for log in self.logs], np.sum(~np.isnan(past), axis=0) - 1
-        recency = RECENT ** np.arange(len(past) - 1)
-        shape = (len(self.filters), len(scales), self.horizon, len(windows))
-        evidence, (steps, variances) = np.empty((*shape[:2], shape[3])), np.empty((2, *shape))
-        for place, one in enumerate(self.filters):
-            for index, scale in enumerate(scales):
-                evidence[place, index], innovations = _evidence(one, scale)
-                steps[place, index] = one.weights[:, : len(innovations)] @ innovations
-                variance = recency @ innovations**2 / np.maximum(np.append(0, recency.cumsum())[rows], 1)
-                variances[place, index] = one.variances[:, rows] * variance
+        recency = RECENCY ** np.arange(len(past) - 1)
+        counted = np.maximum(np.append(0, recency.cumsum())[rows], 1)
+        evidence = np.empty((len(self.filters), len(scales), len(rows)))
+        steps, variances = np.empty((2, *evidence.shape[:2], self.horizon, len(rows)))
+        for (place, one), (index, scale) in product(enumerate(self.filters), enumerate(scales)):
+            evidence[place, index], innovations = _evidence(one, scale)
+            steps[place, index] = one.weights[:, : len(innovations)] @ innovations
+            variances[place, index] = one.variances[:, rows] * (recency @ innovations**2 / counted)
+
         weights = _posterior(evidence)[:, :, None]
-        scores = stdtrit(np.clip(rows, 2, MOST_FREEDOM), LEVELS[:, None, None])
-        scores *= 0.9
-        quantiles = np.zeros((len(LEVELS), *shape[2:]))
+        scores = T_SCALE * stdtrit(np.clip(rows, 2, MOST_FREEDOM), levels[:, None, None])
+        quantiles = np.zeros((len(levels), self.horizon, len(rows)))
         for index, scale in enumerate(scales):
             share = weights[:, index].sum(axis=0)
             own = weights[:, index] / np.maximum(share, np.finfo(float).tiny)
             step = np.sum(own * steps[:, index], axis=0)
             spread = np.sqrt(np.sum(own * (variances[:, index] + (steps[:, index] - step) ** 2), 0))
             quantiles += share * scale.restored(scale.past[-1] + step + scores * spread)
-        return Distribution(quantiles[len(LEVELS) // 2].T, quantiles.T)
+        return quantiles
 
 
 def _evidence(candidate: Filter, scale: Scale) -> tuple[Floats, Floats]:
@@ -131,11 +144,18 @@ def fit_structural(
     return Fitted(blank.refit(task, monitor), settings, training)
 
 
+def _prior(task: Task) -> float:
+    """Less where it would read only a small part of the past, and none far beyond that past."""
+    if task.horizon > 4 * LONGEST_PAST:
+        return 0.0
+    return 1.0 if np.median(task.train_rows) <= 2 * LONGEST_PAST else 0.3
+
+
 SPEC = ModelSpec(
     "structural",
     fit_structural,
     Structural,
     deferred("curvefit.export.structural:structural_forecast"),
     settings=frozenset({"log"}),
-    prior=lambda task: 1.0,
+    prior=_prior,
 )
