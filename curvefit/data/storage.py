@@ -1,7 +1,8 @@
 """`series.npz`: a dataset as named arrays, so that a run outlives its data file."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -43,13 +44,22 @@ def from_arrays(arrays: Mapping[str, Any]) -> Dataset:
     return Dataset(**about | {"series": series, "step": Step(**about["step"])})
 
 
-def read_dataset(path: Path) -> Dataset:
+def read_dataset(path: Path) -> Dataset | None:
+    """None for the file of a fit, which holds points and no series."""
+    with stored_arrays(path) as arrays:
+        return from_arrays(arrays) if "about" in arrays else None
+
+
+@contextmanager
+def stored_arrays(path: Path) -> Iterator[dict[str, Any]]:
+    """Yield the arrays of a file given as data, and report whatever goes wrong in using them."""
     try:
         with np.load(path, allow_pickle=False) as stored:
-            return from_arrays(dict(stored))
+            yield dict(stored)
     except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile) as error:
         raise DataError(
-            f"{path} is missing, or is not the series of a run. Give the data file itself."
+            f"{path} is missing, or is not the {SERIES} of a run. Give a table, such as a CSV "
+            "file, or one array saved as .npy."
         ) from error
 
 

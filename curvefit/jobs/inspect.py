@@ -1,12 +1,10 @@
 """Show how data is read, before anything is trained on it."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 from curvefit.data.ingest.inspection import Inspection, inspect_dataset, inspect_table
-from curvefit.data.ingest.opening import open_data, open_table
-from curvefit.runs.datasets import SERIES
+from curvefit.data.ingest.opening import open_source
+from curvefit.data.tables import Table
 from curvefit.settings.merge import resolve_config
 
 
@@ -16,7 +14,5 @@ def inspect(data: object, **settings: Any) -> Inspection:
     `settings` are the keys of a config's `data` section, such as `y="sales"`.
     """
     config = resolve_config(flags=settings).data
-    path = Path(data) if isinstance(data, str | os.PathLike) and data != "-" else None
-    if path and (path.name == SERIES or not path.exists() or path.is_dir()):
-        return inspect_dataset(open_data(data, config))
-    return inspect_table(open_table(data, config), config)
+    source = open_source(data, config)
+    return inspect_table(source, config) if isinstance(source, Table) else inspect_dataset(source)

@@ -109,10 +109,12 @@ def wants_log(series: Sequence[Series], train_rows: Ints, season: int = 1) -> bo
         y = one.y[:rows]
         if (y <= 0).any():
             return False
+        # The test does not depend on the unit, and sums of the raw values could overflow.
+        y = y / y.max()
         lag = season if len(y) > 2 * season else 1
         if len(y) < ENOUGH_ROWS or not (change := np.abs(y[lag:] - y[:-lag]).mean()):
             continue
-        logs = np.log(y)
+        logs = np.log(np.maximum(y, np.finfo(float).tiny))
         log_change = max(np.abs(logs[lag:] - logs[:-lag]).mean(), np.finfo(float).tiny)
         gain += np.log(change) - np.log(log_change) - logs.mean()
         count += 1

@@ -28,7 +28,14 @@ def open_data(data: object | None, config: DataConfig, like: Dataset | None = No
 
     Columns that `config` leaves open are those of `like`, where a table has them.
     """
-    dataset = _history(data, config, like)
+    dataset = open_source(data, config)
+    if isinstance(dataset, Table):
+        table = dataset
+        if like:
+            y = table.find(like.y_name)
+            x, ys = config.x or table.find(like.x_name), config.y or ((y,) if y else ())
+            config = config.model_copy(update={"x": x, "y": ys})
+        dataset = dataset_from(table, config, like)
     return dataset if config.future is None or like else planned(dataset, config.future, config)
 
 
@@ -41,7 +48,8 @@ def planned(dataset: Dataset, future: object, config: DataConfig) -> Dataset:
     return with_future(dataset, table, resampled=config.resample not in (None, "auto"))
 
 
-def _history(data: object | None, config: DataConfig, like: Dataset | None) -> Dataset:
+def open_source(data: object | None, config: DataConfig) -> Dataset | Table:
+    """The series of a generator or of a run, or else a table."""
     source = config.source if data is None else data
     if source is None:
         raise DataError(
@@ -52,19 +60,14 @@ def _history(data: object | None, config: DataConfig, like: Dataset | None) -> D
         path = Path(source)
         if isinstance(source, str) and source in GENERATORS and not path.is_file():
             return generate(source, **config.model_dump(include=GENERATOR_KEYS))
-        if path.name == SERIES:
-            return read_dataset(path)
+        if path.name == SERIES and (stored := read_dataset(path)):
+            return stored
         if path.suffix in (".yaml", ".yml"):
             raise DataError(f"{source} looks like a config, not data. Give it with --config.")
         if source != "-" and str(source) == path.stem and not path.exists():
             hint = suggestion(path.stem, GENERATORS)
             raise DataError(f"There is no file or generator called '{source}'. {hint}")
-    table = open_table(source, config)
-    if like:
-        y = table.find(like.y_name)
-        columns = {"x": config.x or table.find(like.x_name), "y": config.y or ((y,) if y else ())}
-        config = config.model_copy(update=columns)
-    return dataset_from(table, config, like)
+    return open_table(source, config)
 
 
 def open_table(source: object, config: DataConfig) -> Table:

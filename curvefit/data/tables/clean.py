@@ -59,7 +59,10 @@ def read_clean(path: Path, reading: Reading, text: Sequence[Column]) -> Table | 
     first = sample.places.numbers[0]
     header = ["" if name in sample.unnamed else name for name in sample.names]
     places = Places(range(first, first + len(columns[0])))
-    return Table(path.name, header, columns, places, reading, sample.notes, sample.delimiter)
+    units = [sample.units.get(name, "") for name in sample.names]
+    return Table(
+        path.name, header, columns, places, reading, sample.notes, sample.delimiter, (), units
+    )
 
 
 def _columns(file: pa.NativeFile, sample: Table, text: Sequence[str]) -> list[Cells] | None:

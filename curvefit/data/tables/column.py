@@ -38,13 +38,14 @@ class Values:
 
 @dataclass(frozen=True)
 class RawColumn:
-    """Whoever reads the `cells` adds to `notes` what was guessed or given up."""
+    """Whoever reads the `cells` adds to `notes` what was guessed or given up, and to `units`."""
 
     name: str
     source: str
     cells: Cells
     places: Places
     notes: list[str]
+    units: dict[str, str]
 
     def __getitem__(self, rows: Bools) -> "RawColumn":
         return replace(self, cells=self.cells.filter(rows), places=self.places.of(rows))

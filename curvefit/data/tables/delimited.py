@@ -19,7 +19,7 @@ from curvefit.data.tables.blocks import NUMBER_START, Sheet, chosen_rows
 from curvefit.data.tables.body import Body, notes_above, text_columns, tidy
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.dialect import SPACES, Layout, find_layout, split_lines
-from curvefit.data.tables.header import Row, numeric_column, used_width
+from curvefit.data.tables.header import Row, find_units, numeric_column, used_width
 from curvefit.data.tables.spellings import Cells, is_value
 from curvefit.data.tables.table import Table, require_width
 from curvefit.errors import DataError
@@ -111,7 +111,10 @@ def _table(
     columns = [*body.columns, *absent * (used_width(names) - len(body.columns))]
     names, body, skipped = tidy(name, Body(columns, body.places), layout.block, names)
     notes += skipped
-    return Table(name, names, body.columns, body.places, reading, notes, layout.delimiter)
+    units = find_units(layout.block, layout.above)
+    return Table(
+        name, names, body.columns, body.places, reading, notes, layout.delimiter, (), units
+    )
 
 
 def _head(name: str, text: bytes) -> list[bytes]:

@@ -31,6 +31,7 @@ _UNITS = re.compile(
     r"|(?:volt|second|minute|hour|amp|ampere|count|unit|met(?:er|re)|degree)s|volt|a\.u\.|avg|smp",
     re.IGNORECASE,
 )
+_NO_UNIT = re.compile(r"-|1|avg|smp|utc|[ymdhs]{2,4}[-/.:].*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,14 @@ def find_header(block: Block, above: Sequence[Row]) -> int | None:
         elif len(row) < 2 and len(block.core) > 1 and not block.is_named_by(upper):
             break
     return None
+
+
+def find_units(block: Block, above: Sequence[Row]) -> Row:
+    """The cells of a row of units under the header. Others, such as "Avg", are left empty."""
+    header = find_header(block, above)
+    below = [] if header is None else [row for row in above[header + 1 :] if any(row)]
+    cells = (cell.strip("()[] ") if _UNITS.fullmatch(cell) else "" for cell in [*below, ()][0])
+    return ["" if _NO_UNIT.fullmatch(cell) else cell for cell in cells]
 
 
 def _shape(row: Row) -> str:

@@ -28,7 +28,7 @@ TWO_WAYS = r"[1-9]\d{0,2}[.,]\d{3}"
 
 
 @dataclass(frozen=True)
-class Clues:
+class DecimalHints:
     """What settles 1,234 or 1.234 where the rest of its column does not."""
 
     flag: str | None
@@ -36,19 +36,19 @@ class Clues:
     neighbours: Callable[[], str | None]
 
 
-def read_numbers(column: RawColumn, clues: Clues) -> Floats:
+def read_numbers(column: RawColumn, hints: DecimalHints) -> Floats:
     """NaN where a cell is not a number."""
     if not may_hold_thousands(column.cells):
         with suppress(pa.ArrowInvalid):
             return plain_floats(column.cells)
     mark = decimal_mark(column.cells[:SAMPLE_CELLS])
-    if mark is None or clues.flag not in (None, mark):
-        return _spelled_out(column, clues)
+    if mark is None or hints.flag not in (None, mark):
+        return _spelled_out(column, hints)
     # Taking a cell apart is slow, so simple ones are spared. The first stay, to speak for them.
     simple = matching(column.cells, SIMPLE[mark])
     simple[:SAMPLE_CELLS] = False
     values = plain_floats(pc.replace_substring(pc.if_else(simple, column.cells, ""), ",", "."))
-    values[~simple] = _spelled_out(column[~simple], clues)
+    values[~simple] = _spelled_out(column[~simple], hints)
     return values
 
 
@@ -76,11 +76,11 @@ def plain_floats(cells: Cells) -> Floats:
     return values
 
 
-def _spelled_out(column: RawColumn, clues: Clues) -> Floats:
+def _spelled_out(column: RawColumn, hints: DecimalHints) -> Floats:
     parts = parts_of(column.cells, NUMBER)
     digits = pc.utf8_lower(parts["digits"])
     fits = {mark: matching(digits, pattern) for mark, pattern in DIGITS.items()}
-    mark = _choose_mark(column, digits, fits, clues)
+    mark = _choose_mark(column, digits, fits, hints)
     for old, new in (
         ("[^-+−0-9ed.]" if mark == "point" else "[^-+−0-9ed,]", ""),
         (",", "."),
@@ -109,6 +109,7 @@ def _usual_unit(column: RawColumn, units: Cells, readable: Bools) -> Bools:
     unit = max(counts, key=lambda one: one["counts"])["values"]
     usual = np.asarray(pc.equal(units, unit))
     if unit:
+        column.units[column.name] = unit
         column.note(usual & readable, f"read without the unit '{unit}'")
     return usual
 
@@ -121,24 +122,26 @@ def nearer_as_thousands(digits: Cells) -> bool:
     return bool(len(whole) and len(dotted) and np.median(whole) > 100 * np.median(dotted))
 
 
-def _choose_mark(column: RawColumn, digits: Cells, fits: dict[str, Bools], clues: Clues) -> str:
+def _choose_mark(
+    column: RawColumn, digits: Cells, fits: dict[str, Bools], hints: DecimalHints
+) -> str:
     two_ways = matching(digits, TWO_WAYS)
     only = {"point": fits["point"] & ~fits["comma"], "comma": fits["comma"] & ~fits["point"]}
     counts = {mark: int(rows.sum()) for mark, rows in only.items()}
     likelier = max(counts, key=counts.__getitem__)
-    if clues.flag and counts[likelier] <= two_ways.sum():
-        return clues.flag
+    if hints.flag and counts[likelier] <= two_ways.sum():
+        return hints.flag
     if not two_ways.any() or (counts[likelier] and not min(counts.values())):
         return likelier
-    mark = (likelier if counts[likelier] else None) or clues.neighbours()
+    mark = (likelier if counts[likelier] else None) or hints.neighbours()
     dotted = not matching(digits, r"\d+,\d+").any()
-    usual = mark is None and clues.delimiter != ";" and not nearer_as_thousands(digits)
+    usual = mark is None and hints.delimiter != ";" and not nearer_as_thousands(digits)
     if dotted and (mark == "point" or usual):
         return "point"
     # Beside 987, a 1,234 is far more likely to be a thousand and some than one and a bit.
     hundreds = matching(digits, r"\d{3}").any()
     if mark is None and (
-        (dotted and not hundreds) or (not dotted and hundreds and clues.delimiter == ",")
+        (dotted and not hundreds) or (not dotted and hundreds and hints.delimiter == ",")
     ):
         mark = "point"
     if mark is None:

@@ -13,6 +13,7 @@ from curvefit.data.memory import memory_limit
 from curvefit.data.tables.clean import read_clean
 from curvefit.data.tables.delimited import read_delimited
 from curvefit.data.tables.frames import read_npy, read_parquet
+from curvefit.data.tables.stored import read_stored
 from curvefit.data.tables.table import Table
 from curvefit.data.tables.workbook import read_workbook
 from curvefit.decoding import decode
@@ -32,9 +33,10 @@ READERS = {
 
 
 def read_table(source: str | Path, reading: Reading, text: Sequence[Column] = ()) -> Table:
-    """Delimited text, a workbook, Parquet or `.npy`, perhaps compressed. "-" is standard input.
+    """Delimited text, a workbook, Parquet or `.npy`, perhaps compressed, or a run's `series.npz`.
 
-    The `text` columns keep their spelling, as ids must, even where they look like numbers.
+    "-" is standard input. The `text` columns keep their spelling, as ids must, even where they look
+    like numbers.
     """
     name = "standard input" if str(source) == "-" else Path(source).name
     try:
@@ -42,6 +44,8 @@ def read_table(source: str | Path, reading: Reading, text: Sequence[Column] = ()
             content = _content(sys.stdin.buffer, name)
         else:
             path = Path(source).expanduser()
+            if path.suffix == ".npz":
+                return read_stored(path, reading)
             _require_size(path.stat().st_size, name, MAX_BYTES)
             if (table := read_clean(path, reading, text)) is not None:
                 return table

@@ -19,7 +19,7 @@ from curvefit.data.tables.ids import joined_ids, read_ids
 from curvefit.data.tables.missing import account_for, without_codes
 from curvefit.data.tables.names import distinct_names, folded, listing, select
 from curvefit.data.tables.numbered_dates import numbered_dates
-from curvefit.data.tables.numbers import Clues, decimal_mark, plain_floats, read_numbers
+from curvefit.data.tables.numbers import DecimalHints, decimal_mark, plain_floats, read_numbers
 from curvefit.data.tables.spellings import MISSING, Cells, Kind, filled, is_text, kind_of, matching
 from curvefit.errors import DataError
 from curvefit.settings.schema import Column, Reading
@@ -30,7 +30,10 @@ KIND_CELLS = 40
 
 
 class Table:
-    """Columns of text, numbers or dates. `notes` grows as columns are read."""
+    """Columns of text, numbers or dates. `notes` and `units` grow as columns are read.
+
+    `aliases` are other names that choose a column, and `joined` has the columns of each joined id.
+    """
 
     def __init__(
         self,
@@ -42,6 +45,7 @@ class Table:
         notes: Sequence[str] = (),
         delimiter: str | None = None,
         dtypes: Sequence[str] = (),
+        units: Sequence[str] = (),
     ) -> None:
         require_width(name, len(columns))
         if not columns or not len(columns[0]):
@@ -49,11 +53,13 @@ class Table:
         self.name, self.places, self.reading, self.delimiter = name, places, reading, delimiter
         self.names = distinct_names(header)
         self.unnamed = {name for name, cell in zip(self.names, header, strict=True) if not cell}
+        self.units = {name: unit for name, unit in zip(self.names, units, strict=False) if unit}
+        self.aliases: dict[str, str] = {}
         self.joined: dict[str, tuple[str, ...]] = {}
         self._dtypes = dict(zip(self.names, dtypes, strict=False))
         self._notes = list(notes)
         self._columns = {
-            one: RawColumn(one, name, cells, places, self._notes)
+            one: RawColumn(one, name, cells, places, self._notes, self.units)
             for one, cells in zip(self.names, columns, strict=True)
         }
         self._markers = [str(marker).strip() for marker in reading.missing]
@@ -62,7 +68,7 @@ class Table:
         self._axes: dict[str, Values] = {}
         self._ids: dict[str, pd.Series] = {}
         texts = [cells[:200] for cells in columns[:50] if is_text(cells)]
-        self._clues = Clues(reading.decimal, delimiter, cache(lambda: _common_mark(texts)))
+        self._hints = DecimalHints(reading.decimal, delimiter, cache(lambda: _common_mark(texts)))
 
     def __del__(self) -> None:
         # Arrow keeps the memory that is freed, and training would have to do without it.
@@ -84,6 +90,8 @@ class Table:
 
     def column(self, selector: Column, flag: str) -> str:
         """The name that `selector` stands for: itself, a number from 1, or a loose spelling."""
+        if selector not in self.names and selector in self.aliases:
+            return self.aliases[str(selector)]
         return select(selector, self.names, flag, self.name)
 
     def find(self, name: str) -> str | None:
@@ -140,7 +148,7 @@ class Table:
             elif self.kind(name) == "time":
                 values = read_clock(column)
             else:
-                values = read_numbers(column, self._clues)
+                values = read_numbers(column, self._hints)
             self._numbers[name] = without_codes(column, values, self._markers)
         return self._numbers[name]
 

@@ -14,7 +14,14 @@ from curvefit.data.notes import abridged, quoted
 from curvefit.data.tables.blocks import NUMBER_START, Sheet, chosen_rows
 from curvefit.data.tables.body import Body, notes_above, text_columns, tidy
 from curvefit.data.tables.column import Places
-from curvefit.data.tables.header import Block, Row, find_block, find_header, numeric_column
+from curvefit.data.tables.header import (
+    Block,
+    Row,
+    find_block,
+    find_header,
+    find_units,
+    numeric_column,
+)
 from curvefit.data.tables.spellings import is_value
 from curvefit.data.tables.table import Table
 from curvefit.errors import DataError
@@ -67,7 +74,8 @@ def read_workbook(name: str, content: bytes, reading: Reading) -> Table:
     columns = [pa.chunked_array([one]) for one in text_columns(rows[block.start :], len(rows[0]))]
     body = Body(columns, Places(numbers[block.start :], "row"))
     names, body, skipped = tidy(name, body, block, _names(block, rows) or first_names)
-    return Table(name, names, body.columns, body.places, reading, [*notes, *skipped])
+    units = find_units(block, above)
+    return Table(name, names, body.columns, body.places, reading, notes + skipped, units=units)
 
 
 def _title(name: str, titles: list[str], sheet: str | int) -> str:

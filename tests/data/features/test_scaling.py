@@ -71,3 +71,19 @@ def test_a_new_id_is_scaled_by_its_rows_before_its_first_origin():
     windows = Panel([curve(T, "new"), curve(T, "old")]).windows(20, 22, horizon=1)
     new, old = (1, 9.5, T[:20].std()), scaling.series["old"]
     assert_allclose(scaling.scales(windows), [new, new, old, old])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [1e-300, 1e-305, 1e300, 1e305])
+def test_scaling_is_the_same_at_any_size_of_value(size):
+    rng = np.random.default_rng(0)
+    y = np.exp(np.cumsum(rng.normal(0.002, 0.05, 1000))) * rng.choice([1, 2], 1000)
+    results = []
+    for values in (y, y * size):
+        series = [Series("y", np.arange(1000.0), values, np.ones(1000, bool), np.empty((1000, 0)))]
+        rows = np.array([1000])
+        results.append([wants_log(series, rows)])
+        for log in (False, True):
+            scale = np.array(fit_scaling(series, rows, log).series["y"])
+            results[-1].extend(scaled(values, scale, log))
+    np.testing.assert_allclose(*results, atol=1e-9)

@@ -81,3 +81,10 @@ def test_the_window_always_fits():
         horizon, season = rng.integers(1, 40, 2).tolist()
         rows = np.append(rng.integers(1, 90, rng.integers(40)), horizon + rng.integers(1, 90))
         assert 1 <= choose_window(rows, horizon, (season,)) <= rows.max() - horizon
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("size", "frequency"), [(1e-305, None), (1e307, None), (1, "2ms")])
+def test_a_season_is_found_at_any_size_of_value_or_step(size, frequency):
+    y = (5 + np.sin(2 * np.pi * np.arange(3000) / 20)) * size
+    assert seasons_of(y, frequency) == (20,)

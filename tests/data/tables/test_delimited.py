@@ -183,3 +183,10 @@ def test_an_unknown_or_doubled_name_lists_the_columns(read):
         table.column("levle", "--y")
     with pytest.raises(DataError, match="fits 2 columns"):
         table.column("a", "--y")
+
+
+def test_units_come_from_their_row_or_from_the_cells(read):
+    assert read("t,v,n\n[s],mV,-\n1,2,3\n2,3,4\n").units == {"t": "s", "v": "mV"}
+    table = read("t,v\n1,2 mV\n2,3 mV\n")
+    table.numbers("v")
+    assert table.units == {"v": "mV"}

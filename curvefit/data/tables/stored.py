@@ -1,0 +1,61 @@
+"""The `series.npz` of any run as a table of id, x, y and whatever else the run read."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from curvefit.data.series import Dataset
+from curvefit.data.steps import Step
+from curvefit.data.storage import from_arrays, stored_arrays
+from curvefit.data.tables.frames import table_from
+from curvefit.data.tables.table import Table
+from curvefit.settings.schema import Reading
+
+PER_ROW = ("sigma", "x_sigma", "trials")
+"""What a fit may hold for each row, beside its predictors and y."""
+
+
+def read_stored(path: Path, reading: Reading) -> Table:
+    """The names that the columns first had still choose them."""
+    with stored_arrays(path) as arrays:
+        columns, names = _series(from_arrays(arrays)) if "about" in arrays else _fit(arrays, path)
+        frame = pd.DataFrame(columns)
+    table = table_from(frame, reading, path.name)
+    table.aliases = {name: key for key, name in names.items() if key in columns and name}
+    return table
+
+
+def _series(dataset: Dataset) -> tuple[dict[str, Any], dict[str, Any]]:
+    ids = np.repeat([one.id for one in dataset.series], [len(one) for one in dataset.series])
+    x, y, observed, features = (
+        np.concatenate([getattr(one, key) for one in dataset.series])
+        for key in ("x", "y", "observed", "features")
+    )
+    inputs = dict(zip(dataset.feature_names + dataset.known_names, features.T, strict=True))
+    columns = {"id": ids[observed]} if dataset.id_name else {}
+    columns |= {"x": dataset.step.shown(x[observed]), "y": y[observed]}
+    columns |= {name: values[observed] for name, values in inputs.items() if name not in columns}
+    return columns, {"id": dataset.id_name, "x": dataset.x_name, "y": dataset.y_name}
+
+
+def _fit(arrays: dict[str, Any], path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A fit keeps the names and the dates' origin in the files beside its arrays."""
+    model, record = (_json(path.parent / name) for name in ("model/curves.json", "run.json"))
+    lengths, (x, *others), labels = arrays["lengths"], arrays["columns"], record.get("labels", {})
+    ids = list(model.get("curves", range(1, len(lengths) + 1)))
+    names = model.get("predictors", [f"x{number + 1}" for number in range(1 + len(others))])
+    columns: dict[str, Any] = {"id": np.repeat(ids, lengths)} if len(ids) > 1 else {}
+    columns["x"] = x
+    if clock := labels.get("clock"):
+        dates = pd.Timestamp(clock["origin"]) + pd.to_timedelta(x, clock["unit"]).round("us")
+        columns["x"] = Step(timezone=clock["timezone"]).shown(dates.to_numpy())
+    columns |= {name: one for name, one in zip(names[1:], others, strict=True) if (one != x).any()}
+    columns |= {name: arrays[name] for name in ("y", *PER_ROW) if name in arrays}
+    return columns, {key: labels.get(key) for key in columns}
+
+
+def _json(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_bytes()) if path.is_file() else {}
