@@ -1,24 +1,42 @@
 """The stages around the models: repairs and known effects on the way in, limits on the way out."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field, TypeAdapter
 
 from curvefit.data.arrays import Bools
+from curvefit.data.features.seasons import MOST_SERIES, find_seasons
 from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
-from curvefit.forecasting.chain.stage import Stage
+from curvefit.forecasting.chain.effects import Effects, learn_effects
+from curvefit.forecasting.chain.intermittent import Intermittent, learn_intermittent
+from curvefit.forecasting.chain.limits import Limits
+from curvefit.forecasting.chain.month_length import MonthLength, learn_month_length
+from curvefit.forecasting.chain.periods import Periods, find_periods
+from curvefit.forecasting.chain.repairs import Repairs, learn_outliers, learn_zeros
 from curvefit.models.distribution import Distribution
+from curvefit.runs.folder import Run
 from curvefit.settings.schema import Config
+
+CHAIN = "chain.json"
+
+AnyStage = Annotated[
+    Repairs | MonthLength | Effects | Intermittent | Limits, Field(discriminator="kind")
+]
+"""Every stage that a run can hold."""
 
 
 @dataclass(frozen=True)
 class Chain:
-    """With no stages it changes nothing. `windows` always index the series of `dataset`."""
+    """The steps of `Stage`, through each stage in turn. With no stages it changes nothing."""
 
-    stages: tuple[Stage, ...] = ()
+    stages: tuple[AnyStage, ...] = ()
     notes: tuple[str, ...] = ()
+    periods: Periods = field(default_factory=Periods)
 
     def forward(self, dataset: Dataset) -> Dataset:
         for stage in self.stages:
@@ -31,22 +49,22 @@ class Chain:
         return forecast
 
     def finish(self, forecast: Distribution, dataset: Dataset, windows: Windows) -> Distribution:
-        """The last word on a calibrated forecast, such as its limits."""
+        for stage in reversed(self.stages):
+            forecast = stage.finish(forecast, dataset, windows)
         return forecast
 
     def irregular(self, dataset: Dataset, windows: Windows, horizon: int) -> Bools:
-        """`(windows, horizon)`: targets of earlier origins that say nothing of the errors to come.
-
-        They are scored, but they steer neither a blend's weights nor an interval's width.
-        """
-        return np.zeros((len(windows), horizon), dtype=bool)
+        marks = np.zeros((len(windows), horizon), dtype=bool)
+        for stage in self.stages:
+            marks |= stage.irregular(dataset, windows, horizon)
+        return marks
 
     def warnings(self, dataset: Dataset, windows: Windows) -> list[str]:
-        """Doubts about the forecast of the rows from each origin on."""
-        return []
+        return [one for stage in self.stages for one in stage.warnings(dataset, windows)]
 
     def save(self, folder: Path) -> None:
-        """Write what `load_chain` reads."""
+        if self.stages:
+            Run(folder).write_text(CHAIN, TypeAdapter(Chain).dump_json(self).decode())
 
 
 def learn_chain(
@@ -55,10 +73,35 @@ def learn_chain(
     """From the rows before an origin. Unless `automatic`, it has only stages that were asked for.
 
     The known inputs of `history` are its drivers: the calendar's columns are not among them.
+    Effects come before spikes, so that a promotion or a holiday is not taken for one.
     """
-    return Chain()
+    data, periods = config.data, find_periods(history, seasons)
+    repair = automatic if data.repair is None else data.repair
+    steps: list[tuple[object, Callable[[Dataset], AnyStage | None]]] = [
+        (data.limits, lambda rows: Limits(*data.limits or (None, None))),
+        (repair, lambda rows: learn_zeros(rows, periods)),
+        (automatic, learn_month_length),
+        (True, lambda rows: learn_effects(rows, periods, data, automatic)),
+        (repair, lambda rows: learn_outliers(rows, periods)),
+        (automatic, lambda rows: learn_intermittent(history, rows, periods.main)),
+    ]
+    stages, notes, rows = [], [], history
+    for wanted, learn in steps:
+        if wanted and (stage := learn(rows)):
+            stages.append(stage)
+            notes += stage.notes(rows)
+            rows = stage.forward(rows)
+    return Chain(tuple(stages), tuple(notes), periods)
+
+
+def steady_seasons(dataset: Dataset, config: Config) -> tuple[int, ...]:
+    """The seasons that are left for the models. A spike or a month's end misleads their search."""
+    sample = replace(dataset, series=dataset.series[:: -(-len(dataset.series) // MOST_SERIES)])
+    seasons = find_seasons(sample.series, sample.step)
+    chain = learn_chain(sample, seasons, config, automatic=True)
+    return find_seasons(chain.forward(sample).series, sample.step) if chain.stages else seasons
 
 
 def load_chain(folder: Path) -> Chain:
     """An empty chain where `folder` holds none."""
-    return Chain()
+    return Run(folder).record(Chain, CHAIN) if (folder / CHAIN).exists() else Chain()

@@ -1,14 +1,22 @@
 """One step between a series as it was recorded and the series that the models forecast."""
 
-from typing import Protocol
+from collections.abc import Iterator
+from dataclasses import replace
 
-from curvefit.data.series import Dataset
+import numpy as np
+
+from curvefit.data.arrays import Axis, Bools, Floats, Ints
+from curvefit.data.series import Dataset, Series
 from curvefit.data.windows import Windows
 from curvefit.models.distribution import Distribution
 
 
-class Stage(Protocol):
-    """A value that was learned from the rows before an origin. Series are matched by id."""
+class Stage:
+    """A value that was learned from the rows before an origin. Series are matched by id.
+
+    Each step changes nothing unless a stage overrides it. `windows` index the series of `dataset`,
+    which holds the x and the known inputs of the rows from each origin on.
+    """
 
     def forward(self, dataset: Dataset) -> Dataset:
         """`dataset` without what the stage explains: the same rows, finite, and in y's units.
@@ -16,11 +24,64 @@ class Stage(Protocol):
         The series go on past the rows that the stage learned from, and a later row is changed by
         its own x and known inputs alone. To hide a row, fill it and mark it unobserved.
         """
-        ...
+        return dataset
 
     def backward(self, forecast: Distribution, dataset: Dataset, windows: Windows) -> Distribution:
-        """Put back what `forward` took out of the rows from each origin of `windows` on.
+        """Put back what `forward` took out of the rows from each origin on."""
+        return forecast
 
-        `windows` index the series of `dataset`, which holds those rows' x and known inputs.
+    def finish(self, forecast: Distribution, dataset: Dataset, windows: Windows) -> Distribution:
+        """The last word on a calibrated forecast, such as its limits."""
+        return forecast
+
+    def irregular(self, dataset: Dataset, windows: Windows, horizon: int) -> Bools:
+        """`(windows, horizon)`: targets of earlier origins that say nothing of the errors to come.
+
+        They are scored, but they steer neither a blend's weights nor an interval's width.
         """
-        ...
+        return np.zeros((len(windows), horizon), dtype=bool)
+
+    def notes(self, dataset: Dataset) -> list[str]:
+        """What the stage found and did."""
+        return []
+
+    def warnings(self, dataset: Dataset, windows: Windows) -> list[str]:
+        """Doubts about the forecast of the rows from each origin on."""
+        return []
+
+
+def by_series(dataset: Dataset, windows: Windows) -> Iterator[tuple[Series, Ints]]:
+    """Each series that has windows, and their places among `windows`."""
+    order = np.argsort(windows.which, kind="stable")
+    present, starts = np.unique(windows.which[order], return_index=True)
+    for index, places in zip(present, np.split(order, starts[1:]), strict=False):
+        yield dataset.series[index], places
+
+
+def target_rows(series: Series, origins: Ints, horizon: int) -> Ints:
+    """`(origins, horizon)`. A row past the end repeats the last."""
+    return np.minimum(origins[:, None] + np.arange(horizon), len(series) - 1)
+
+
+def positions(x: Axis) -> Floats:
+    """x as plain numbers, which name a row in any file that holds it."""
+    return (x.astype("datetime64[us]").astype(np.int64) if x.dtype.kind == "M" else x).astype(float)
+
+
+def hide(series: Series, rows: Bools, period: int) -> Series:
+    """`series` with `rows` unobserved, each filled from the same phase of an earlier season.
+
+    Where there is none, the next season serves.
+    """
+    if not rows.any() or rows.all():
+        return series
+    y = series.y.copy()
+    for phase in np.unique(np.flatnonzero(rows) % period):
+        own, hidden = y[phase::period], rows[phase::period]
+        if len(kept := np.flatnonzero(~hidden)):
+            own[hidden] = own[
+                kept[np.maximum(np.searchsorted(kept, np.flatnonzero(hidden)) - 1, 0)]
+            ]
+        else:
+            own[:] = np.median(series.y[~rows])
+    return replace(series, y=y, observed=series.observed & ~rows)

@@ -1,0 +1,141 @@
+"""The effects of some terms on some series, and how they are estimated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvefit.data.arrays import Floats
+from curvefit.data.series import Dataset, Series
+from curvefit.forecasting.chain.effects.dates import HOLIDAYS
+from curvefit.forecasting.chain.effects.evidence import evidence_of, level_of, sample_of
+from curvefit.forecasting.chain.effects.inference import group_p_value, pooled, select
+from curvefit.forecasting.chain.effects.terms import Term, columns_of, driver
+from curvefit.forecasting.chain.periods import Periods
+
+# Above this p-value an effect is not measurable, and is left out of the forecast.
+MEASURABLE = 0.05
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An effect in log y, or in y over its level, for a switch or for one unit of a driver.
+
+    `error` is its standard error, and `own_error` that from the series' own rows, if they tell.
+    `base` is y's mean without the effects, and `driver` the mean of a driver that is a number.
+    """
+
+    size: float
+    error: float
+    own_error: float | None
+    base: float
+    driver: float | None = None
+
+
+@dataclass(frozen=True)
+class Response:
+    """How one series follows the terms. `centres` are the columns' values for no effect."""
+
+    level: float
+    centres: tuple[float, ...]
+    coefficients: tuple[float, ...]
+    estimates: tuple[Estimate, ...]
+
+
+@dataclass(frozen=True)
+class EffectModel:
+    """Effects multiply where `log`, and otherwise add. `idle` sources show no measurable effect."""
+
+    log: bool
+    terms: tuple[Term, ...]
+    responses: dict[str, Response]
+    idle: tuple[str, ...] = ()
+
+    @property
+    def effects(self) -> list[Term]:
+        """What each of a response's `estimates` is of. A bend is part of its driver's effect."""
+        return [term for term in self.terms if term.shape != "bend"]
+
+    def contributions(self, series: Series, columns: Floats) -> Floats:
+        """`(rows, terms)`, in log y or in y's units."""
+        response = self.responses[series.id]
+        return (columns - response.centres) * response.coefficients * (self.log or response.level)
+
+
+def fit_effects(
+    history: Dataset, candidates: Sequence[Term], log: bool, periods: Periods
+) -> EffectModel | None:
+    evidence = evidence_of(sample_of(history), candidates, log, periods)
+    chosen = select(evidence, np.array([term.significance for term in candidates]))
+    if not len(chosen):
+        return None
+    terms = tuple(candidates[index] for index in chosen)
+    # Without the terms that were passed over, there are more rows to tell the noise from.
+    evidence = evidence_of(history, terms, log, periods)
+
+    sources = np.array([term.source for term in terms])
+    alike = np.array([term.source == HOLIDAYS and term.significance == 1 for term in terms])
+    means, covariances = np.zeros_like(evidence.score), np.zeros_like(evidence.precision)
+    bars = {
+        source: min(MEASURABLE, max(one.significance for one in terms if one.source == source))
+        for source in sources.tolist()
+    }
+    active, idle = np.arange(len(terms)), []
+    # Two drivers that move together may each look idle, so only the weakest goes at a time.
+    while len(active):
+        own = evidence.of(active)
+        means[:, active], covariances[:, active[:, None], active] = pooled(own, alike[active])
+        names = sources[active]
+        doubt, weakest = max((group_p_value(own, names == one) / bars[one], one) for one in bars)
+        if doubt <= 1:
+            break
+        del bars[weakest]
+        idle.append(weakest)
+        active = active[names != weakest]
+
+    if not bars and all(term.significance < 1 for term in terms):
+        return None
+    model = EffectModel(log, terms, {}, tuple(idle))
+    columns = columns_of(terms, history, history.series)
+    for series, *own_parts in zip(
+        history.series, columns, means, covariances, evidence.alone()[1], strict=True
+    ):
+        model.responses[series.id] = _response(model, history, series, *own_parts)
+    return model
+
+
+def _response(
+    model: EffectModel,
+    history: Dataset,
+    series: Series,
+    columns: Floats,
+    mean: Floats,
+    covariance: Floats,
+    own_variances: Floats,
+) -> Response:
+    terms, level = model.terms, level_of(series)
+    centres = np.where([term.is_switch for term in terms], 0, columns.mean(axis=0))
+    coefficients = mean * [term.source not in model.idle for term in terms]
+    total = (columns - centres) @ coefficients
+    base = (series.y / np.exp(total) if model.log else series.y - level * total)[series.observed]
+    estimates = []
+    for place, effect in enumerate(terms):
+        if effect.shape == "bend":
+            continue
+        slopes, usual = np.eye(1, len(terms), place)[0], None
+        if not effect.is_switch:
+            values = driver(history, series, effect.name)
+            same = [(one.name, one.lag) == (effect.name, effect.lag) for one in terms]
+            slopes[same] = [one.slope(values) for one, own in zip(terms, same, strict=True) if own]
+            usual = float(values.mean())
+        alone = np.sqrt(own_variances[place]) * slopes[place]
+        estimates.append(
+            Estimate(
+                size=float(slopes @ mean),
+                error=float(np.sqrt(slopes @ covariance @ slopes)),
+                own_error=float(alone) if np.isfinite(alone) else None,
+                base=float(base.mean()) if len(base) else level,
+                driver=usual,
+            )
+        )
+    return Response(level, tuple(centres.tolist()), tuple(coefficients.tolist()), tuple(estimates))

@@ -1,0 +1,125 @@
+"""Shifts of level: steps that are abrupt, last, and stand out from all the series' other steps.
+
+A step is the mean of some rows less that of as many before them. Judging it by the same series'
+other steps makes no assumption about the noise, so a random walk is not taken to shift.
+"""
+
+import numpy as np
+
+from curvefit.data.arrays import Bools, Floats
+from curvefit.data.series import Series
+from curvefit.forecasting.chain.periods import Periods
+from curvefit.forecasting.chain.repairs.baseline import Baseline
+from curvefit.forecasting.chain.repairs.repair import Repair
+from curvefit.forecasting.chain.repairs.spikes import EASTER, alike_a_season_away, wanders
+
+# Narrow means find a recent or a brief shift, and wide ones a small one.
+WIDTHS = (4, 12)
+# Each side of a step must hold this many widths, in all, for the others to give a scale.
+FEWEST_WIDTHS = 6
+# In root mean squares of the other steps, and as a multiple of the largest of them.
+THRESHOLD, LEAD = 5.0, 1.7
+# A series with more of them moves in steps by nature.
+MOST_SHIFTS = 4
+# The rows over which a new level must hold, where there are so many.
+LASTING = 36
+# With no more rows than this after it, a shift may yet prove to be a long spike.
+DOUBTFUL = 5
+
+
+def stepping(baseline: Baseline) -> Bools:
+    """Which series of a batch have a step that is worth a closer look."""
+    found = np.zeros(len(baseline.flat), dtype=bool)
+    for width in _widths(baseline.flat):
+        sizes = np.abs(_steps(baseline.flat, width))[:, width : 1 - width]
+        usual = np.maximum(1.48 * np.median(sizes, axis=1), baseline.least_noise)
+        found |= sizes.max(axis=1) > THRESHOLD * usual
+    return found
+
+
+def find_shifts(series: Series, baseline: Baseline, flat: Floats, periods: Periods) -> list[Repair]:
+    """`flat` is the baseline's, without its spikes."""
+    found, flat = {}, flat.copy()
+    for width in _widths(flat):
+        steps = _steps(flat, width)
+        starts = [
+            _start(flat, peak, width)
+            for peak in _outstanding(steps, width, float(baseline.least_noise))
+            if not _recurs(steps, peak, periods)
+        ]
+        starts = sorted({one for one in starts if all(abs(one - row) > width for row in found)})
+        # Each shift bounds the levels beside it, so dropping one may unseat its neighbour.
+        while (sizes := _sizes(flat, starts)) and not all(sizes):
+            starts = [start for start, size in zip(starts, sizes, strict=True) if size]
+        for start, size in zip(starts, sizes, strict=True):
+            found[start] = size
+            flat[:start] += size
+
+    shifts, after = [], flat
+    for start, size in sorted(found.items(), reverse=True):
+        rows = slice(start, start + max(periods.main, WIDTHS[0]))
+        actual, expected = (baseline.restored(after - one)[rows].mean() for one in (0, size))
+        after = after - size
+        traits = {"log": bool(baseline.log), "doubtful": len(flat) - start <= DOUBTFUL}
+        x = series.x[start : start + DOUBTFUL]
+        shifts.append(Repair.of("shift", x, actual, expected, **traits))
+    return shifts
+
+
+def _widths(flat: Floats) -> list[int]:
+    return [width for width in WIDTHS if flat.shape[-1] >= FEWEST_WIDTHS * width]
+
+
+def _steps(flat: Floats, width: int) -> Floats:
+    """At each row, along the last axis. Zero where a side is too short."""
+    sums = np.cumsum(np.insert(flat - flat[..., :1], 0, 0, axis=-1), axis=-1)
+    means = (sums[..., width:] - sums[..., :-width]) / width
+    steps = np.zeros_like(flat)
+    steps[..., width : 1 - width] = means[..., width:] - means[..., :-width]
+    return steps
+
+
+def _outstanding(steps: Floats, width: int, least: float) -> list[int]:
+    """The rows of the most steps that all stand out from the rest."""
+    sizes, rows = np.abs(steps), np.arange(len(steps))
+    rest = (rows >= width) & (rows <= len(rows) - width)
+    peaks: list[int] = []
+    count = 0
+    for _ in range(MOST_SHIFTS):
+        peaks.append(peak := int(np.argmax(sizes * rest)))
+        rest &= np.abs(rows - peak) >= width
+        if rest.sum() < 2 * width:
+            break
+        bar = THRESHOLD * (1 + 2 * width / rest.sum()) * np.sqrt(np.mean(sizes[rest] ** 2))
+        if sizes[peak] > max(bar, LEAD * sizes[rest].max(), THRESHOLD * least):
+            count = len(peaks)
+    return peaks[:count]
+
+
+def _start(flat: Floats, peak: int, width: int) -> int:
+    """The row near `peak` at which two levels fit best."""
+    near = flat[peak - width : peak + width]
+    before = np.arange(1, len(near))
+    gains = np.cumsum(near - near.mean())[:-1] ** 2 / (before * before[::-1])
+    return int(np.clip(peak - width + 1 + np.argmax(gains), WIDTHS[0], len(flat) - WIDTHS[0]))
+
+
+def _sizes(flat: Floats, starts: list[int]) -> list[float]:
+    """Zero for a step that is gradual, or does not last."""
+    width = 2 if wanders(flat) else WIDTHS[-1]
+    edges, sizes = [0, *starts, len(flat)], []
+    for previous, start, following in zip(edges, starts, edges[2:], strict=False):
+        before, after = flat[previous:start][::-1], flat[start:following]
+        size = after[:width].mean() - before[:width].mean()
+        at_once = after[:2].mean() - before[:2].mean()
+        later = np.median(after[:LASTING]) - np.median(before[:LASTING])
+        holds = min(at_once * np.sign(size), later * np.sign(size)) > 0.6 * abs(size)
+        sizes.append(float(size * holds))
+    return sizes
+
+
+def _recurs(steps: Floats, peak: int, periods: Periods) -> bool:
+    """School holidays start and end at about the same time each year."""
+    lags = [(lag, 1) for lag in periods.others if lag > WIDTHS[-1]]
+    lags += [(periods.year, round(EASTER * periods.year / 2))] if periods.year > 4 else []
+    return any(alike_a_season_away(steps, peak, *lag) for lag in lags)
