@@ -121,5 +121,5 @@ SPEC = ModelSpec(
     inputs=frozenset({"features", "known"}),
     pretrained=True,
     refits=True,
-    prior=lambda task: 1.5,
+    prior=lambda task: 2.2,
 )

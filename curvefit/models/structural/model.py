@@ -24,7 +24,9 @@ from curvefit.progress import Monitor
 from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 # Candidates are drawn from the whole cube, and then again by their weights, stirred this much.
-FIRST_DRAWS, CANDIDATES, STIRRING = 256, 64, 0.08
+FIRST_DRAWS, CANDIDATES, STIRRING = 256, 64, 0.12
+# That is repeated until the usual series spreads its weight over this many.
+MOST_ROUNDS, ENOUGH_CANDIDATES = 4, 8
 TEACHING_SERIES = 100
 # No candidate is the truth, so likelihoods count to this power, which keeps the average broad.
 TEMPERING = 0.4
@@ -71,12 +73,19 @@ class Structural(Forecaster):
         past = bridged(pasts_of(windows, self.memory), self.seasons)
         scales = [Scale(past, log) for log in self.logs]
         draws = random.random((FIRST_DRAWS, DIMENSIONS))
-        filters = (filter_of(one, max(len(past) - 1, 1), 1, self.seasons) for one in draws)
-        evidence = np.array([[_evidence(one, scale)[0] for scale in scales] for one in filters])
-        shares = np.cumsum(_posterior(evidence).sum(axis=1).mean(axis=1))
-        chosen = np.searchsorted(shares, (np.arange(CANDIDATES) + 0.5) / CANDIDATES)
-        stirred = draws[chosen] + STIRRING * random.standard_normal((CANDIDATES, DIMENSIONS))
-        return replace(self, candidates=1 - np.abs(1 - np.abs(stirred)))
+        for _ in range(MOST_ROUNDS):
+            filters = (filter_of(one, max(len(past) - 1, 1), 1, self.seasons) for one in draws)
+            evidence = np.array([[_evidence(one, scale)[0] for scale in scales] for one in filters])
+            weights = _posterior(evidence).sum(axis=1)
+            shares = np.cumsum(weights.mean(axis=1))
+            chosen = np.searchsorted(shares, (np.arange(CANDIDATES) + 0.5) / CANDIDATES)
+            # The first copy of each stays as it is, so that no good candidate is lost.
+            copies = np.diff(chosen, prepend=-1)[:, None] == 0
+            stirred = draws[chosen] + copies * random.normal(0, STIRRING, (CANDIDATES, DIMENSIONS))
+            draws = 1 - np.abs(1 - np.abs(stirred))
+            if np.median(1 / np.sum(weights**2, axis=0)) >= ENOUGH_CANDIDATES:
+                break
+        return replace(self, candidates=draws)
 
     def save(self, folder: Path) -> None:
         save_parts(folder, self.kind, **asdict(self))
