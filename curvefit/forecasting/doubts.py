@@ -15,10 +15,11 @@ FAR_OFF, OFF, STANDARD_ERRORS = 0.15, 0.05, 2.5
 BEATEN = 1.02
 # Errors below this share of the values are rounding.
 EXACT = 1e-6
-# The latest stretch is unlike the rest when it changes this many times as much as the usual
+# A recent stretch is unlike the rest when it changes this many times as much as the usual
 # stretch and as the liveliest one, or as little. It takes some stretches to know what is usual.
 OVER_USUAL, OVER_LIVELIEST, FEWEST_STRETCHES = 3.0, 1.5, 5
-SHORTEST_STRETCH = 4
+# The rows of a stretch, and the stretches that count as recent.
+SHORTEST_STRETCH, MOST_RECENT = 4, 4
 # A forecast may pass the history's range by this many times that range, and by more the further
 # it reaches: twice as fast as the history moved.
 PLAUSIBLE, PLAUSIBLE_PACE = 1.0, 2.0
@@ -58,7 +59,7 @@ def recent_past_differs(dataset: Dataset, season: int, horizon: int) -> str | No
         return None
     return (
         f"The recent past{_whose(dataset, differs)} is unlike the rest: within the last "
-        f"{counted(2 * stretch, 'row')} it changes far more, or far less, than it ever did. "
+        f"{counted(min(MOST_RECENT * stretch, rows // 3), 'row')} it changes far more, or far less, than it ever did. "
         "Check those rows, since the earlier ones may say little of what comes next."
     )
 
@@ -108,7 +109,7 @@ def _ends_differently(series: Series, season: int, stretch: int) -> bool:
 
 
 def _stands_out(changes: Floats) -> bool:
-    earlier, recent = changes[:-2], changes[-2:]
+    earlier, recent = np.split(changes, [-np.clip(len(changes) // 5, 2, MOST_RECENT)])
     usual = np.median(earlier)
     livelier = recent.max() > max(OVER_USUAL * usual, OVER_LIVELIEST * earlier.max())
     calmer = recent[-1] * OVER_USUAL**2 < usual and recent[-1] * OVER_USUAL < earlier.min()

@@ -97,7 +97,7 @@ def latest_apart(windows: Windows, horizon: int, most: int) -> Windows:
     """About `most` windows that follow one another back to back, and end each series' stretch."""
     counts = np.bincount(windows.which)
     from_the_end = np.cumsum(counts)[windows.which] - 1 - np.arange(len(windows))
-    each = max(most // np.count_nonzero(counts), 1)
+    each = max(most // int(np.count_nonzero(counts)), 1)
     return windows[(from_the_end % horizon == 0) & (from_the_end < each * horizon)]
 
 

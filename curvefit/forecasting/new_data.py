@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from curvefit.data.series import Dataset
 from curvefit.data.storage import SERIES
 from curvefit.errors import DataError
 from curvefit.forecasting.storage import load_config
+from curvefit.forecasting.totals.hierarchy import with_totals, without_totals
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.folder import Run
 from curvefit.settings.merge import resolve_config
@@ -19,8 +21,14 @@ from curvefit.settings.schema import DataConfig
 
 def open_series(data: object | None, config: DataConfig, future: object | None = None) -> Dataset:
     """`future` is a plan for the known inputs that no config can name, such as a DataFrame."""
-    dataset = open_data(data, config)
+    dataset, source = open_data(data, config), config.source if data is None else data
+    if config.totals and isinstance(source, str | PathLike) and Path(source).name == SERIES:
+        dataset = without_totals(dataset)
     return dataset if future is None else planned(dataset, future, config)
+
+
+def totalled(dataset: Dataset, config: DataConfig) -> Dataset:
+    return with_totals(dataset, config) if config.totals else dataset
 
 
 def with_plan(
@@ -32,7 +40,8 @@ def with_plan(
     """
     reading = reading_like(run, flags)
     if future is not None:
-        return planned(dataset, future, reading)
+        bottom = without_totals(dataset) if reading.totals else dataset
+        return totalled(planned(bottom, future, reading), reading)
     unplanned = dataset.known_names and all(one.future is None for one in dataset.series)
     if unplanned and reading.source != SERIES and Path(reading.source or "").is_file():
         with suppress(DataError):
@@ -48,7 +57,7 @@ def reading_like(run: Run, flags: Mapping[str, Any] | None = None) -> DataConfig
 
 def data_like(run: Run, data: object, flags: Mapping[str, Any] | None = None) -> Dataset:
     own, config = load_dataset(run), reading_like(run, flags)
-    new = open_data(data, config, like=own)
+    new = totalled(open_data(data, config, like=own), config)
     if not new.step.matches(own.step):
         raise DataError(
             f"{new.name} steps by {new.step}, but the run was trained on steps of {own.step}. "

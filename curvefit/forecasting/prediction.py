@@ -1,15 +1,26 @@
 """A forecast as a user asks for it: so many steps, an interval, some quantiles, and their rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from curvefit.data.arrays import Floats
+from curvefit.data.arrays import Axis, Bools, Floats
+from curvefit.data.features.schedules import is_open
 from curvefit.data.series import Dataset
-from curvefit.forecasting.outlook import Backtest, Outlook, first_steps, interval
+from curvefit.forecasting.outlook import Backtest, Outlook, first_steps
+from curvefit.forecasting.totals.dependence import ErrorPaths
+from curvefit.forecasting.totals.periods import sum_by
+from curvefit.models.distribution import LEVELS, Distribution
+from curvefit.progress import Monitor
 from curvefit.settings.schema import Config
+
+BAND = ("prediction", "lower", "upper")
+
+Quantile = Callable[[float], Floats]
+"""From a percentage to that quantile of each series and step."""
 
 
 @dataclass(frozen=True)
@@ -24,41 +35,73 @@ class Asked:
     def of(cls, config: Config) -> "Asked":
         return cls(config.data.horizon, config.training.level, config.training.quantiles)
 
+    def columns(self, mean: Floats, quantile: Quantile) -> dict[str, Floats]:
+        """A skewed forecast's interval is widened to hold its mean."""
+        lower, upper = quantile(50 - self.level / 2), quantile(50 + self.level / 2)
+        return {
+            "prediction": mean,
+            "lower": np.minimum(lower, mean),
+            "upper": np.maximum(upper, mean),
+            **{f"q{share:.10g}": quantile(share) for share in sorted(self.quantiles)},
+        }
+
 
 @dataclass(frozen=True)
 class Prediction:
-    """The arrays are `(series, steps)`, past the end of each series of `dataset`.
+    """`mean` is `(series, steps)` past the ends of `dataset`, and NaN for a series that failed.
 
-    `backtest` gives the method's errors, a path at a time. Its paths may be shorter or longer than
-    `steps`, and those of a training given new data are of the training's own series.
+    `errors` gives the method's past errors, which sums need for their intervals.
     """
 
     dataset: Dataset
-    level: float
+    asked: Asked
     mean: Floats
-    lower: Floats
-    upper: Floats
-    quantiles: Mapping[float, Floats]
-    backtest: Callable[[], Backtest]
+    quantile: Quantile
+    errors: Callable[[], ErrorPaths]
 
     @classmethod
     def of(cls, dataset: Dataset, outlook: Outlook, asked: Asked) -> "Prediction":
         future = first_steps(outlook.future, asked.steps)
-        quantiles = {share: future.at([share / 100])[..., 0] for share in asked.quantiles}
-        bounds = interval(future, asked.level)
-        return cls(dataset, asked.level, future.mean, *bounds, quantiles, lambda: outlook.backtest)
+        return cls(dataset, asked, future.mean, _at(future), lambda: _paths(outlook.backtest))
+
+    @cached_property
+    def columns(self) -> dict[str, Floats]:
+        """`prediction`, `lower`, `upper`, then `q10` and its like: each `(series, steps)`."""
+        return self.asked.columns(self.mean, self.quantile)
 
     def frame(self) -> pd.DataFrame:
-        """`id` for many series, `x`, `prediction`, `lower`, `upper`, then `q10` and its like.
-
-        A series that could not be forecast has no rows.
-        """
-        dataset, steps = self.dataset, self.mean.shape[1]
-        x = np.concatenate([dataset.step.after(one.x, steps) for one in dataset.series])
-        figures = {"prediction": self.mean, "lower": self.lower, "upper": self.upper}
-        figures |= {f"q{share:.10g}": self.quantiles[share] for share in sorted(self.quantiles)}
-        columns = {name: values.ravel() for name, values in figures.items()}
-        frame = pd.DataFrame({"x": dataset.step.shown(x)} | columns)
+        """`id` for many series, `x` and the `columns`. No row stands where a series is shut."""
+        dataset, (x, wanted) = self.dataset, self._steps
+        columns = {name: values[wanted] for name, values in self.columns.items()}
+        frame = pd.DataFrame({"x": dataset.step.shown(x[wanted])} | columns)
         if dataset.id_name is not None:
-            frame.insert(0, "id", np.repeat([one.id for one in dataset.series], steps))
-        return frame[~np.isnan(self.mean.ravel())].reset_index(drop=True)
+            frame.insert(0, "id", np.repeat([one.id for one in dataset.series], wanted.sum(axis=1)))
+        return frame
+
+    def summed(self, period: str, monitor: Monitor) -> pd.DataFrame:
+        """A row for each series and period, which also says how much of it is past."""
+        kept = np.where(self._steps[1], 1, np.nan)
+        quantiles = np.stack([kept * self.quantile(100 * level) for level in LEVELS], axis=-1)
+        forecast = Distribution(kept * self.mean, quantiles)
+        totals = sum_by(period, self.dataset, forecast, self.errors(), monitor)
+        columns = self.asked.columns(totals.forecast.mean, _at(totals.forecast))
+        rows, after_x = totals.rows, list(totals.rows).index("x") + 1
+        figures = pd.DataFrame({name: values[:, 0] for name, values in columns.items()})
+        return pd.concat([rows.iloc[:, :after_x], figures, rows.iloc[:, after_x:]], axis=1)
+
+    @cached_property
+    def _steps(self) -> tuple[Axis, Bools]:
+        """Each step's x, and whether it has a forecast."""
+        series, step = self.dataset.series, self.dataset.step
+        x = np.stack([step.after(one.x, self.asked.steps) for one in series])
+        wanted = np.stack([is_open(one, step, own) for one, own in zip(series, x, strict=True)])
+        return x, wanted & ~np.isnan(self.mean)
+
+
+def _at(forecast: Distribution) -> Quantile:
+    return lambda share: forecast.at([share / 100])[..., 0]
+
+
+def _paths(backtest: Backtest) -> ErrorPaths:
+    spread = np.where(backtest.spread > 0, backtest.spread, np.nan)
+    return ErrorPaths(backtest.which, backtest.origin, backtest.residuals / spread)

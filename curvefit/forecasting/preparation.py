@@ -18,7 +18,7 @@ from curvefit.errors import ConfigError
 from curvefit.models.registry import ignored_settings, model_spec
 from curvefit.settings.merge import FILE_KEYS, GENERATOR_KEYS, changed
 from curvefit.settings.schema import Config, DataConfig, ModelConfig
-from curvefit.text import counted, listed
+from curvefit.text import counted, listed, some
 
 # One horizon of every series is held, drawn and written at once.
 MAX_FORECAST_VALUES = 20_000_000
@@ -151,9 +151,7 @@ def require_room(series: int, steps: int, flag: str) -> None:
 
 def named(dataset: Dataset, chosen: Bools, most: int = NAMED_IN_A_NOTE) -> str:
     """The ids where the mask `chosen` holds, for a note."""
-    places = np.flatnonzero(chosen)
-    more = [f"{len(places) - most:,} more"] if len(places) > most else []
-    return listed([dataset.series[index].id for index in places[:most]] + more)
+    return some([dataset.series[index].id for index in np.flatnonzero(chosen)], most)
 
 
 def idle_settings(config: Config) -> list[str]:

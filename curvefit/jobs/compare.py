@@ -92,7 +92,9 @@ def start_comparison(
     return CompareResult(**vars(record), run=run.path)
 
 
-def resume_comparison(stopped: str | PathLike[str], executor: Executor, monitor: Monitor) -> CompareResult:
+def resume_comparison(
+    stopped: str | PathLike[str], executor: Executor, monitor: Monitor
+) -> CompareResult:
     """Trainings that are finished are kept, and those that failed are tried again."""
     with resumed_run(Path(stopped), "compare", monitor) as run:
         plan = run.record(Plan, PLAN)

@@ -16,7 +16,7 @@ import pandas as pd
 from curvefit.data.ingest.opening import with_source
 from curvefit.data.series import Dataset
 from curvefit.display import Stored, python_monitor
-from curvefit.forecasting.new_data import open_series
+from curvefit.forecasting.new_data import open_series, totalled
 from curvefit.forecasting.pipeline.batches import forecast_parts, split_into_parts
 from curvefit.forecasting.pipeline.carrying import carried_parts
 from curvefit.forecasting.pipeline.plan import plan_forecast
@@ -101,6 +101,7 @@ def forecast_dataset(
     earlier: StoredForecast | None = None,
 ) -> ForecastResult:
     """Into the run that `request` names. The series of `earlier` keep its choices and backtest."""
+    dataset = totalled(dataset, config.data)
     plan = plan_forecast(dataset, config)
     for note in plan.notes:
         monitor.note(note)

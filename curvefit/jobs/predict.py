@@ -30,6 +30,7 @@ class Request:
     future: object | None = None
     at: Sequence[Any] = ()
     quantiles: str | Sequence[float] | None = None
+    sum_by: str | None = None
     flags: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -42,6 +43,7 @@ def predict(
     future: object | None = None,
     at: Any = (),
     quantiles: str | Sequence[float] | None = None,
+    sum_by: str | None = None,
     output: str | PathLike[str] | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
@@ -49,10 +51,11 @@ def predict(
 
     `data` is continued in place of the run's own; for a formula, it holds the new x, as does `at`.
     `future` holds the inputs that are known ahead. `settings` say how to read both, such as
-    `y="sales"`. `quantiles`, in percent, add columns such as `q10`.
+    `y="sales"`. `quantiles`, in percent, add columns such as `q10`. `sum_by` gives totals by
+    "month", "quarter" or "year", or over "all" steps.
     """
     points = list(at) if np.ndim(at) else [at]
-    request = Request(data, steps, level, future, points, quantiles, settings)
+    request = Request(data, steps, level, future, points, quantiles, sum_by, settings)
     frame = predict_run(open_run(run), request, output, python_monitor())
     if output is not None:
         write_table(frame, output)
@@ -80,6 +83,10 @@ def predict_run(
 def _evaluate(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
     from curvefit.formula.stored import predict_fit
 
+    if request.sum_by:
+        raise ConfigError(
+            f"--sum-by adds up a forecast, and {run.path} is a formula. Leave it out."
+        )
     unused = {"--future": request.future, "--quantiles": request.quantiles}
     if given := [flag for flag, value in unused.items() if value is not None]:
         monitor.note(f"No effect on a formula, only on a forecast: {listed(given)}.")
@@ -93,6 +100,7 @@ def _continue(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
     from curvefit.forecasting.pipeline.prediction import predict_stored
     from curvefit.forecasting.pipeline.stored import StoredForecast
     from curvefit.forecasting.prediction import Asked
+    from curvefit.forecasting.totals.periods import require_period
     from curvefit.forecasting.training.prediction import predict_trained
 
     if request.at:
@@ -108,11 +116,13 @@ def _continue(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
     dataset = data_like(run, request.data, request.flags) if is_new else stored.dataset
     if request.future is not None or not is_new:
         dataset = with_plan(run, dataset, request.future, request.flags)
+    if request.sum_by:
+        require_period(request.sum_by, dataset.step, dataset.x_name)
     if run.manifest.kind == "forecast":
         prediction = predict_stored(stored, dataset, is_new, asked, monitor)
     else:
         prediction = predict_trained(run, config, dataset, is_new, asked, monitor)
-    return prediction.frame()
+    return prediction.summed(request.sum_by, monitor) if request.sum_by else prediction.frame()
 
 
 def _check(request: Request) -> None:
@@ -126,5 +136,5 @@ def _check(request: Request) -> None:
     if stray := [name for name in request.flags if not (reads and name in FILE_KEYS)]:
         raise ConfigError(
             f"--{stray[0]} has no effect here. A run keeps its settings: predict takes --steps, "
-            "--level, --quantiles, and the flags that say how to read --data or --future."
+            "--level, --quantiles, --sum-by, and the flags that say how to read --data or --future."
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 from curvefit.data.ingest.opening import with_source
 from curvefit.display import Stored, python_monitor
-from curvefit.forecasting.new_data import open_series
+from curvefit.forecasting.new_data import open_series, totalled
 from curvefit.forecasting.preparation import Prepared, prepare
 from curvefit.forecasting.request import Request, require_only_resume, resumable
 from curvefit.forecasting.results import TrainRecord
@@ -52,7 +52,7 @@ def train(
 
 def start_training(request: Request, monitor: Monitor) -> TrainResult:
     config = request.resolved()
-    dataset = open_series(request.data, config.data, request.future)
+    dataset = totalled(open_series(request.data, config.data, request.future), config.data)
     prepared = prepare(dataset, with_source(config, request.data))
     with new_run(
         "train",

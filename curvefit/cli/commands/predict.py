@@ -20,6 +20,11 @@ from curvefit.cli.command import Command
 @click.option("--steps", type=int, help="Rows to forecast.  [default: the run's horizon]")
 @options.level_option
 @options.quantiles_option
+@click.option(
+    "--sum-by",
+    type=click.Choice(["month", "quarter", "year", "all"]),
+    help="Totals over time, with intervals from the joint errors.",
+)
 @options.future_option
 @click.option("--at", multiple=True, metavar="X", help="For a formula, an x to evaluate it at.")
 @options.output_option
@@ -32,6 +37,7 @@ def predict(
     steps: int | None,
     level: float | None,
     quantiles: str | None,
+    sum_by: str | None,
     future: str | None,
     at: tuple[str, ...],
     output: Path | None,
@@ -45,7 +51,7 @@ def predict(
     from curvefit.jobs.predict import Request, predict_run
 
     chosen = console.chosen_run(run)
-    request = Request(data, steps, level, future, at, quantiles, options.given(flags))
+    request = Request(data, steps, level, future, at, quantiles, sum_by, options.given(flags))
     with console.terminal_monitor() as monitor:
         frame = predict_run(chosen, request, output, monitor)
     console.write_rows(frame, output)

@@ -10,7 +10,7 @@ import numpy as np
 from curvefit.data.ingest.opening import with_source
 from curvefit.data.series import Dataset
 from curvefit.errors import ConfigError
-from curvefit.forecasting.new_data import open_series
+from curvefit.forecasting.new_data import open_series, totalled
 from curvefit.forecasting.preparation import Prepared, prepare, with_declared_window, with_model
 from curvefit.forecasting.request import Request
 from curvefit.runs.catalogue import slug
@@ -111,7 +111,8 @@ def make_plan(choices: Choices, request: Request) -> tuple[Plan, Splits]:
         config = request.resolved({"model.name": model} | swept)
         reading = (number, config.data.model_dump_json(exclude=SAME_ROWS))
         if (index := readings.setdefault(reading, len(readings))) == len(splits.datasets):
-            splits.datasets.append(open_series(source, config.data, request.future))
+            opened = open_series(source, config.data, request.future)
+            splits.datasets.append(totalled(opened, config.data))
         dataset = splits.datasets[index]
         # No forecast past the end is reported, so a refit is made only when asked for.
         config = changed(

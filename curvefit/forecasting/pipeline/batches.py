@@ -16,6 +16,7 @@ from curvefit.forecasting.pipeline.plan import Plan
 from curvefit.forecasting.pipeline.stored import part_folder, save_part
 from curvefit.forecasting.preparation import some_series
 from curvefit.forecasting.storage import files_in, keep_files
+from curvefit.forecasting.totals.reconciliation import reconcile
 from curvefit.models.distribution import LEVELS, Distribution
 from curvefit.parallel import Executor, TaskFailure
 from curvefit.parallel.tasks import failure
@@ -104,8 +105,9 @@ def forecast_parts(
     if more := notes[MOST_NOTES_SHOWN:]:
         monitor.note(f"{len(more):,} more notes are in --json and in 'curvefit report'.")
     outlooks = [one.outlook or _blank(len(one.series), plan.horizon) for one in outcomes]
+    outlook = Outlook.joined(outlooks, np.concatenate([one.series for one in outcomes]))
     return Gathered(
-        outlook=Outlook.joined(outlooks, np.concatenate([one.series for one in outcomes])),
+        outlook=reconcile(dataset, outlook) if plan.config.data.totals else outlook,
         firsts=np.array([one.series[0] for one in good]),
         failures={dataset.series[i].id: o.error for o in outcomes if o.error for i in o.series},
         notes=notes,

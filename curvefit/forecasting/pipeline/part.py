@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from curvefit.data.arrays import Ints
+from curvefit.data.arrays import Floats, Ints
 from curvefit.data.series import Dataset
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel, Windows
@@ -106,7 +106,7 @@ def _backtested(end: Fold, whole: Task, plan: Plan, monitor: Monitor) -> Learned
     task = backtest_task(whole, folds, irregular, plan)
     fitted = fit_model(task, config.model, config.training, monitor)
     raw = _at_origins(fitted, task, folds)
-    scores = np.empty((0, plan.horizon, len(SHARES)))
+    scores: Floats = np.empty((0, plan.horizon, len(SHARES)))
     if raw:
         scores = conformity_scores(Distribution.joined(raw), np.where(irregular, np.nan, actual))
 

@@ -12,6 +12,8 @@ from curvefit.forecasting.pipeline.plan import plan_forecast
 from curvefit.forecasting.pipeline.stored import StoredForecast
 from curvefit.forecasting.prediction import Asked, Prediction
 from curvefit.forecasting.preparation import some_series
+from curvefit.forecasting.totals.reconciliation import reconciled_forecast
+from curvefit.models.distribution import Distribution
 from curvefit.progress import Monitor
 from curvefit.settings.merge import changed
 
@@ -40,7 +42,11 @@ def _scenario(stored: StoredForecast, dataset: Dataset, steps: int, monitor: Mon
         mean[part.series], quantiles[part.series] = forecast.mean, forecast.quantiles
         for warning in warnings:
             monitor.note(warning)
-    return replace(stored.outlook, future=replace(old, mean=mean, quantiles=quantiles))
+    future = Distribution(mean, quantiles)
+    totals = stored.config.data.totals
+    return replace(
+        stored.outlook, future=reconciled_forecast(dataset, future) if totals else future
+    )
 
 
 def _anew(

@@ -16,7 +16,7 @@ from curvefit.forecasting.preparation import named
 from curvefit.forecasting.results import ForecastRecord
 from curvefit.models.naive import LAST, SEASONAL, Naive
 from curvefit.scoring.inflation import independent_errors, pooled_errors
-from curvefit.text import counted, listed, percent
+from curvefit.text import counted, percent, some
 
 # With fewer independent errors, not even one is expected outside a 90% interval.
 FEWEST_ERRORS = 10
@@ -85,9 +85,8 @@ def headline(dataset: Dataset, record: ForecastRecord) -> str:
 def _failed(failures: dict[str, str]) -> str | None:
     if not failures:
         return None
-    ids = list(failures)
-    shown = ids[:5] + ([f"{len(ids) - 5:,} more"] if len(ids) > 5 else [])
-    return f"No forecast could be made for {listed(shown)}. {ids[0]}: {failures[ids[0]]}"
+    first, error = next(iter(failures.items()))
+    return f"No forecast could be made for {some(list(failures))}. {first}: {error}"
 
 
 def _thin_backtest(dataset: Dataset, outlook: Outlook, evidence: float) -> str | None:

@@ -11,6 +11,7 @@ from curvefit.data.windows import Panel, Windows
 from curvefit.forecasting.chain import Chain, learn_chain, load_chain
 from curvefit.forecasting.continuation import extended, roll
 from curvefit.forecasting.preparation import Prepared, first_rows, with_inputs, without_known
+from curvefit.forecasting.totals.reconciliation import Tree
 from curvefit.models.distribution import Distribution
 from curvefit.models.protocol import Forecaster, Predictor
 from curvefit.models.registry import model_spec
@@ -65,7 +66,10 @@ class Effects:
         forecast = roll(model, with_inputs(self.forward(ahead), self.config).series, steps)
         own = _for_chain(ahead, self.config)
         windows = Panel(own.series).at(np.array([len(one) for one in dataset.series]))
-        return self.backward(forecast, ahead, windows), self.chain.warnings(own, windows)
+        forecast = self.backward(forecast, ahead, windows)
+        if self.config.data.totals:
+            forecast = _adding_up(dataset, forecast)
+        return forecast, self.chain.warnings(own, windows)
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,15 @@ class Chained:
     def forecast(self, windows: Windows) -> Floats:
         forecast = self.model.forecast(replace(windows, panel=self.inputs))
         return self.effects.backward(forecast, self.dataset, windows)
+
+
+def _adding_up(dataset: Dataset, forecast: Floats) -> Floats:
+    """A series that moves more takes more of the difference."""
+    movement = np.array(
+        [[np.abs(np.diff(one.y, prepend=one.y[0])).mean()] for one in dataset.series]
+    )
+    positive = np.array([one.y.min() >= 0 for one in dataset.series])
+    return Tree.of(dataset).reconciled(forecast, movement * np.ones_like(forecast), positive)
 
 
 def _for_chain(dataset: Dataset, config: Config) -> Dataset:

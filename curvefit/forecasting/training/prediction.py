@@ -1,6 +1,6 @@
 """A trained run's series, or new ones, continued past their end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,11 +12,11 @@ from curvefit.data.splits import split_rows
 from curvefit.data.windows import Panel, Windows
 from curvefit.errors import DataError, ModelError
 from curvefit.forecasting.continuation import BACKTEST_ORIGINS, backtest
-from curvefit.forecasting.outlook import Backtest
 from curvefit.forecasting.prediction import Asked, Prediction
 from curvefit.forecasting.preparation import named, require_room, with_inputs
 from curvefit.forecasting.results import TrainRecord
 from curvefit.forecasting.storage import REFIT, load_calibration
+from curvefit.forecasting.totals.dependence import ErrorPaths
 from curvefit.forecasting.training.effects import Effects
 from curvefit.models.protocol import Forecaster
 from curvefit.models.registry import load_model
@@ -74,23 +74,20 @@ def predict_trained(
     scale = movement.before(seen.at(seen.lengths))
     scale = scale * factors[:, np.minimum(np.arange(steps), factors.shape[1] - 1)]
 
-    def interval(level: float) -> tuple[Floats, Floats]:
+    def quantile(share: float) -> Floats:
+        level = abs(2 * share - 100)
         widths = calibration.widths(level, steps) if level else np.zeros(steps)
         if rolled and level:
             later = rolled.widths(level, steps)[record.horizon :]
             widths[record.horizon :] = np.maximum(later, widths[record.horizon - 1])
-        lower, upper = bounds(panel, forecast, scale * widths)
-        return effects.limited(lower), effects.limited(upper)
+        return effects.limited(bounds(panel, forecast, scale * widths)[int(share > 50)])
 
-    quantiles = {share: interval(abs(2 * share - 100))[share > 50] for share in asked.quantiles}
-    return Prediction(
-        dataset,
-        asked.level,
-        forecast,
-        *interval(asked.level),
-        quantiles,
-        lambda: test.backtest(calibration.widths(asked.level, steps)),
-    )
+    def errors() -> ErrorPaths:
+        paths = test.paths(calibration.widths(asked.level, steps))
+        # New series learn from the run's errors as from one other series'.
+        return replace(paths, which=np.zeros_like(paths.which)) if is_new else paths
+
+    return Prediction(dataset, asked, forecast, quantile, errors)
 
 
 @dataclass(frozen=True)
@@ -130,14 +127,13 @@ class _TestRows:
     def calibration(self) -> Calibration:
         return Calibration.of(*self._rolled)
 
-    def backtest(self, widths: Floats) -> Backtest:
-        if not len(self._windows[0]):
-            return Backtest.empty(self.reach)
+    def paths(self, widths: Floats) -> ErrorPaths:
+        if not len(windows := self._windows[0]):
+            return ErrorPaths(windows.which, windows.origin, np.empty((0, self.reach)))
         starts, errors, movement = self._rolled
-        actual, width = starts.targets(self.reach), movement * widths[: self.reach]
-        mean, regular = actual + errors, np.zeros(actual.shape, dtype=bool)
-        return Backtest(
-            starts.which, starts.origin, actual, mean, mean - width, mean + width, regular
+        spread = movement * widths[: self.reach]
+        return ErrorPaths(
+            starts.which, starts.origin, -errors / np.where(spread > 0, spread, np.nan)
         )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from curvefit.data.labels import in_own_columns
 from curvefit.forecasting.pipeline.plan import dataset_steps
 from curvefit.forecasting.pipeline.stored import StoredForecast
-from curvefit.forecasting.prediction import Prediction
+from curvefit.forecasting.prediction import BAND, Asked, Prediction
 from curvefit.forecasting.preparation import some_series
 from curvefit.models.naive import SEASONAL
 from curvefit.report import scores, series
@@ -39,7 +39,7 @@ def forecast_document(stored: StoredForecast) -> Document:
     return Document(
         title=f"{dataset.y_name}: the next {dataset_steps(dataset, record.horizon)}",
         subtitle=f"{dataset.name}{many}, {season}, with the {record.level:g}% interval",
-        answer=[_first_rows(stored.prediction)],
+        answer=[_first_rows(stored)],
         figure=lambda ids: _figure(stored, ids),
         trust=list(_trust(stored, doubtful)),
         warnings=record.warnings,
@@ -51,22 +51,23 @@ def forecast_document(stored: StoredForecast) -> Document:
     )
 
 
-def _first_rows(prediction: Prediction) -> Table:
-    dataset, (count, horizon) = prediction.dataset, prediction.mean.shape
-    forecast = np.flatnonzero(~np.isnan(prediction.mean[:, 0]))
-    which = forecast[:MOST_SERIES_SHOWN]
+def _first_rows(stored: StoredForecast) -> Table:
+    dataset, outlook = stored.dataset, stored.outlook
+    count, horizon = outlook.future.mean.shape
+    forecast = np.flatnonzero(~np.isnan(outlook.future.mean[:, 0]))
+    # The grand total stands last, and is what a reader looks for first.
+    which = (np.roll(forecast, 1) if stored.config.data.totals else forecast)[:MOST_SERIES_SHOWN]
     steps = min(horizon, MOST_ROWS_SHOWN // len(which))
-    shown = replace(
-        prediction,
-        dataset=some_series(dataset, which),
-        quantiles={share: q[which, :steps] for share, q in prediction.quantiles.items()},
-        **{name: vars(prediction)[name][which, :steps] for name in ("mean", "lower", "upper")},
+    shown = Prediction.of(
+        some_series(dataset, which),
+        replace(outlook, future=outlook.future[which]),
+        replace(Asked.of(stored.config), steps=steps),
     )
     table = frame_table(in_own_columns(shown.frame(), dataset))
     if (len(which), steps) == (count, horizon):
         return table
     whose = f" of {len(which)} series" if len(which) < count else " of each" if count > 1 else ""
-    rest = f"-o FILE writes all {len(forecast) * horizon:,} rows."
+    rest = "-o FILE writes them all."
     return replace(table, caption=f"The first {counted(steps, 'step')}{whose}. {rest}")
 
 
@@ -105,14 +106,14 @@ def _error(stored: StoredForecast, standing: str | None) -> str:
 def _details(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block]:
     dataset, prediction = stored.dataset, stored.prediction
     if len(dataset.series) > 1:
-        tracks = zip(prediction.mean, prediction.lower, prediction.upper, strict=True)
+        tracks = zip(*(prediction.columns[name] for name in BAND), strict=True)
         sparklines = {
             one.id: series.sparkline(one, *own)
             for one, own in zip(dataset.series, tracks, strict=True)
         }
         yield from series.every_series(stored.record.series, sparklines, doubtful, COLUMNS)
     if MOST_ROWS_SHOWN < prediction.mean.size <= MOST_ROWS_LISTED:
-        yield Heading("The whole forecast", f"with its {prediction.level:g}% interval")
+        yield Heading("The whole forecast", f"with its {stored.record.level:g}% interval")
         yield frame_table(stored.rows(), title="Forecast")
 
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from curvefit.forecasting.drawing import Track
 from curvefit.forecasting.pipeline.plan import dataset_steps
 from curvefit.forecasting.pipeline.stored import StoredForecast
+from curvefit.forecasting.prediction import BAND
 from curvefit.forecasting.results import ForecastRecord
 from curvefit.models.naive import SEASONAL
 from curvefit.report.figures.sheet import Sheet, caption, leave_empty
@@ -75,7 +76,7 @@ def _curve(stored: StoredForecast, index: int) -> Curve:
     rows, first = np.unique(paths.origin[:, None] + steps, return_index=True)
     rows, first = rows[rows < len(series)], first[rows < len(series)]
     past = (one.ravel()[first] for one in (paths.prediction, paths.lower, paths.upper))
-    ahead = (one[index] for one in (prediction.mean, prediction.lower, prediction.upper))
+    ahead = (prediction.columns[name][index] for name in BAND)
     test = Track(np.full(len(rows), index), rows, *past)
     future = Track(np.full(len(steps), index), len(series) + steps, *ahead)
     return Curve(stored.dataset, series, (0, 0, 0), test, future)

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from curvefit.data.ingest.opening import open_data
+from curvefit.forecasting import doubts
+from curvefit.scoring.metrics import Errors
+from curvefit.settings.schema import DataConfig
+
+
+def dataset(y):
+    return open_data(np.asarray(y, dtype=float), DataConfig())
+
+
+def errors(mae=1.0, coverage=None):
+    return Errors(None, None, mae, None, None, None, coverage, wape=mae / 100)
+
+
+@pytest.mark.parametrize(
+    ("coverage", "evidence", "said"),
+    [(0.59, 5, "more of the future outside"), (0.82, 500, "outside"), (0.99, 500, "wider")],
+)
+def test_coverage_far_from_its_level_is_named(coverage, evidence, said):
+    assert said in doubts.coverage_is_off(errors(coverage=coverage), 90, evidence)
+
+
+@pytest.mark.parametrize(("coverage", "evidence"), [(0.82, 10), (1.0, 10), (0.87, 1e6)])
+def test_coverage_within_chance_or_near_its_level_is_not(coverage, evidence):
+    assert doubts.coverage_is_off(errors(coverage=coverage), 90, evidence) is None
+
+
+def test_only_a_baseline_that_really_did_better_is_named():
+    assert "2.000 against 3.000" in doubts.baseline_did_better(errors(3), errors(2), 12)
+    assert doubts.baseline_did_better(errors(2), errors(3), 12) is None
+    assert doubts.baseline_did_better(errors(2e-9), errors(1e-9), 12) is None
+
+
+@pytest.mark.parametrize("ending", ["noisy", "shifted", "stuck"])
+def test_a_recent_past_unlike_the_rest_is_named(ending):
+    rng = np.random.default_rng(0)
+    y = 100 + 10 * np.sin(np.arange(300) * 2 * np.pi / 12) + rng.normal(size=300)
+    y[-30:] = {"noisy": y[-30:] + rng.normal(0, 8, 30), "shifted": y[-30:], "stuck": 90}[ending]
+    y[-10:] += 30 * (ending == "shifted")
+    assert "unlike the rest" in doubts.recent_past_differs(dataset(y), 12, 12)
+
+
+def test_steady_noise_walks_and_growth_are_seldom_called_unlike():
+    rng = np.random.default_rng(1)
+    noise = rng.normal(size=(60, 120))
+    curves = [*noise[:20], *noise[20:40].cumsum(1), *np.exp((0.05 + 0.02 * noise[40:]).cumsum(1))]
+    assert sum(bool(doubts.recent_past_differs(dataset(y), 1, 6)) for y in curves) <= 2
+
+
+def test_a_runaway_forecast_is_implausible_and_a_continued_trend_is_not():
+    line = dataset(np.arange(50))
+    assert doubts.implausible(line, np.arange(50.0, 150)[None]) is None
+    assert "1.000e27" in doubts.implausible(line, np.array([[50, 1e27]]))
+    assert doubts.implausible(line, np.full((1, 2), np.nan)) is None
