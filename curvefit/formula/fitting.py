@@ -1,178 +1,121 @@
-"""One formula fitted to one curve: search, solve, tidy, and measure."""
+"""One formula fitted to one curve, and measured."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from curvefit.data.arrays import Floats
-from curvefit.errors import DataError, FormulaError
-from curvefit.formula.language.expression import evaluate
-from curvefit.formula.language.formula import Formula
-from curvefit.formula.language.functions import FUNCTIONS
+from curvefit.data.arrays import Bools, Floats
+from curvefit.formula.language.equations import observing
+from curvefit.formula.language.formula import OBSERVED, Formula
+from curvefit.formula.language.printer import written
+from curvefit.formula.minimising import minimise
 from curvefit.formula.options import Options
-from curvefit.formula.results import Curve, Fit, Points
-from curvefit.formula.solve import checks, robust
-from curvefit.formula.solve.patterns import has_pattern
-from curvefit.formula.solve.problem import Problem
-from curvefit.formula.solve.solver import Solution, solve, tangent
-from curvefit.formula.solve.statistics import Misfit, correlations, estimates
-from curvefit.formula.starts.descent import project
-from curvefit.formula.starts.natural import natural_form
-from curvefit.formula.starts.search import MAX_ROUNDS, REAL_GAIN, search
-from curvefit.text import counted, listed, number
+from curvefit.formula.posing import knows_noise, pose, require_enough
+from curvefit.formula.results import Curve, Fit, Parameter, Points
+from curvefit.formula.rounding import MOST_DIGITS, rounded
+from curvefit.formula.solve import checks
+from curvefit.formula.solve.intervals import Estimate
+from curvefit.formula.solve.joint import Joint, Root
+from curvefit.formula.solve.residual_checks import about_residuals
+from curvefit.formula.solve.solver import tangent
+from curvefit.formula.solve.statistics import Misfit, correlations, estimates, with_noise
+from curvefit.formula.starts.search import MAX_ROUNDS
 
-# Beyond this power of ten, either way, a sum of squares leaves the range of float64.
-MAX_DECADES = 135
+# The printed values may move the curve by this part of the noise, judged on about so many rows.
+PRINTING_ERROR, PRINTING_ROWS = 0.25, 500
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """A spline has no `formula` and no `estimate`."""
+
     fit: Fit
     curve: Curve
     parameters: float
     """The number of free parameters or, for a spline, their effective number."""
+    formula: Formula | None = None
+    estimate: Estimate | None = None
+    by_column: dict[str, Curve] = field(default_factory=dict)
+    """The curve of each observed column, where equations have several."""
+
+    def warned(self, warnings: Iterable[str]) -> "Fitted":
+        return replace(self, fit=replace(self.fit, warnings=(*self.fit.warnings, *warnings)))
 
 
 @np.errstate(all="ignore")
 def fit_formula(
-    formula: Formula, points: Points, options: Options, rounds: int = MAX_ROUNDS
+    formula: Formula,
+    points: Points,
+    options: Options,
+    rounds: int = MAX_ROUNDS,
+    guess: Mapping[str, float] | None = None,
 ) -> Fitted:
+    """With a `guess` of every parameter there is no search."""
     problem = pose(formula, points, options)
-    minimise = _minimise_robustly if options.robust else _minimise
-    solution, remarks = minimise(problem, options.start, rounds)
-    point = solution.point
-    residuals = problem.residuals(point)
-    effective = robust.effective_residuals(problem, point) if options.robust else residuals
-    misfit = Misfit(problem, residuals, effective, len(point), points.sigma is not None)
-    local = tangent(problem, point, hold_bounds=False)
-    lost = [name for name, gone in zip(problem.free, local.undetermined, strict=True) if gone]
+    require_enough(len(problem.y), len(problem.free))
+    first = None if guess is None else problem.clip(np.array([guess[n] for n in problem.free]))
+    solution, remarks = minimise(problem, options.start, rounds, first)
+    problem, point, local = solution.problem, solution.point, solution.tangent
+    misfit = Misfit.at(problem, point, len(point), knows_noise(points, options))
+    if options.robust or options.bounds:
+        local = tangent(misfit.informative, point, hold_bounds=False)
+    fitted = measured(
+        formula, misfit, point, local.root, local.undetermined, solution.converged, options.level
+    )
+    if solution.converged and not local.undetermined.any():
+        remarks = [*checks.about_twins(problem, point), *remarks]
+    joint, root = Joint((problem,), problem.free), Root.dense(local.root, local.undetermined)
+    estimate = Estimate(joint, point, root, misfit.spread, misfit.noise_dof, misfit.curvature)
+    return replace(fitted, estimate=estimate).warned(remarks)
+
+
+def measured(
+    formula: Formula,
+    misfit: Misfit,
+    point: Floats,
+    unit_root: Floats,
+    undetermined: Bools,
+    converged: bool,
+    level: float,
+) -> Fitted:
+    """The figures and warnings of a curve at `point`. `unit_root` is as for `Misfit.curve`."""
+    problem = misfit.problem
+    lost = [name for name, gone in zip(problem.free, undetermined, strict=True) if gone]
     values = dict(zip(problem.free, point.tolist(), strict=True))
-    curve = misfit.curve(formula.text, values, local.root)
-    found = estimates(curve, lost, options.level)
+    components = {label: written(tree) for label, tree in formula.components.items()}
+    curve = replace(misfit.curve(formula.text, values, unit_root), components=components)
+    found = estimates(curve, lost, level)
     fit = replace(
-        misfit.fit(formula.text, solution.converged),
+        misfit.fit(formula.text, converged),
         parameters={name: found[name] for name in formula.tree.names if name in found},
         correlations=correlations(curve, lost),
+        extra_digits=_extra_digits(misfit, point, [found[name] for name in problem.free]),
     )
-    warnings = (
-        *checks.about_parameters(problem, point, fit, lost),
-        *checks.about_residuals(misfit, fit.converged),
-        *remarks,
-        *formula.notes,
+    by_column = _by_column(formula, curve, misfit, point) if formula.observed else {}
+    fitted = Fitted(fit, curve, len(point), formula, by_column=by_column)
+    return fitted.warned(
+        (*checks.about_parameters(problem, point, fit, lost), *about_residuals(misfit, converged))
     )
-    return Fitted(replace(fit, warnings=warnings), curve, len(point))
 
 
-def pose(formula: Formula, points: Points, options: Options) -> Problem:
-    """Sort the rows, and apply the left side to y and to sigma."""
-    used = [name for name in points.columns if name in formula.tree.names] or ["x"]
-    # The spectrum is taken along the first column.
-    used.sort(key=lambda name: not any(name in angle.names for angle in formula.tree.angles))
-    points = points.rows(np.argsort(points.columns[used[0]], kind="stable"))
-    y, sigma = left_side(formula.transform, points.y, points.sigma)
-    if formula.transform and not np.isfinite(y + sigma).all():
-        raise DataError(
-            f"{formula.transform}(y) needs y above zero, but the lowest y is {points.y.min():g}. "
-            "Fit y itself, or leave those rows out with --range."
-        )
-    if y.any() and abs(np.log10(abs(y / sigma).max())) > MAX_DECADES:
-        raise DataError(f"y reaches {abs(y).max():g}, too extreme to square. Use other units.")
-    columns = {name: points.columns[name] for name in used}
-    problem = Problem(formula.tree, columns, y, 1 / sigma, options.fix, options.bounds)
-    if len(y) < len(problem.free):
-        raise DataError(
-            f"Too few points: {counted(len(y), 'point')} cannot determine {len(problem.free)} "
-            "parameters. Add points, simplify the formula, or use --fix."
-        )
-    return problem
+def _extra_digits(misfit: Misfit, point: Floats, parameters: list[Parameter]) -> int:
+    """Values whose errors move together, as a line's do far from zero, need more digits."""
+    rows = np.arange(0, len(misfit.residuals), max(1, len(misfit.residuals) // PRINTING_ROWS))
+    problem = misfit.problem.near(point).rows(rows)
+    exact = problem.residuals(point)
+    allowed = PRINTING_ERROR * np.linalg.norm(exact) + 1e-9 * problem.size
+    for extra in range(MOST_DIGITS if np.isfinite(allowed + point.sum()) else 0):
+        printed = np.array([float(rounded(one.value, one, extra)) for one in parameters])
+        if np.linalg.norm(problem.residuals(printed) - exact) <= allowed:
+            return extra
+    return 0
 
 
-def left_side(transform: str | None, y: Floats, sigma: Floats | None) -> tuple[Floats, Floats]:
-    """y and its standard deviation, such as they are after `log(y) =`. No sigma is a sigma of 1."""
-    if transform is None:
-        return y, np.ones(len(y)) if sigma is None else sigma
-    function = FUNCTIONS[transform]
-    value = function.value(y)
-    return value, np.ones(len(y)) if sigma is None else sigma * function.slopes[0](value, y)
-
-
-def _minimise(
-    problem: Problem, start: Mapping[str, float], rounds: int
-) -> tuple[Solution, list[str]]:
-    """The best fit, and what the user should know of how their `start` fared."""
-    searched = _from_search(problem, {}, start, rounds)
-    started = _from_search(problem, start, start, rounds) if start else None
-    if started is None:
-        if searched is None:
-            raise FormulaError(
-                f"The formula is undefined or infinite at {_undefined_place(problem)}, for every "
-                "parameter value tried. "
-                "Look for a log, root or division that meets zero or a negative number. "
-                "--range leaves such rows out, and --start gives values that work."
-            )
-        return searched, ["The formula is undefined at --start, which was ignored."] * bool(start)
-    if searched is None:
-        return started, []
-    if searched.rss + problem.floor > started.rss * (1 - REAL_GAIN):
-        tied = searched.rss <= started.rss * (1 + REAL_GAIN) + problem.floor
-        return (searched if tied and not started.converged else started), []
-    # Where the formula covers only part of the data, such as one peak of two, the start picks it.
-    sound = started.converged and not tangent(problem, started.point).undetermined.any()
-    if sound and has_pattern(problem, problem.residuals(searched.point)):
-        return started, [
-            f"This is the minimum nearest to --start. Without --start the fit is closer: "
-            f"RSS {number(searched.rss)} against {number(started.rss)}."
-        ]
-    return searched, [
-        f"--start led to a worse fit (RSS {number(started.rss)}), so the best one found is shown. "
-        "To stay near a value, use --bound."
-    ]
-
-
-def _undefined_place(problem: Problem) -> str:
-    """The first row at which a part that has no parameter is undefined."""
-    for part in problem.tree.walk():
-        if part.uses(problem.columns) and all(name in problem.columns for name in part.names):
-            for row in np.flatnonzero(~np.isfinite(evaluate(part, problem.columns)))[:1]:
-                return listed([f"{name} = {problem.columns[name][row]:g}" for name in part.names])
-    return "some x"
-
-
-def _minimise_robustly(
-    problem: Problem, start: Mapping[str, float], rounds: int
-) -> tuple[Solution, list[str]]:
-    views = [problem, *(robust.without_spikes(problem, width) for width in robust.WINDOWS)]
-    starts = (_minimise(view, start, min(rounds, robust.ROUNDS))[0].point for view in views)
-    solutions = (robust.solve_robustly(problem, point) for point in starts)
-    best = min(solutions, key=lambda one: robust.loss_scale(problem, one.point))
-    # With the outliers known, one more search finds whatever they hid.
-    again = _minimise(robust.reweighted(problem, best.point), start, rounds)[0]
-    rival, scale = (
-        robust.solve_robustly(problem, again.point),
-        robust.loss_scale(problem, best.point),
-    )
-    best = min(rival, best, key=lambda one: robust.loss(problem, one.point, scale))
-    outliers = robust.count_outliers(problem, best.point)
-    remark = f"--robust gave almost no weight to {outliers:,} of the {len(problem.y):,} points."
-    return best, [remark] * bool(outliers)
-
-
-def _from_search(
-    problem: Problem, held: Mapping[str, float], start: Mapping[str, float], rounds: int
-) -> Solution | None:
-    """Search with the `held` values in place, then free them all and solve."""
-    rest = replace(problem, fixed={**held, **problem.fixed})
-    if (found := search(rest, rounds)) is None:
-        return None
-    values = {**held, **dict(zip(rest.free, found, strict=True))}
-    point = np.array([values[name] for name in problem.free], dtype=float)
-    if not np.isfinite(problem.rss(point)):
-        return None
-    solution = solve(problem, point)
-    tidied = natural_form(problem, solution.point, start)
-    if np.array_equal(tidied, solution.point):
-        return solution
-    tidied = project(problem, tidied[None])[0][0]
-    same = problem.rss(tidied) <= solution.rss * (1 + REAL_GAIN) + problem.floor
-    return solve(problem, tidied) if same else solution
+def _by_column(formula: Formula, curve: Curve, misfit: Misfit, point: Floats) -> dict[str, Curve]:
+    x, noise, found = misfit.problem.x, misfit.noise(point), {}
+    for index, column in enumerate(formula.observed):
+        if (rows := misfit.problem.columns[OBSERVED] == index).any():
+            own = replace(curve, formula=observing(formula, column).text)
+            found[column] = with_noise(own, x[rows], noise[rows])
+    return found

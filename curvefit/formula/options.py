@@ -3,10 +3,11 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import get_args
 
 from curvefit.errors import ConfigError, FormulaError, suggestion
-from curvefit.formula.language.families import FAMILIES
 from curvefit.formula.language.formula import Formula
+from curvefit.formula.results import Noise
 from curvefit.text import listed
 
 MAX_PARAMETERS = 60
@@ -19,9 +20,17 @@ class Options:
     fix: Mapping[str, float] = field(default_factory=dict)
     robust: bool = False
     level: float = 95.0
+    noise: Noise = "normal"
+    share: tuple[str, ...] = ()
+    derive: Mapping[str, str] = field(default_factory=dict)
+    profile: bool = False
 
     def __post_init__(self) -> None:
         require_level(self.level)
+        if self.noise not in get_args(Noise):
+            raise ConfigError(
+                f"There is no noise '{self.noise}'. {suggestion(str(self.noise), get_args(Noise))}"
+            )
         for flag, values in (("--start", self.start), ("--fix", self.fix)):
             for name, value in values.items():
                 lower, upper = self.bounds.get(name, (-math.inf, math.inf))
@@ -43,13 +52,15 @@ class Options:
         """Raise unless these options suit `formula`, which is None for a spline or a ranking."""
         named = {"--start": self.start, "--bound": self.bounds, "--fix": self.fix}
         parameters = _parameters(formula, columns) if formula else []
-        for flag, name in ((flag, name) for flag, names in named.items() for name in names):
-            if not parameters:
-                raise ConfigError(f"{flag} needs a formula with a parameter '{name}'. Give one.")
-            if name not in parameters:
+        for flag, names in {**named, "--share": self.share}.items():
+            for name in (name for name in names if name not in parameters):
+                if formula is None or not parameters:
+                    raise ConfigError(
+                        f"{flag} needs a formula with a parameter '{name}'. Give one."
+                    )
                 raise ConfigError(
-                    f"{flag} names '{name}', which is not a parameter of {formula and formula.text}"
-                    f". {suggestion(name, parameters)}"
+                    f"{flag} names '{name}', which is not a parameter of {formula.text}. "
+                    f"{suggestion(name, parameters)}"
                 )
 
 
@@ -78,6 +89,6 @@ def _parameters(formula: Formula, columns: Collection[str]) -> list[str]:
         parameters = f" ({listed(names)} would be fitted)" if names else ""
         raise FormulaError(
             f"The formula uses neither x nor another column{parameters}. Write it in x, as in "
-            f"a*exp(-x/tau), or name a family: {', '.join(FAMILIES)}."
+            "a*exp(-x/tau), or name a family, such as gaussian. 'curvefit fit --help' lists them."
         )
     return names

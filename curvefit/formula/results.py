@@ -1,21 +1,23 @@
 """A formula's fit as a run holds it: the results, the curves and the points."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from curvefit.data.arrays import Axis, Floats
-from curvefit.runs.files import strict_json
-from curvefit.runs.folder import Run
 
-MODEL, SERIES = "model/curves.json", "series.npz"
+Noise = Literal["normal", "poisson", "binomial", "relative"]
 MICROSECONDS = {"days": 86_400e6, "seconds": 1e6}
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """`lower` to `upper` is the confidence interval. None means fixed, or not determined."""
+    """`lower` to `upper` is the confidence interval. None means fixed, or not determined.
+
+    A profile's interval is also None at an end that the data does not give it.
+    """
 
     value: float
     stderr: float | None = None
@@ -36,9 +38,23 @@ class Candidate:
     bic: float
 
 
+@dataclass(frozen=True)
+class FTest:
+    """A simpler model against a fuller one. Without `df2` the noise is known: f·df1 is a χ²."""
+
+    f: float
+    p: float
+    df1: int
+    df2: int | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fit:
-    """`rss` is weighted by sigma, where there is one, and is of the left side, such as log(y)."""
+    """`rss` is weighted by sigma, where there is one, and is of the left side, such as log(y).
+
+    Under a likelihood it is the deviance. `dispersion` is Pearson's χ² over `dof`: 1 for counts
+    that scatter as they should, and for relative noise the square of the relative error.
+    """
 
     formula: str
     converged: bool
@@ -53,6 +69,11 @@ class Fit:
     correlations: dict[str, dict[str, float]] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     ranking: tuple[Candidate, ...] = ()
+    derived: dict[str, Parameter] = field(default_factory=dict)
+    dispersion: float | None = None
+    lack_of_fit: FTest | None = None
+    extra_digits: int = 0
+    """Beyond those that their errors call for, which the values need to reproduce the curve."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +92,16 @@ class Curve:
     noise: list[float]
     dof: int | None
     knots: tuple[float, ...] = ()
+    noise_mix: list[list[float]] = field(default_factory=list)
+    """Where sigma jumps from row to row: at each of `noise_at`, a sample of the rows' noise."""
+    distribution: Noise = "normal"
+    """For any other than normal, `noise` multiplies the deviation that the curve implies."""
+    spread: float = 1.0
+    """The noise of a row whose sigma is 1."""
+    components: dict[str, str] = field(default_factory=dict)
+    """The formulas of its peaks and its baseline."""
+    of_fit: str | None = None
+    """The fit's id, where equations have a curve for each observed column."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +142,10 @@ class Labels:
     y: str
     id: str | None = None
     clock: Clock | None = None
+    sigma: str | None = None
+    """The column that sigma came from."""
+    units: dict[str, str] = field(default_factory=dict)
+    """Of "x" and "y", where the file gives them apart from the names."""
 
 
 @dataclass(frozen=True)
@@ -120,10 +155,39 @@ class Points:
     columns: dict[str, Floats]
     y: Floats
     sigma: Floats | None = None
+    x_sigma: Floats | None = None
+    trials: Floats | None = None
+    """With these, y is the share of them that succeeded."""
+
+    @property
+    def measured(self) -> tuple[Floats | None, ...]:
+        return self.y, self.sigma, self.x_sigma, self.trials
 
     def rows(self, rows: Axis | slice) -> "Points":
         columns = {name: column[rows] for name, column in self.columns.items()}
-        return Points(columns, self.y[rows], None if self.sigma is None else self.sigma[rows])
+        return Points(columns, self.y[rows], *(_at(one, rows) for one in self.measured[1:]))
+
+
+def _at(values: Floats | None, rows: Axis | slice) -> Floats | None:
+    return None if values is None else values[rows]
+
+
+def stacked(groups: Sequence[Points]) -> Points:
+    columns = {n: np.concatenate([one.columns[n] for one in groups]) for n in groups[0].columns}
+    arrays: list[Any] = list(zip(*(one.measured for one in groups), strict=True))
+    y, *rest = (None if parts[0] is None else np.concatenate(parts) for parts in arrays)
+    return Points(columns, np.asarray(y), *rest)
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """The parameters that all curves share. `test` is against separate fits, if those exist."""
+
+    parameters: dict[str, Parameter]
+    dof: int
+    aic: float
+    bic: float
+    test: FTest | None
 
 
 @dataclass(frozen=True)
@@ -134,6 +198,21 @@ class FitRecord:
     level: float
     fits: dict[str, Fit]
     failures: dict[str, str] = field(default_factory=dict)
+    sharing: Sharing | None = None
+    derived: dict[str, Parameter] = field(default_factory=dict)
+    """The values that belong to no one curve."""
+    warnings: tuple[str, ...] = ()
+    """Likewise."""
+    notes: tuple[str, ...] = ()
+    noise: Noise = "normal"
+    robust: bool = False
+    profile: bool = False
+
+    @property
+    def formula(self) -> str | None:
+        """None where each curve chose its own."""
+        formulas = {None if fit.ranking else fit.formula for fit in self.fits.values()}
+        return formulas.pop() if len(formulas) == 1 else None
 
     @property
     def converged(self) -> bool:
@@ -142,38 +221,29 @@ class FitRecord:
 
 @dataclass(frozen=True)
 class StoredFit:
+    """`curves` and `points` have the same ids: those of the fits, or of what equations observe."""
+
     record: FitRecord
     curves: dict[str, Curve]
     points: dict[str, Points]
 
+    @property
+    def has_ids(self) -> bool:
+        return self.record.labels.id is not None or len(self.curves) > 1
 
-@dataclass(frozen=True)
-class _Model:
-    curves: dict[str, Curve]
-    predictors: tuple[str, ...]
-    """The order of the columns in `series.npz`."""
+    def curves_of(self, fit: str) -> list[str]:
+        if fit in self.curves and self.curves[fit].of_fit is None:
+            return [fit]
+        return [key for key, curve in self.curves.items() if curve.of_fit == fit]
 
-
-def write_fit(run: Run, stored: StoredFit) -> None:
-    """Store the curves and their points. `Run.finish` stores the record."""
-    groups = [stored.points[key] for key in stored.curves]
-    arrays = {
-        "lengths": np.array([len(points.y) for points in groups]),
-        "columns": np.hstack([list(points.columns.values()) for points in groups]),
-        "y": np.concatenate([points.y for points in groups]),
-    }
-    if sigmas := [points.sigma for points in groups if points.sigma is not None]:
-        arrays["sigma"] = np.concatenate(sigmas)
-    run.write_arrays(SERIES, arrays)
-    run.write_text(MODEL, strict_json(_Model(stored.curves, tuple(groups[0].columns))))
-
-
-def load_fit(run: Run) -> StoredFit:
-    model, arrays = run.record(_Model, MODEL), run.arrays(SERIES)
-    with run.reading(SERIES):
-        columns = dict(zip(model.predictors, arrays["columns"], strict=True))
-        whole = Points(columns, arrays["y"], arrays.get("sigma"))
-        ends = np.cumsum(arrays["lengths"])
-        spans = zip(model.curves, ends - arrays["lengths"], ends, strict=True)
-        points = {key: whole.rows(slice(first, end)) for key, first, end in spans}
-    return StoredFit(run.record(FitRecord), model.curves, points)
+    def along_x(self, key: str, x: Floats) -> dict[str, Floats] | None:
+        """A curve's columns at other `x`. None if another predictor varies along the curve."""
+        own, found = self.points[key].columns, {"x": x, self.record.labels.x: x}
+        for name in (name for name in own if name not in found):
+            if np.array_equal(own[name], own["x"]):
+                found[name] = x
+            elif np.ptp(own[name]):
+                return None
+            else:
+                found[name] = np.full(len(x), own[name][0])
+        return found

@@ -15,7 +15,7 @@ from curvefit.formula.language.families import SPLINE
 from curvefit.formula.language.parser import parse
 from curvefit.formula.options import Options
 from curvefit.formula.results import Points
-from curvefit.formula.solve.checks import about_residuals
+from curvefit.formula.solve.residual_checks import about_residuals
 from curvefit.formula.solve.statistics import Misfit
 
 MIN_POINTS, MAX_KNOTS = 8, 100

@@ -1,158 +1,143 @@
-"""Fit a formula to arrays."""
+"""Fit a formula to one curve or many."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from curvefit.data.arrays import Axis, Floats
-from curvefit.errors import ConfigError, DataError
+from curvefit.display import python_monitor
+from curvefit.formula.curves import fit_curves
 from curvefit.formula.language.parser import parse
-from curvefit.formula.language.recognition import written_names
-from curvefit.formula.options import Options, require_level
-from curvefit.formula.points import Rows, as_numbers, curves_of
-from curvefit.formula.prediction import bands, predictors
-from curvefit.formula.results import Clock, Curve, Fit, Labels
-from curvefit.formula.run import fit_curves, planned, run_fit
+from curvefit.formula.outcome import FitResult, result_of
+from curvefit.formula.plan import planned
+from curvefit.formula.points import curves_of
+from curvefit.formula.reading.rows import read_rows
+from curvefit.formula.reading.source import Settings, settings_from
+from curvefit.formula.results import Noise, StoredFit
+from curvefit.formula.storage import fingerprint, headline, write_fit
 from curvefit.progress import Monitor
+from curvefit.report.fit.paper import paper_outputs
+from curvefit.runs.catalogue import new_run
+from curvefit.runs.folder import CONFIG, Run
+from curvefit.runs.ownership import PLOT
 
-Predictors = ArrayLike | Mapping[str, ArrayLike]
-
-
-@dataclass(frozen=True, kw_only=True)
-class FitResult(Fit):
-    """A fit's figures, as `curvefit fit --json` names them, and its curve."""
-
-    run: Path | None
-    _curve: Curve = field(repr=False)
-    _clock: Clock | None = field(repr=False)
-
-    def predict(self, x: Predictors) -> Floats:
-        """The curve at `x`."""
-        return self._lines(x, 95)[0]
-
-    def interval(
-        self, x: Predictors, level: float = 95, of: Literal["point", "curve"] = "point"
-    ) -> tuple[Floats, Floats]:
-        """The lower and upper limits at `x` for a new point, or for the true curve."""
-        require_level(level)
-        if of not in ("point", "curve"):
-            raise ConfigError(f"of must be 'point' or 'curve', but it is {of!r}.")
-        _, confidence, prediction = self._lines(x, level)
-        lower, upper = confidence if of == "curve" else prediction
-        return lower, upper
-
-    def _lines(self, x: Predictors, level: float) -> tuple[Floats, Floats, Floats]:
-        needed = predictors(self._curve)
-        given = _columns(x, needed) if hasattr(x, "columns") or isinstance(x, Mapping) else None
-        given = given or {"x": _array(x, "x")}
-        if len(needed) == 1:
-            given.setdefault(needed[0], given["x"])
-        if missing := [name for name in needed if name not in given]:
-            raise DataError(f"The formula needs {missing[0]}. Give x as a dict of arrays by name.")
-        shape = _common_shape(given)
-        columns = {name: as_numbers(one.ravel(), self._clock) for name, one in given.items()}
-        found = bands(self._curve, columns, level)
-        return (
-            found.centre.reshape(shape)[()],
-            found.confidence.reshape(2, *shape),
-            found.prediction.reshape(2, *shape),
-        )
+File = str | PathLike[str]
 
 
+def _or_data_first(job: Callable[..., FitResult]) -> Callable[..., FitResult]:
+    """Let `fit(data, formula, x=..., y=...)` be written as well as `fit(x, y, formula)`."""
+
+    @wraps(job)
+    def call(*args: Any, **keywords: Any) -> FitResult:
+        y = args[1] if len(args) > 1 else keywords.get("y")
+        y = y[0] if isinstance(y, list | tuple) and y else y
+        if (
+            args
+            and len(args) < 3
+            and (isinstance(args[0], str | PathLike) or isinstance(y, str | None))
+        ):
+            return job(**dict(zip(("data", "formula"), args, strict=False)), **keywords)
+        return job(*args, **keywords)
+
+    return call
+
+
+@_or_data_first
 def fit(
-    x: Predictors,
-    y: ArrayLike,
+    x: Any = None,
+    y: Any = None,
     formula: str | None = None,
     *,
+    data: object | None = None,
+    id: Any = None,
     start: Mapping[str, float] | None = None,
     bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
     fix: Mapping[str, float] | None = None,
-    sigma: ArrayLike | None = None,
-    robust: bool = False,
-    level: float = 95,
-    out: str | PathLike[str] | None = None,
+    share: str | Sequence[str] | None = None,
+    derive: str | Sequence[str] | Mapping[str, str] | None = None,
+    profile: bool | None = None,
+    noise: Noise | None = None,
+    sigma: Any = None,
+    x_sigma: Any = None,
+    trials: Any = None,
+    robust: bool | None = None,
+    range: str | tuple[Any, Any] | None = None,
+    level: float | None = None,
+    config: File | None = None,
+    output: File | Sequence[File] = (),
+    width: str | float | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    out: File | None = None,
+    force: bool = False,
+    **reading: Any,
 ) -> FitResult:
     """Fit `formula`, such as `"a*exp(-x/tau) + c"`, or with none the best of the named families.
 
-    No `start` values are needed. For several predictors, `x` is a dict or a DataFrame of them.
-    `sigma` is y's standard deviation. A run folder is written only where `out` names one.
-    Look at `converged` and `warnings` before trusting the result.
+    Call it as `fit(x, y, formula)` with arrays, where `x` may be a dict or a DataFrame of
+    predictors. Or as `fit(data, formula)` with a DataFrame, a file or a list of files, whose
+    columns `x`, `y` and `id` then name. The other settings are the flags of `curvefit fit`.
+
+    No `start` values are needed. A run folder is written only where `out` names one. Look at
+    `converged` and `warnings` before trusting the result.
     """
-    if not isinstance(formula, str | None):
-        raise ConfigError(f"The formula must be text, such as 'a*x + b', but it is {formula!r}.")
-    options = _options(start or {}, bounds or {}, fix or {}, robust, level)
-    named = hasattr(x, "columns") or isinstance(x, Mapping)
-    typed = None if formula is None else parse(formula)
-    columns = _columns(x, written_names(typed) if typed else []) if named else {"x": _array(x, "x")}
-    measured = {"y": _array(y, "y")}
-    if sigma is not None:
-        spread = _array(sigma, "sigma")
-        measured["sigma"] = spread if spread.ndim else np.full(measured["y"].shape, spread)
-    if len(shape := _common_shape(columns, measured)) != 1:
-        raise DataError(f"x and y must be flat lists of numbers, but their shape is {shape}.")
+    files = isinstance(data, list | tuple) and all(isinstance(one, str | PathLike) for one in data)
+    source = data if files or data is None else [data]
+    given = {"source": source, "x": x, "y": y, "id": id, "range": range, "formula": formula}
+    given |= {"start": start, "bounds": bounds, "fix": fix, "share": share, "derive": derive}
+    given |= {"noise": noise, "sigma": sigma, "x_sigma": x_sigma, "trials": trials}
+    given |= {"robust": robust, "level": level, "profile": profile, **reading}
+    outputs = [output] if isinstance(output, str | PathLike) else output or ()
+    folder: Path | Literal[False] = Path(out) if out else False
+    settings = settings_from(config, given)
+    return run_fit(settings, python_monitor(), folder, force, outputs, width, jobs, scheduler)
 
-    rows = Rows(Labels("data", "x", "y"), columns, measured["y"], measured.get("sigma"))
-    curves = curves_of(rows)
-    plan = planned(formula, curves, options)
-    if out is None:
-        run, stored = None, fit_curves(plan, curves, Monitor())
+
+def run_fit(
+    settings: Settings,
+    monitor: Monitor,
+    out: Path | Literal[False] | None,
+    force: bool = False,
+    outputs: Sequence[File] = (),
+    width: str | float | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> FitResult:
+    """`out` is the run's folder: None for a new one under `runs/`, and False for none at all."""
+    reads = [settings.config, *settings.source.tables]
+    papers = paper_outputs(outputs, width, reads, out or None, monitor)
+    typed = None if settings.formula is None else parse(settings.formula)
+    rows, formula = read_rows(settings.source, typed, settings.options.noise)
+    curves = curves_of(rows, settings.options.noise, settings.source.range)
+    plan = planned(formula, curves, settings.options, parallel=jobs > 1 or scheduler is not None)
+    for note in (*curves.notes, *plan.notes):
+        monitor.note(note)
+
+    if out is False:
+        stored, folder = fit_curves(plan, curves, monitor, jobs, scheduler), None
     else:
-        run, stored = run_fit(plan, curves, Monitor(), Path(out))
-    found = stored.record.fits["y"]
-    found = replace(found, warnings=(*found.warnings, *curves.left_out))
-    return FitResult(**vars(found), run=run, _curve=stored.curves["y"], _clock=curves.labels.clock)
+        title, digest = Path(curves.labels.dataset).stem, fingerprint(curves.points.values())
+        with new_run("fit", title, out, force, digest, reads=reads) as run:
+            run.write_text(CONFIG, settings.as_yaml(curves.labels))
+            stored = fit_curves(plan, curves, monitor, jobs, scheduler)
+            store_fit(run, stored, monitor)
+        folder = run.path
+    papers.write(stored, monitor)
+    return result_of(stored, folder)
 
 
-def _options(start: Any, bounds: Any, fix: Any, robust: bool, level: float) -> Options:
+def store_fit(run: Run, stored: StoredFit, monitor: Monitor) -> None:
+    # A fit that writes no folder needs neither pandas nor matplotlib.
+    from curvefit.data.output import csv_text
+    from curvefit.formula.predicting import fitted_rows
+    from curvefit.report.figures.style import save_figure
+    from curvefit.report.fit.figure import fit_figure
+
+    write_fit(run, stored)
+    run.write_text("predictions.csv", csv_text(fitted_rows(stored)))
     try:
-        limits = {
-            name: (float(-np.inf if low is None else low), float(np.inf if high is None else high))
-            for name, (low, high) in bounds.items()
-        }
-        starts, fixed = ({name: float(v) for name, v in one.items()} for one in (start, fix))
-    except (AttributeError, TypeError, ValueError):
-        raise ConfigError(
-            "start and fix take numbers by name, as in {'a': 1}, and bounds takes pairs, as in "
-            "{'a': (0, None)}."
-        ) from None
-    return Options(starts, limits, fixed, robust, level)
-
-
-def _columns(table: Any, wanted: list[str]) -> dict[str, Axis]:
-    """The `wanted` columns that `table` has, after "x": its own, or else the first of them."""
-    names = [name for name in wanted if name in table]
-    first = "x" if "x" in table else next(iter([*names, *table]), None)
-    if first is None:
-        raise DataError("x has no columns. Give it at least one.")
-    return {"x": _array(table[first], "x")} | {name: _array(table[name], name) for name in names}
-
-
-def _array(values: Any, name: str) -> Axis:
-    """Floats, or for dates datetime64 in UTC."""
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind == "M" or (array.size and hasattr(array.flat[0], "isoformat")):
-            import pandas as pd
-
-            dates = pd.to_datetime(array.ravel(), utc=True).tz_localize(None).as_unit("us")
-            return dates.to_numpy().reshape(array.shape)
-        if array.dtype.kind == "m":
-            return array / np.timedelta64(1, "s")
-        if array.dtype.kind != "c":
-            return np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
-    except (TypeError, ValueError):
-        pass
-    raise DataError(f"{name} must hold real numbers, but it is {values!r:.60}.")
-
-
-def _common_shape(*groups: Mapping[str, Axis]) -> tuple[int, ...]:
-    shapes = [(name, array.shape) for group in groups for name, array in group.items()]
-    if len({shape for _, shape in shapes}) > 1:
-        found = ", ".join(f"{name} has {shape}" for name, shape in shapes)
-        raise DataError(f"The arrays must have one shape, but {found}.")
-    return shapes[0][1]
+        save_figure(fit_figure(stored), run.path / PLOT)
+    except Exception as error:  # Whatever matplotlib makes of odd data, the fit stands.
+        monitor.note(f"The fit is stored, but its figure could not be drawn: {error}")
+    run.finish(stored.record, headline(stored.record))

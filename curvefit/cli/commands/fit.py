@@ -7,7 +7,10 @@ from typing import Any
 import click
 
 from curvefit.cli import options
-from curvefit.cli.command import Command
+from curvefit.cli.command import Command, matches
+
+# A formula may end in np.pi, but in nothing else that looks like a file's suffix.
+FILE_NAME = re.compile(r".*\.(?!pi$)(?![eE][0-9]*$)[A-Za-z]\w*")
 
 
 def _bound(text: str) -> tuple[float, float]:
@@ -15,20 +18,22 @@ def _bound(text: str) -> tuple[float, float]:
     return float(lower.strip() or -math.inf), float(upper.strip() or math.inf)
 
 
-def _by_name(flag: str, example: str, convert: Callable[[str], Any], help: str) -> Any:
+def _by_name(flag: str, name: str, example: str, convert: Callable[[str], Any], help: str) -> Any:
     """An option that takes NAME=VALUE, repeated or with commas between, as a dict."""
 
     def gather(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
         found = {}
         for pair in (pair for text in texts for pair in text.split(",")):
-            name, _, value = pair.partition("=")
+            key, _, value = pair.partition("=")
+            if (key := key.strip()) in found:
+                click.echo(f"{flag} gives {key!r} more than once. The last one is used.", err=True)
             try:
-                found[name.strip()] = convert(value)
+                found[key] = convert(value)
             except ValueError:
                 raise click.BadParameter(f"write it as {example}, not {pair!r}.") from None
         return found
 
-    return click.option(flag, multiple=True, metavar=example, callback=gather, help=help)
+    return click.option(flag, name, multiple=True, metavar=example, callback=gather, help=help)
 
 
 class _Command(Command):
@@ -38,29 +43,75 @@ class _Command(Command):
         return super().parse_args(ctx, spaced)
 
 
+def _told_apart(
+    words: tuple[str, ...], config: Path | None
+) -> tuple[list[str], str | None, Path | None]:
+    """The files, the formula and the config. The last word is the formula unless it names a file."""
+    data, formula = list(words), None
+    if data and (len(data) > 1 or config) and not FILE_NAME.fullmatch(data[-1]):
+        is_file = len(data) != 2 and Path(data[-1][:255]).is_file()
+        formula = None if is_file or data == ["-"] else data.pop()
+    if not config and len(data) == 1 and data[0].endswith((".yaml", ".yml")):
+        return [], formula, Path(data[0])
+    if not data and not config:
+        raise click.UsageError("Missing argument 'DATA'.")
+    return [path for word in data for path in matches(word)], formula, config
+
+
 @click.command(cls=_Command, epilog='Example: curvefit fit data/decay.csv "a*exp(-x/tau) + c"')
-@click.argument("data", type=click.Path(allow_dash=True, readable=False))
-@click.argument("formula", required=False)
-@_by_name("--start", "a=1", float, "A start value. None is needed.")
-@_by_name("--bound", "a=0:5", _bound, "A parameter's limits. Either may be left out.")
-@_by_name("--fix", "a=1", float, "Hold a parameter at a value.")
-@click.option("--sigma", metavar="COL", help="The column of y's standard deviations.")
-@click.option("--robust", is_flag=True, help="Give outliers little weight.")
+@click.argument("words", nargs=-1, metavar="DATA... [FORMULA]")
+@click.option("--share", metavar="NAME", multiple=True, help="One value for all the curves.")
+@click.option(
+    "--derive",
+    metavar="NAME=EXPR",
+    multiple=True,
+    help="A value to compute, with its error. K[a]/K[b] compares two curves.",
+)
+@click.option("--profile", is_flag=True, default=None, help="Intervals from the likelihood itself.")
 @click.option("--range", metavar="LOW:HIGH", help="Fit only the rows with x in this range.")
-@click.option("--level", type=float, default=95, help="Of intervals, in percent.  [default: 95]")
+@click.option("--level", type=float, metavar="PERCENT", help="The intervals' level.  [default: 95]")
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    metavar="FILE",
+    help="The values as .csv, .xlsx, .md or .tex, or a figure as .pdf, .svg or .png. Repeat it.",
+)
+@click.option("--width", metavar="SIZE", help="That figure's: single, double, 89mm or 3.3in.")
+@options.json_option
+@options.together(
+    click.option(
+        "--noise",
+        type=click.Choice(["normal", "poisson", "binomial", "relative"]),
+        help="For counts, shares of trials, or noise that grows with the curve.",
+    ),
+    click.option(
+        "--sigma",
+        metavar="COL|NUMBER|EXPR",
+        help="The standard deviation of y, such as sd, 0.5, 5% or 'sqrt(y)'.",
+    ),
+    click.option("--x-sigma", metavar="COL|NUMBER", help="The standard deviation of x."),
+    click.option("--trials", metavar="COL|NUMBER", help="How many y is out of, if binomial."),
+    click.option("--robust", is_flag=True, default=None, help="Give outliers little weight."),
+    group="Noise",
+)
+@options.together(
+    _by_name("--start", "start", "a=1", float, "A start value. None is needed."),
+    _by_name("--bound", "bounds", "a=0:5", _bound, "A parameter's limits. Either may be left out."),
+    _by_name("--fix", "fix", "a=1", float, "Hold a parameter at a value."),
+    group="Parameters",
+)
 @options.column_options
 @options.reading_options
+@options.together(options.config_option, group="The run")
 @options.parallel_options
 @options.out_options
-@options.json_option
 def fit(
-    data: str,
-    formula: str | None,
-    start: dict[str, float],
-    bound: dict[str, tuple[float, float]],
-    fix: dict[str, float],
-    robust: bool,
-    level: float,
+    words: tuple[str, ...],
+    config: Path | None,
+    outputs: tuple[str, ...],
+    width: str | None,
     jobs: int,
     scheduler: str | None,
     out: Path | None,
@@ -70,36 +121,38 @@ def fit(
 ) -> None:
     """Fit a formula, with no start values.
 
-    DATA is a file, or - for standard input. In FORMULA, x is the x column, a column's name is
-    that column, and any other name is a parameter. With no FORMULA, every family is fitted and
-    ranked. The exit status is 3 if a fit did not converge.
+    DATA is one or more files, or - for standard input. In FORMULA, x is the x column, a column's
+    name is that column, and any other name is a parameter. With no FORMULA, every family is
+    fitted and ranked. The exit status is 3 if a fit did not converge.
 
     \b
-    Families, which can be summed, as in "gaussian + gaussian + line":
-    constant, line, polynomial(N), exponential, power, logistic, hill,
-    gaussian, lorentzian, voigt, sine and damped_sine. Or "spline" alone.
+    Families, which add and multiply, as in "gaussian + gaussian + line":
+      constant, line, polynomial(N), broken_line, power, arrhenius,
+      exponential, biexponential, stretched_exponential, sine, damped_sine,
+      logistic, gompertz, weibull, michaelis_menten, hill, dose_response,
+      dose_response5, gaussian, lorentzian, voigt, pseudo_voigt, tailing_peak
+    "peaks(gaussian) + line" finds how many peaks. "spline" assumes no shape.
+    Equations: "dA/dx = -k*A; A(0) = A0; y = A".
     """
     from curvefit.cli import console
-    from curvefit.formula.options import Options
-    from curvefit.formula.run import planned, run_fit, summary
-    from curvefit.formula.table import Source, read_curves
-    from curvefit.report.fit.document import fit_report
+    from curvefit.formula.outcome import summary
+    from curvefit.formula.reading.source import settings_from
+    from curvefit.jobs.fit import run_fit
+    from curvefit.report.fit.document import result_document
+    from curvefit.runs.ownership import PLOT
 
-    asked, source = Options(start, bound, fix, robust, level), Source(data, options.given(flags))
+    data, formula, config = _told_apart(words, config)
+    settings = settings_from(config, {"source": tuple(data), "formula": formula, **flags})
     with console.terminal_monitor() as monitor:
-        curves = read_curves(source, formula, monitor)
-        plan = planned(formula, curves, asked, jobs, scheduler)
-        run, stored = run_fit(plan, curves, monitor, out, force, source.settings(curves.labels))
+        result = run_fit(settings, monitor, out, force, outputs, width, jobs, scheduler)
+    document = result_document(result)
     if as_json:
-        console.print_json(summary(run, stored.record))
-        for key, one in stored.record.fits.items():
-            for warning in one.warnings:
-                console.note(f"Warning for {key}: {warning}")
+        console.print_json(summary(result))
+        for warning in document.warnings:
+            console.note(f"Warning: {warning}")
     else:
-        console.show(fit_report(stored.record))
-        console.say("")
-        console.say(f"Run:    {run}")
-        console.say(f"Figure: {run / 'plot.png'}")
-    if not stored.record.converged:
+        console.show(document)
+        console.say_files(Run=result.run, Figure=result.run and result.run / PLOT)
+    if not result.converged:
         console.note("A fit failed or did not converge, so its values are not to be trusted.")
         raise click.exceptions.Exit(3)

@@ -8,6 +8,7 @@ from curvefit.formula.solve.problem import Problem
 # Each test is passed by all but about 1 in 1,000 sets of pure noise.
 NEIGHBOUR_SCORE = 3.1
 WAVE_SCORE = np.log(1000)
+GROWTH_SCORE = 3.1
 
 
 def has_pattern(problem: Problem, residuals: Floats) -> bool:
@@ -30,3 +31,19 @@ def _is_patterned(residuals: Floats, parameters: int) -> bool:
 def robust_spread(residuals: Floats) -> float:
     """The standard deviation of normal noise with this median size. Outliers barely move it."""
     return 1.4826 * float(np.median(np.abs(residuals)))
+
+
+def growth(curve: Floats, residuals: Floats) -> float | None:
+    """The power of the curve's height by which the residuals grow, if they plainly do."""
+    height, sizes = abs(curve), abs(residuals)
+    if len(height) < 10 or not np.ptp(height) or not np.ptp(sizes):
+        return None
+    # Ranks show a steady growth, and values a narrow peak. Capping keeps one outlier from it.
+    ranks = [np.argsort(np.argsort(one, kind="stable")) for one in (height, sizes)]
+    capped = sizes.clip(max=np.partition(sizes, -3)[-3])
+    link = np.fmax(np.corrcoef(*ranks)[0, 1], np.corrcoef(height, capped)[0, 1] / 1.2)
+    if not np.arctanh(link) * np.sqrt(len(height) - 3) > GROWTH_SCORE:
+        return None
+    high = height > height.mean()
+    rises = (np.log(one[high].mean() / one[~high].mean()) for one in (sizes, height))
+    return float(np.divide(*rises))

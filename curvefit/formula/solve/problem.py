@@ -1,6 +1,6 @@
 """A formula joined to its data: what the search and the solver minimise."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from curvefit.data.arrays import Bools, Floats, Ints
-from curvefit.formula.language.expression import Node, differentiate, evaluate, is_linear
+from curvefit.formula.language.expression import Node, is_linear
+from curvefit.formula.solve.objectives import LEAST_SQUARES, Objective, Residuals
 
 # Residuals this small beside y are rounding error, so two such fits are equally good.
 ROUNDING = 1e-13
@@ -18,10 +19,10 @@ SINGULAR = 1e-13
 
 @dataclass(frozen=True)
 class Problem:
-    """Minimise the sum of `(weights * (y - tree))²` over the `free` parameters.
+    """Minimise the squares of the objective's residuals, by default `weights * (y - tree)`.
 
     Rows are sorted by the first of `columns`. A *point* is a `(free,)` array of parameter values,
-    and methods take any number of leading axes: `(..., free)`.
+    and for least squares the methods take any number of leading axes: `(..., free)`.
     """
 
     tree: Node
@@ -30,6 +31,7 @@ class Problem:
     weights: Floats
     fixed: Mapping[str, float] = field(default_factory=dict)
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    objective: Objective = LEAST_SQUARES
 
     @cached_property
     def free(self) -> tuple[str, ...]:
@@ -74,9 +76,30 @@ class Problem:
         return float(np.quantile(gaps[gaps > 0], 0.05)) if gaps.any() else 1.0
 
     @cached_property
+    def size(self) -> float:
+        """The length of y, in the units of the residuals."""
+        return float(np.linalg.norm(next(self.objective.stand_ins(self.plain)).weights * self.y))
+
+    @cached_property
     def floor(self) -> float:
         """The sum of squares that rounding alone may leave."""
-        return max(float(np.sum((ROUNDING * self.weights * self.y) ** 2)), 1e-300)
+        return max((max(ROUNDING, self.tree.accuracy) * self.size) ** 2, 1e-300)
+
+    @property
+    def singular(self) -> float:
+        return max(SINGULAR, 100 * self.tree.accuracy)
+
+    @property
+    def plain(self) -> "Problem":
+        """As weighted least squares."""
+        return self if self.objective is LEAST_SQUARES else replace(self, objective=LEAST_SQUARES)
+
+    def near(self, point: Floats) -> "Problem":
+        """The weighted least squares that the objective resembles near `point`."""
+        if self.objective is LEAST_SQUARES:
+            return self
+        weights = self.objective.scoring(self, self.values(point), ()).weights
+        return replace(self.plain, weights=weights.clip(1e-9 * np.median(weights)))
 
     def rows(self, rows: Ints) -> "Problem":
         columns = {name: column[rows] for name, column in self.columns.items()}
@@ -92,22 +115,32 @@ class Problem:
 
     def residuals(self, points: Floats) -> Floats:
         """`(..., rows)`, weighted."""
-        return self.weights * (self.y - evaluate(self.tree, self.values(points)))
+        return self.objective.residuals(self, self.values(points), ()).values
 
     def rss(self, point: Floats) -> float:
         """Infinite where the formula is undefined."""
-        total = float(np.sum(self.residuals(point) ** 2))
+        residuals = self.residuals(point)
+        total = float(residuals @ residuals)
         return total if np.isfinite(total) else np.inf
 
     def linearise(self, points: Floats, which: Bools | None = None) -> tuple[Floats, Floats]:
-        """The residuals, and the weighted curve's derivatives `(..., parameters, rows)`."""
+        """The residuals, and how fast they fall with each parameter: `(..., parameters, rows)`."""
         names = [name for index, name in enumerate(self.free) if which is None or which[index]]
-        curve, slopes = differentiate(self.tree, self.values(points), names)
-        jacobian = np.empty((*points.shape[:-1], len(names), len(self.y)))
+        found = self.objective.residuals(self, self.values(points), names)
+        return self._with_jacobian(found, names, points.shape[:-1])
+
+    def scoring(self, point: Floats) -> tuple[Floats, Floats]:
+        """As `linearise`, with the curvature that standard errors are taken from."""
+        found = self.objective.scoring(self, self.values(point), self.free)
+        return self._with_jacobian(found, self.free, ())
+
+    def _with_jacobian(
+        self, found: Residuals, names: Sequence[str], leading: tuple[int, ...]
+    ) -> tuple[Floats, Floats]:
+        jacobian = np.empty((*leading, len(names), len(self.y)))
         for index, name in enumerate(names):
-            np.multiply(self.weights, slopes[name], out=jacobian[..., index, :])
-        residuals = self.weights * (self.y - curve)
-        return np.broadcast_to(residuals, (*points.shape[:-1], len(self.y))), jacobian
+            np.multiply(found.weights, found.slopes[name], out=jacobian[..., index, :])
+        return np.broadcast_to(found.values, (*leading, len(self.y))), jacobian
 
     def blocked(self, points: Floats, residuals: Floats, jacobian: Floats) -> Bools:
         """Which parameters sit on a bound that the fit pushes against."""

@@ -1,13 +1,11 @@
-"""From a start to the minimum: scipy's trust region, then Gauss-Newton steps while they shrink."""
+"""From a start to the minimum: Gauss-Newton steps while they shrink, else a trust region first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from curvefit.data.arrays import Bools, Floats
-from curvefit.formula.language.functions import RULES
-from curvefit.formula.solve.problem import SINGULAR, Problem
+from curvefit.formula.solve.problem import Problem
 from curvefit.formula.starts.descent import descend
 
 # Terms this many times larger than y, and cancelling, are on their way to infinity. The lower
@@ -18,6 +16,9 @@ OVERFLOWING = 1e280
 OFFSET = 0.01
 # Evaluations allowed: many for a small problem, and a bounded amount of work for a large one.
 MAX_EVALUATIONS, MIN_EVALUATIONS, MAX_WORK = 400, 25, 10_000_000
+SCALE_UPDATES = 60
+# From this many rows on, a pass over them costs more than the last digits of a value are worth.
+MANY_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,9 @@ class Solution:
     point: Floats
     rss: float
     converged: bool
+    problem: Problem
+    """With the objective's scale as it settled."""
+    tangent: "Tangent"
 
 
 @dataclass(frozen=True)
@@ -40,20 +44,45 @@ class Tangent:
     undetermined: Bools
     noise: float
     """The size of the rounding error in the residuals."""
+    linear_terms: float
+    """The size of the linear parameters' terms, before they cancel."""
+    rss: float
 
 
 def tangent(problem: Problem, point: Floats, hold_bounds: bool = True) -> Tangent:
-    residuals, jacobian = problem.linearise(point)
-    noise = np.sqrt(problem.floor) + 1e-15 * np.linalg.norm(abs(point) @ abs(jacobian))
-    if hold_bounds:
+    residuals, jacobian = problem.scoring(point)
+    plain = problem is problem.plain
+    rss = float(residuals @ residuals) if plain else problem.rss(point)
+    if hold_bounds and problem.bounds:
         jacobian[problem.blocked(point, residuals, jacobian)] = 0.0
-    scales = _scales(jacobian)
-    triangle = np.asarray(np.linalg.qr(np.vstack([jacobian / scales[:, None], residuals]).T, "r"))
+    triangle, scales = _triangle(jacobian, residuals)
+    terms = abs(point) * np.linalg.norm(triangle[:, :-1], axis=0) * np.nan_to_num(scales, posinf=0)
     left, singular, right = np.linalg.svd(triangle[:, :-1], full_matrices=False)
-    strong = singular > SINGULAR * singular.max(initial=0)
-    root = right[strong].T / singular[strong] / scales[:, None]
-    undetermined = np.linalg.norm(right[~strong], axis=0) > 1e-4
-    return Tangent(root, (triangle[:, -1] @ left)[strong], undetermined, float(noise))
+    strong = singular > problem.singular * singular.max(initial=0)
+    return Tangent(
+        root=right[strong].T / singular[strong] / scales[:, None],
+        pull=(triangle[:, -1] @ left)[strong],
+        undetermined=np.linalg.norm(right[~strong], axis=0) > 1e-4,
+        noise=float(np.sqrt(problem.floor) + 1e-15 * terms.sum()),
+        linear_terms=float(terms[problem.linear].sum()),
+        rss=rss if np.isfinite(rss) else np.inf,
+    )
+
+
+def _triangle(jacobian: Floats, residuals: Floats) -> tuple[Floats, Floats]:
+    """R from the QR of `[jacobian / scales, residuals]`, and those scales."""
+    if len(residuals) > MANY_ROWS and len(jacobian):
+        # The normal equations are several times quicker, and as good when well conditioned.
+        gram = jacobian @ jacobian.T
+        scales = np.sqrt(np.diag(gram))
+        gram = gram / scales / scales[:, None]
+        if np.isfinite(gram).all() and np.linalg.cond(gram) < 1e6:
+            lower = np.linalg.cholesky(gram)
+            pull = np.linalg.solve(lower, jacobian @ residuals / scales)
+            return np.column_stack([lower.T, pull]), scales
+    scales = _scales(jacobian)
+    matrix = np.nan_to_num(np.vstack([jacobian / scales[:, None], residuals]), copy=False)
+    return np.asarray(np.linalg.qr(matrix.T, "r")), scales
 
 
 def _scales(jacobian: Floats) -> Floats:
@@ -63,46 +92,65 @@ def _scales(jacobian: Floats) -> Floats:
 
 def solve(problem: Problem, start: Floats) -> Solution:
     """The minimum nearest to `start`, at which the formula must be defined."""
-    solution = _solve(problem, start)
+    problem = rescaled(problem, start)
+    for _ in range(SCALE_UPDATES):
+        solution = solve_at_scale(problem, start)
+        start, problem = solution.point, rescaled(problem, solution.point)
+        if problem is solution.problem or not solution.converged:
+            break
+    return solution
+
+
+def rescaled(problem: Problem, point: Floats) -> Problem:
+    objective = problem.objective.rescaled(problem, point)
+    return problem if objective is problem.objective else replace(problem, objective=objective)
+
+
+def solve_at_scale(problem: Problem, start: Floats) -> Solution:
+    """As `solve`, but the objective keeps the scale that it has."""
+    solution = _polished(problem, start, stopped=False)
+    if not solution.converged:
+        solution = _polished(problem, *_trust_region(problem, solution.point))
     if solution.converged:
         return solution
     # Projecting out the linear parameters straightens the valleys in which a trust region crawls.
-    points, costs = descend(problem, solution.point[None], _evaluations(problem) // 4)
-    return _solve(problem, points[0]) if costs[0] < solution.rss else solution
+    near = problem.near(solution.point)
+    point = descend(near, solution.point[None], _evaluations(problem) // 4)[0][0]
+    if problem.rss(point) + problem.floor < solution.rss:
+        return _polished(problem, *_trust_region(problem, point))
+    return solution
 
 
 def _evaluations(problem: Problem) -> int:
     return int(np.clip(MAX_WORK // len(problem.y), MIN_EVALUATIONS, MAX_EVALUATIONS))
 
 
-def _solve(problem: Problem, start: Floats) -> Solution:
-    point, stopped = trust_region(problem, start)
-    point, local = _polish(problem, point)
-    rss = problem.rss(point)
-    spread = np.sqrt(rss / max(len(problem.y) - len(point), 1))
+def _polished(problem: Problem, start: Floats, stopped: bool) -> Solution:
+    """`stopped` says that a trust region came to rest here, which at a kink is all there is."""
+    point, local = _polish(problem, start)
+    spread = np.sqrt(local.rss / max(len(problem.y) - len(point), 1))
     level = np.linalg.norm(local.pull) <= OFFSET * spread + local.noise
-    kinked = any(RULES[node.op].kinked for node in problem.tree.walk() if node.args)
-    settled = level or (kinked and stopped)
-    return Solution(point, rss, bool(settled) and not has_run_away(problem, point, local))
+    settled = level or (stopped and problem.tree.kinked)
+    converged = bool(settled) and not _has_run_away(problem, point, local)
+    return Solution(point, local.rss, converged, problem, local)
 
 
-def has_run_away(problem: Problem, point: Floats, local: Tangent) -> bool:
-    if abs(point).max(initial=0) > OVERFLOWING:
-        return True
-    terms = abs(point[problem.linear]) @ abs(problem.linearise(point, problem.linear)[1])
+def _has_run_away(problem: Problem, point: Floats, local: Tangent) -> bool:
     limit = RUNAWAY_UNDETERMINED if local.undetermined.any() else RUNAWAY
-    return bool(np.linalg.norm(terms) > limit * np.linalg.norm(problem.weights * problem.y))
+    vast = local.linear_terms > limit * problem.size
+    return bool(vast or abs(point).max(initial=0) > OVERFLOWING or np.isinf(local.rss))
 
 
-def trust_region(
-    problem: Problem, start: Floats, outliers_beyond: float | None = None
-) -> tuple[Floats, bool]:
-    """Where scipy ends, and whether it stopped of itself. `outliers_beyond` sets Cauchy's loss."""
+def _trust_region(problem: Problem, start: Floats) -> tuple[Floats, bool]:
+    """Where scipy ends, and whether it stopped of itself."""
+    # Most fits never get here, and scipy.optimize takes longer to import than they take.
+    from scipy.optimize import least_squares
+
     if not len(start):
         return start, True
     residuals, jacobian = problem.linearise(start)
     # scipy's tolerances suit numbers near 1, so it is handed scaled moves from the start.
-    size = outliers_beyond or float(np.linalg.norm(residuals)) or 1.0
+    size = float(np.linalg.norm(residuals)) or 1.0
     unit = size / _scales(jacobian)
     unit = np.where((unit > 0) & np.isfinite(unit), unit, 1.0)
     try:
@@ -112,7 +160,6 @@ def trust_region(
             lambda move: problem.linearise(start + unit * move)[1].T * (-unit / size),
             bounds=tuple((problem.limits - start) / unit),
             x_scale="jac",
-            loss="cauchy" if outliers_beyond else "linear",
             ftol=1e-12,
             xtol=1e-12,
             gtol=1e-10,
@@ -132,16 +179,15 @@ def trust_region(
 def _polish(problem: Problem, point: Floats) -> tuple[Floats, Tangent]:
     """The sum of squares stops changing at about 8 digits, but the steps go on shrinking."""
     local = tangent(problem, point)
-    size = np.sqrt(problem.rss(point))
+    size = np.sqrt(local.rss)
+    enough = size * (1e-13 if len(problem.y) <= MANY_ROWS else 1e-8)
     for _ in range(_evaluations(problem) // 4):
-        trial = problem.clip(point + local.root @ local.pull)
-        if (
-            np.linalg.norm(local.pull) < 1e-13 * size
-            or problem.rss(trial) > (size + local.noise) ** 2
-        ):
+        if np.linalg.norm(local.pull) <= enough:
             break
+        trial = problem.clip(point + local.root @ local.pull)
         there = tangent(problem, trial)
-        if not np.linalg.norm(there.pull) < np.linalg.norm(local.pull):
+        shrinks = np.linalg.norm(there.pull) < np.linalg.norm(local.pull)
+        if not shrinks or there.rss > (size + local.noise) ** 2:
             break
         point, local = trial, there
     return point, local

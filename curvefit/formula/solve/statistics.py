@@ -1,61 +1,157 @@
 """Standard errors, intervals and measures of fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from curvefit.data.arrays import Floats
-from curvefit.formula.results import Curve, Fit, Parameter
+from curvefit.data.arrays import Bools, Floats, Ints
+from curvefit.formula.language.expression import Node
+from curvefit.formula.results import Curve, Fit, FTest, Parameter
+from curvefit.formula.solve.likelihoods import Likelihood
+from curvefit.formula.solve.objectives import SeparateNoise
+from curvefit.formula.solve.orthogonal import ErrorsInX
 from curvefit.formula.solve.problem import Problem
+from curvefit.formula.solve.robust import Biweight
 
 NOISE_BINS = 50
+# Sigma is a smooth function of x if its logarithm rarely bends more than this from row to row.
+SMOOTH_SIGMA = 0.5
+# Where it is not, a new point's noise is taken to be like that of about this many rows near it.
+MIXED_ROWS = 30
 
 
-def multiplier(level: float, dof: int | None) -> float:
+def multiplier(level: float, dof: float | None) -> float:
     """Standard errors in half an interval: by Student's t, or normal where the noise is known."""
     below = 0.5 + level / 200
     return float(special.ndtri(below) if dof is None else special.stdtrit(dof, below))
 
 
+def f_test(extra: float, df1: int, left: float, df2: int | None) -> FTest | None:
+    """A simpler model leaves `extra` squares more than the `left` of the fuller one."""
+    if df1 < 1 or (df2 is not None and (df2 < 1 or not left > 0)):
+        return None
+    f = max(extra, 0.0) / df1 / (1.0 if df2 is None else left / df2)
+    p = special.chdtrc(df1, f * df1) if df2 is None else special.fdtrc(df1, df2, f)
+    return FTest(f, float(p), df1, df2)
+
+
 @dataclass(frozen=True)
 class Misfit:
-    """What a fit with `parameters` free values leaves. `absolute` means that sigma was given.
+    """What a fit with `parameters` free values leaves. `absolute` means that the noise is known.
 
-    The noise is judged from `effective`, which differs from `residuals` only for a robust fit.
+    The noise is judged from `effective`: Pearson's residuals, or for a robust fit Huber's
+    pseudo-residuals, with which the formulas of least squares hold on the rows that it `kept`.
     """
 
     problem: Problem
+    """Without any robust loss."""
     residuals: Floats
     effective: Floats
     parameters: float
     absolute: bool
+    kept: Bools | None = None
+    minimum: float | None = None
+    """The objective's value, if that is not the sum of the squared `residuals`."""
+    curvature: float = 1.0
+    """The objective's, over that of least squares."""
+    pooled: tuple[float, int | None] | None = None
+    """The spread and its degrees of freedom, where several curves tell them."""
+
+    @classmethod
+    def at(cls, problem: Problem, point: Floats, parameters: float, absolute: bool) -> "Misfit":
+        loss = problem.objective
+        inner = replace(problem, objective=loss.inner) if isinstance(loss, Biweight) else problem
+        residuals = pearson = inner.residuals(point)
+        if isinstance(inner.objective, Likelihood):
+            pearson = inner.objective.scoring(inner, inner.values(point), ()).values
+        if not isinstance(loss, Biweight):
+            return cls(problem, residuals, pearson, parameters, absolute)
+        weights = loss.weights(residuals)
+        slope = max(float(loss.curvatures(residuals)[weights > 0].mean()), 0.1)
+        effective = residuals * weights / slope
+        minimum = problem.rss(point)
+        return cls(inner, residuals, effective, parameters, absolute, weights > 0, minimum, slope)
 
     @property
     def dof(self) -> int:
         return round(len(self.residuals) - self.parameters)
 
     @property
-    def spread(self) -> float:
-        """The standard deviation of a weighted residual. NaN where nothing is left to tell it."""
-        if self.absolute:
-            return 1.0
-        return float(np.sqrt(self.effective @ self.effective / self.dof)) if self.dof else np.nan
+    def dropped(self) -> int:
+        return 0 if self.kept is None else int((~self.kept).sum())
 
     @property
+    def known_noise(self) -> bool:
+        """A robust fit measures the noise even so: what outliers it keeps add to sigma."""
+        return self.absolute and self.kept is None
+
+    @property
+    def noise_dof(self) -> int | None:
+        if self.pooled:
+            return self.pooled[1]
+        return None if self.known_noise else max(self.dof - self.dropped, 0)
+
+    @cached_property
+    def squares(self) -> float:
+        return float(self.effective @ self.effective)
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation of a weighted residual. NaN where nothing is left to tell it."""
+        if self.pooled:
+            return self.pooled[0]
+        if self.noise_dof is None:
+            return 1.0
+        return float(np.sqrt(self.squares / self.noise_dof)) if self.noise_dof else np.nan
+
+    @property
+    def informative(self) -> Problem:
+        """The problem whose curvature gives the standard errors."""
+        if self.kept is None:
+            return self.problem
+        return replace(self.problem, weights=self.problem.weights * np.where(self.kept, 1, 1e-9))
+
+    @cached_property
     def variation(self) -> float:
         """The sum of squares that the best constant leaves."""
-        y, weights = self.problem.y, self.problem.weights
-        mean = np.average(y, weights=(weights / weights.max()) ** 2)
-        return float(np.sum((weights * (y - mean)) ** 2))
+        objective = self.problem.objective
+        return self._about_means(objective.groups if isinstance(objective, SeparateNoise) else None)
+
+    def _about_means(self, groups: Ints | None) -> float:
+        problem = self.problem
+        shares = (problem.weights / problem.weights.max()) ** 2
+        if groups is None:
+            means = shares @ problem.y / shares.sum()
+        else:
+            means = (np.bincount(groups, shares * problem.y) / np.bincount(groups, shares))[groups]
+        level = replace(problem, tree=Node("name", name=""), columns={**problem.columns, "": means})
+        return level.rss(np.empty(0))
+
+    @cached_property
+    def lack_of_fit(self) -> FTest | None:
+        """The curve against the means of the replicates, if there are any."""
+        problem, rows = self.problem, len(self.residuals)
+        if self.kept is not None or isinstance(problem.objective, ErrorsInX):
+            return None
+        if np.diff(problem.x).all():
+            return None
+        places = np.array([*problem.columns.values()])
+        groups = np.unique(places[0] if len(places) == 1 else places, False, True, axis=-1)[1]
+        means, pure = int(groups.max()) + 1, self._about_means(groups)
+        counts = self.absolute and isinstance(problem.objective, Likelihood)
+        if pure <= problem.floor:
+            return None
+        extra = float(self.residuals @ self.residuals) - pure
+        return f_test(extra, round(means - self.parameters), pure, None if counts else rows - means)
 
     def criterion(self, penalty: float) -> float:
         """-2 log likelihood, less a constant, plus `penalty` for each parameter."""
-        rows, squares = len(self.residuals), float(self.effective @ self.effective)
-        deviance = (
-            squares if self.absolute else rows * np.log(max(squares, self.problem.floor) / rows)
-        )
-        return float(deviance + penalty * self.parameters)
+        rows, squares = len(self.residuals), self.minimum or float(self.residuals @ self.residuals)
+        if not self.known_noise:
+            squares = rows * np.log(max(squares, self.problem.floor) / rows)
+        return float(squares + penalty * self.parameters)
 
     @property
     def bic(self) -> float:
@@ -63,7 +159,8 @@ class Misfit:
 
     def fit(self, formula: str, converged: bool) -> Fit:
         """The measures of fit, with no parameters yet."""
-        rss = float(self.residuals @ self.residuals)
+        rss, free = float(self.residuals @ self.residuals), self.dof - self.dropped
+        by_likelihood = isinstance(self.problem.objective, Likelihood)
         return Fit(
             formula=formula,
             converged=converged,
@@ -72,35 +169,59 @@ class Misfit:
             dof=self.dof,
             points=len(self.residuals),
             r2=1 - rss / self.variation if self.variation > self.problem.floor else None,
-            reduced_chi2=rss / self.dof if self.dof else None,
+            reduced_chi2=rss / self.dof if self.dof > 0 else None,
             aic=self.criterion(2),
             bic=self.bic,
+            dispersion=self.squares / free if by_likelihood and free > 0 else None,
+            lack_of_fit=self.lack_of_fit,
         )
 
     def curve(self, formula: str, free: dict[str, float], unit_root: Floats) -> Curve:
         """`unit_root @ unit_root.T` is the covariance that a spread of 1 would give."""
-        root = self.spread * unit_root
+        root, spread = self.spread * unit_root, float(np.nan_to_num(self.spread))
         known = np.isfinite(self.spread) and np.isfinite(root).all()
-        rows = np.arange(len(self.residuals))
-        bins = np.array_split(rows, min(NOISE_BINS, len(rows)) if self.absolute else 1)
-        sigma = np.nan_to_num(self.spread) / self.problem.weights
-        return Curve(
-            formula,
-            free | dict(self.problem.fixed),
-            tuple(free),
-            root.tolist() if known else None,
-            noise_at=[float(self.problem.x[part].mean()) for part in bins],
-            noise=[float(np.median(sigma[part])) for part in bins],
-            dof=None if self.absolute else self.dof,
-        )
+        values, objective = free | dict(self.problem.fixed), self.problem.objective
+        rows = root.tolist() if known else None
+        curve = Curve(formula, values, tuple(free), rows, [], [], self.noise_dof, spread=spread)
+        if isinstance(objective, Likelihood):
+            curve = replace(curve, distribution=objective.name)
+        return with_noise(curve, self.problem.x, self.noise(np.array([*free.values()])))
+
+    def noise(self, point: Floats) -> Floats:
+        """Each row's, as `Curve.noise` means it."""
+        by_likelihood = isinstance(self.problem.objective, Likelihood)
+        weights = (self.problem if by_likelihood else self.problem.near(point)).weights
+        return np.nan_to_num(self.spread) / weights
+
+
+def with_noise(curve: Curve, x: Floats, noise: Floats) -> Curve:
+    """With a summary of the rows' `noise` along x, which is sorted."""
+    bins, mixed = min(NOISE_BINS, len(x)), False
+    if noise.min() == noise.max():
+        bins = 1
+    elif len(x) > 2 and np.quantile(abs(np.diff(np.log(noise), 2)), 0.95) > SMOOTH_SIGMA:
+        bins, mixed = min(NOISE_BINS, max(len(x) // MIXED_ROWS, 1)), True
+    parts, shares = np.array_split(noise, bins), (np.arange(100) + 0.5) / 100
+    return replace(
+        curve,
+        noise_at=[float(part.mean()) for part in np.array_split(x, bins)],
+        noise=[float(np.median(part)) for part in parts],
+        noise_mix=[np.quantile(part, shares, method="nearest").tolist() for part in parts if mixed],
+    )
+
+
+def symmetric(value: float, stderr: float, level: float, dof: float | None) -> Parameter:
+    if not np.isfinite(stderr):
+        return Parameter(value)
+    reach = multiplier(level, dof) * stderr
+    return Parameter(value, stderr, value - reach, value + reach)
 
 
 def estimates(curve: Curve, undetermined: list[str], level: float) -> dict[str, Parameter]:
     found = {name: Parameter(v, fixed=name not in curve.free) for name, v in curve.values.items()}
     for name, row in _determined(curve, undetermined).items():
-        value, stderr = curve.values[name], float(np.hypot.reduce(row, initial=0))
-        reach = multiplier(level, curve.dof) * stderr
-        found[name] = Parameter(value, stderr, value - reach, value + reach)
+        stderr = float(np.hypot.reduce(row, initial=0))
+        found[name] = symmetric(curve.values[name], stderr, level, curve.dof)
     return found
 
 

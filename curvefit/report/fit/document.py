@@ -1,165 +1,189 @@
-"""What `fit` prints."""
+"""A fit, worded once."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from rich.console import Group, RenderableType
-from rich.text import Text
+from curvefit.formula.results import Fit, FitRecord, Parameter, StoredFit
+from curvefit.formula.rounding import plus_minus
+from curvefit.formula.storage import load_fit
+from curvefit.report.document import Block, Cell, Document, Facts, Heading, Paragraph, Table
+from curvefit.report.fit import sentences
+from curvefit.report.fit.estimates import estimates_frame, estimates_table, interval, interval_title
+from curvefit.runs.folder import Run
+from curvefit.text import counted, listed, number
 
-from curvefit.formula.results import Fit, FitRecord, Labels, Parameter
-from curvefit.report.media.terminal import Figures, labelled
-from curvefit.text import UNDEFINED, counted, fixed, listed, literal, number
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-MOST_CORRELATIONS, MOST_IDS_NAMED = 8, 5
-MOST_DIGITS, DIGITS_WITHOUT_ERROR = 15, 6
+    from curvefit.formula.outcome import FitResult
 
-
-def fit_report(record: FitRecord) -> RenderableType:
-    first, *others = _many(record) if record.labels.id is not None else _one(record)
-    return Group(first, *(part for block in others for part in ("", block)))
-
-
-def rounded(value: float | None, parameter: Parameter) -> str:
-    """`value` in the parameter's notation: down to the second digit of its standard error."""
-    if value is None or not math.isfinite(value):
-        return UNDEFINED
-    if not parameter.stderr:
-        return f"{value:.{DIGITS_WITHOUT_ERROR}g}"
-    size = _exponent(max(abs(parameter.value), parameter.stderr))
-    last = max(_exponent(float(f"{parameter.stderr:.1e}")) - 1, size + 1 - MOST_DIGITS)
-    if size >= -4 and last <= 3 and size < MOST_DIGITS:
-        return f"{round(value, -last):z.{max(0, -last)}f}"
-    return f"{value / 10.0**size:z.{max(0, size - last)}f}e{size}"
+# How many a terminal shows. A page has them all.
+MOST_FAMILIES, MOST_CURVES, MOST_IDS_NAMED = 10, 200, 5
 
 
-def _error(parameter: Parameter) -> str:
-    """The standard error, in the value's notation unless that would be a row of zeros."""
-    stderr = parameter.stderr or 0.0
-    return rounded(stderr, parameter) if stderr > 1e-5 * abs(parameter.value) else f"{stderr:.2g}"
+def run_document(run: Run) -> Document:
+    return fit_document(load_fit(run))
 
 
-def _exponent(value: float) -> int:
-    return int(f"{value:e}".partition("e")[2])
+def result_document(result: "FitResult") -> Document:
+    return fit_document(result._stored)
 
 
-def plus_minus(parameter: Parameter) -> str:
-    value = rounded(parameter.value, parameter)
-    return value if parameter.stderr is None else f"{value} ± {_error(parameter)}"
+def fit_document(stored: StoredFit) -> Document:
+    def figure(ids: Sequence[str]) -> "Figure":
+        from curvefit.report.fit.figure import fit_figure
+
+        return fit_figure(stored, ids)
+
+    record, first = stored.record, next(iter(stored.record.fits.values()))
+    labels, lone = record.labels, record.labels.id is None
+    curves = counted(len(record.fits) + len(record.failures), "curve")
+    observed = [key.rpartition("/")[2] for key, one in stored.curves.items() if one.of_fit]
+    about = (
+        f"{listed([*dict.fromkeys(observed)]) or labels.y} against {labels.x} in {labels.dataset}",
+        counted(first.points, "point") if lone else curves,
+        sentences.time_origin(labels),
+    )
+    return Document(
+        title=first.formula if lone else record.formula or "The best formula for each",
+        subtitle=", ".join(filter(None, about)),
+        answer=[*(_values(first, record) if lone else _many(record))],
+        figure=figure,
+        trust=[_quality(first, record) if lone else _joint_quality(record)],
+        warnings=first.warnings if lone else [*record.warnings, *_gathered_warnings(record)],
+        details=lambda: _details(record),
+        notes=record.notes,
+        method=[Paragraph(text) for text in sentences.method(record)],
+        rows=lambda: estimates_frame(record),
+        rows_title="Parameters",
+    )
 
 
-def measures(fit: Fit) -> str:
-    return f"R² {_r2(fit)}  ·  reduced χ² {number(fit.reduced_chi2)}  ·  RSS {number(fit.rss, 6)}"
-
-
-def _r2(fit: Fit) -> str:
-    """With enough decimals to see how far below 1 it is."""
-    return fixed(fit.r2, min(10, max(4, 1 - _exponent(1 - (fit.r2 or 0)))))
-
-
-def time_origin(labels: Labels) -> str:
-    if not (clock := labels.clock):
-        return ""
-    origin = clock.origin.replace("T", " ") + " UTC" * bool(clock.timezone)
-    return f"x is {clock.unit} since {origin.removesuffix(' 00:00:00')}"
-
-
-def _heading(title: str, labels: Labels, size: str) -> Group:
-    details = (f"{labels.y} against {labels.x} in {labels.dataset}", size, time_origin(labels))
-    return Group(literal(title, "bold"), literal(", ".join(filter(None, details)), "dim"))
-
-
-def _one(record: FitRecord) -> Iterator[RenderableType]:
-    (fit,) = record.fits.values()
-    if fit.ranking:
-        yield _ranking(fit)
-    yield _heading(fit.formula, record.labels, counted(fit.points, "point"))
+def _values(fit: Fit, record: FitRecord) -> Iterator[Block]:
     if fit.parameters:
-        header = ("Parameter", "Value", "Std. error", f"{record.level:g}% interval")
-        yield Figures(header, [_estimate(name, one) for name, one in fit.parameters.items()])
-    criteria = f"AIC {fit.aic:.1f}  ·  BIC {fit.bic:.1f}  ·  {fit.dof:,} degrees of freedom"
-    yield labelled(
+        yield estimates_table("Parameter", fit.parameters, record, fit.extra_digits)
+    if fit.derived:
+        yield estimates_table("Derived", fit.derived, record)
+    if fit.ranking:
+        yield _ranking(fit, MOST_FAMILIES)
+
+
+def _quality(fit: Fit, record: FitRecord) -> Facts:
+    links = enumerate(sentences.correlations(fit))
+    return Facts(
         [
-            ("Fit", measures(fit)),
-            ("", criteria),
-            *(("" if at else "Correlations", line) for at, line in enumerate(_correlations(fit))),
+            ("Fit", sentences.measures(fit)),
+            ("", f"AIC {fit.aic:.1f}  ·  BIC {fit.bic:.1f}  ·  {fit.dof:,} degrees of freedom"),
+            ("Noise", sentences.about_noise(record, fit.dispersion)),
+            ("Lack of fit", sentences.about_replicates(fit.lack_of_fit)),
+            *(("" if at else "Correlations", line) for at, line in links),
             ("Status", _status(fit)),
-            *(("Warning", literal(warning, "yellow")) for warning in fit.warnings),
         ]
     )
 
 
-def _estimate(name: str, one: Parameter) -> tuple[str, ...]:
-    value = rounded(one.value, one)
-    if one.stderr is None:
-        return name, value, "fixed" if one.fixed else "unknown", ""
-    interval = f"{rounded(one.lower, one)} to {rounded(one.upper, one)}"
-    return name, value, _error(one), interval
+def _status(fit: Fit) -> Cell:
+    return Cell("converged", tone="good") if fit.converged else Cell("not converged", tone="fault")
 
 
-def _status(fit: Fit) -> Text:
-    return literal("converged", "green") if fit.converged else literal("not converged", "bold red")
-
-
-def _correlations(fit: Fit) -> list[str]:
-    pairs = [(fit.correlations[a][b], a, b) for a, b in combinations(fit.correlations, 2)]
-    strongest = sorted(pairs, key=lambda pair: -abs(pair[0]))[:MOST_CORRELATIONS]
-    parts = [f"{a}, {b}: {fixed(value, 3)}" for value, a, b in strongest]
-    if len(pairs) > len(parts):
-        parts.append(f"{len(pairs) - len(parts)} weaker, in --json")
-    return ["  ·  ".join(parts[at : at + 3]) for at in range(0, len(parts), 3)]
-
-
-def _ranking(fit: Fit) -> Figures:
-    best = fit.ranking[0].bic
+def _ranking(fit: Fit, most: int | None = None) -> Table:
     rows = [
-        (
+        [
             one.name,
-            f"{one.parameters:.3g}",
-            number(one.rss),
-            f"{one.aic:.1f}",
-            f"{one.bic:.1f}",
-            f"{one.bic - best:.1f}",
-        )
-        for one in fit.ranking
+            Cell(f"{one.parameters:.3g}", one.parameters),
+            Cell(number(one.rss), one.rss),
+            *(Cell(f"{v:.1f}", v) for v in (one.aic, one.bic, one.bic - fit.ranking[0].bic)),
+        ]
+        for one in fit.ranking[:most]
     ]
-    return Figures(("Family", "Parameters", "RSS", "AIC", "BIC", "Above best"), rows)
+    rest = len(fit.ranking) - len(rows)
+    header = ("Family", "Parameters", "RSS", "AIC", "BIC", "Above best")
+    return Table(header, rows, caption=f"{rest} more, in --json" * bool(rest), title="Families")
 
 
-def _many(record: FitRecord) -> Iterator[RenderableType]:
-    fits, labels = record.fits, record.labels
-    first, size = next(iter(fits.values())), counted(len(fits) + len(record.failures), "curve")
-    yield _heading("The best family for each" if first.ranking else first.formula, labels, size)
-    names = ["Family", "Parameters"] if first.ranking else list(first.parameters)
-    rows: list[list[str | Text]] = [
-        [key, *_cells(fit), _r2(fit), _status(fit)] for key, fit in fits.items()
+def _many(record: FitRecord) -> Iterator[Block]:
+    if record.sharing:
+        extra = max(fit.extra_digits for fit in record.fits.values())
+        yield estimates_table("Shared", record.sharing.parameters, record, extra)
+    yield _curves(record, MOST_CURVES)
+    if record.derived:
+        yield estimates_table("Derived", record.derived, record)
+
+
+def _curves(record: FitRecord, most: int | None = None) -> Table:
+    """A row for each curve, with what is its own."""
+    fits, first = list(record.fits.items())[:most], next(iter(record.fits.values()))
+    common = {**(record.sharing.parameters if record.sharing else {}), **record.derived}
+    names = [n for _, fit in fits for n in (*fit.parameters, *fit.derived) if n not in common]
+    names = ["Family", "Parameters"] if first.ranking else list(dict.fromkeys(names))
+    dispersed = first.dispersion is not None and record.noise != "relative"
+    rows = [
+        [
+            key,
+            *(_winner(fit) if fit.ranking else (_cell(fit, name, record) for name in names)),
+            Cell(sentences.r2(fit), fit.r2),
+            *[Cell(number(fit.dispersion, 3), fit.dispersion)] * dispersed,
+            *[_status(fit)] * (not record.sharing),
+        ]
+        for key, fit in fits
     ]
-    yield Figures(
-        [str(labels.id), *names, "R²", "Status"], rows, ("Family", "Parameters", "Status")
+    header = [str(record.labels.id), *names, "R²", *["Dispersion"] * dispersed]
+    remarks = [f"In brackets, the {interval_title(record)}."] * record.profile
+    if rest := len(record.fits) - len(rows):
+        remarks.append(f"{rest:,} more: -o FILE writes them all.")
+    words = ("Family", "Parameters", "Status")
+    return Table(
+        header + ["Status"] * (not record.sharing), rows, words, " ".join(remarks), "Curves"
     )
+
+
+def _cell(fit: Fit, name: str, record: FitRecord) -> Cell:
+    one: Parameter | None = fit.parameters.get(name) or fit.derived.get(name)
+    if one is None:
+        return Cell("")
+    text = plus_minus(one, fit.extra_digits * (name in fit.parameters))
+    if record.profile and one.stderr:
+        text = f"{text.partition(' ')[0]} ({interval(one)})"
+    return Cell(text, one.value)
+
+
+def _winner(fit: Fit) -> tuple[str, str]:
+    digits = 4 + fit.extra_digits
+    values = ", ".join(f"{name} {one.value:.{digits}g}" for name, one in fit.parameters.items())
+    return fit.ranking[0].name, values
+
+
+def _joint_quality(record: FitRecord) -> Facts:
+    facts: list[tuple[str, str | Cell]] = []
+    if sharing := record.sharing:
+        rss = number(sum(fit.rss for fit in record.fits.values()), 6)
+        total = f"{'RSS' if record.noise == 'normal' else 'deviance'} {rss}"
+        facts = [
+            ("Sharing", sentences.about_sharing(sharing)),
+            ("Fit", f"{total}  ·  AIC {sharing.aic:.1f}  ·  {sharing.dof:,} degrees of freedom"),
+            ("Status", _status(next(iter(record.fits.values())))),
+        ]
+    failed = [
+        ("Failed", Cell(f"{key}: {why}", tone="fault")) for key, why in record.failures.items()
+    ]
+    return Facts([*facts, *failed])
+
+
+def _gathered_warnings(record: FitRecord) -> Iterator[str]:
     warned = defaultdict(list)
-    for key, fit in fits.items():
+    for key, fit in record.fits.items():
         for warning in fit.warnings:
             warned[warning].append(key)
-    remarks = [
-        ("Warning", literal(f"{_some(keys)}: {text}", "yellow")) for text, keys in warned.items()
-    ]
-    remarks += [("Failed", literal(f"{key}: {why}", "red")) for key, why in record.failures.items()]
-    if remarks:
-        yield labelled(remarks)
+    for text, ids in warned.items():
+        rest = len(ids) - MOST_IDS_NAMED
+        some = listed([*ids[:MOST_IDS_NAMED], f"{rest:,} more"] if rest > 0 else ids)
+        yield text if len(ids) == len(record.fits) > 1 else f"{some}: {text}"
 
 
-def _cells(fit: Fit) -> list[str]:
-    values = {name: plus_minus(one) for name, one in fit.parameters.items()}
-    if not fit.ranking:
-        return list(values.values())
-    return [
-        fit.ranking[0].name,
-        ", ".join(f"{n} {one.value:.4g}" for n, one in fit.parameters.items()),
-    ]
-
-
-def _some(ids: list[str]) -> str:
-    rest = len(ids) - MOST_IDS_NAMED
-    return listed([*ids[:MOST_IDS_NAMED], f"{rest:,} more"] if rest > 0 else ids)
+def _details(record: FitRecord) -> Iterator[Block]:
+    first = next(iter(record.fits.values()))
+    if len(record.fits) > MOST_CURVES:
+        yield from (Heading("Every curve"), _curves(record))
+    elif record.labels.id is None and len(first.ranking) > MOST_FAMILIES:
+        yield from (Heading("Every family"), _ranking(first))

@@ -1,128 +1,158 @@
-"""The figure of a fit: the points, the curve with its bands, and the residuals."""
+"""The figures of a fit: one to judge it by, with bands and residuals, and one for a paper."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
-import pandas as pd
+from matplotlib import colormaps, colors
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from curvefit.data.arrays import Axis, Floats
-from curvefit.formula.results import Bands, Fit, FitRecord, Labels, Points
-from curvefit.report.figures.axes import draw_band, draw_line, format_x, inches_wide, value_limits
+from curvefit.errors import DataError
+from curvefit.formula.results import Fit, FitRecord, Labels, Points, StoredFit
+from curvefit.formula.rounding import plus_minus
+from curvefit.report.figures.axes import draw_band, format_y, inches_wide
 from curvefit.report.figures.sheet import NOTE_DENSITY, Sheet, caption, label_axes
-from curvefit.report.figures.style import FAULT, INK, MUTED, PREDICTION, SKY, TRUTH, styled
-from curvefit.report.fit.document import measures, plus_minus, time_origin
-from curvefit.text import counted
+from curvefit.report.figures.style import (
+    FAULT,
+    INK,
+    MUTED,
+    PALETTE,
+    PREDICTION,
+    SKY,
+    new_figure,
+    plain,
+    styled,
+)
+from curvefit.report.fit.drawing import (
+    Drawn,
+    draw_curve,
+    draw_dots,
+    draw_points,
+    drawn,
+    placed,
+    scale_x,
+    scale_y,
+)
+from curvefit.report.fit.sentences import axis_title, measures, time_origin
+from curvefit.text import counted, listed
 
-MOST_CURVES = 6
-MOST_DOTS, MOST_ERROR_BARS = 20_000, 300
-# x that spans this ratio, with half its rows in the first twentieth, gets a log axis.
-LOG_RATIO = 300
-
-
-@dataclass(frozen=True)
-class Drawn:
-    """`points` are sorted by x. With further predictors there is no `grid` and no `smooth`."""
-
-    id: str
-    points: Points
-    fitted: Floats
-    residuals: Floats
-    transform: str | None
-    grid: Floats | None = None
-    smooth: Bands | None = None
+MOST_PANELS, MOST_TOGETHER, MOST_KEYS = 6, 200, 12
+MARKERS = "os^DvP"
+# Observed columns share their axes unless one is this many times another's size.
+UNLIKE_SIZES = 20
+PAPER_DPI, PAPER_FONT, PAPER_SHAPE = 600, 8, 0.72
 
 
 @styled()
-def fits_figure(record: FitRecord, shown: Sequence[Drawn]) -> Figure:
-    labels, formulas = record.labels, {fit.formula for fit in record.fits.values()}
-    details = [*formulas] if len(formulas) == 1 else ["the best family for each curve"]
-    if labels.clock:
-        details.append(time_origin(labels))
-    if labels.id is not None:
-        details.append(f"{len(shown):,} of {counted(len(record.fits), 'fit')}")
+def fit_figure(stored: StoredFit, ids: Sequence[str] = ()) -> Figure:
+    """The curves in `ids`, or else all that were fitted together, or the first few of the rest."""
+    record, keys = stored.record, _chosen(stored, ids)
+    shown = [drawn(stored, key) for key in keys]
+    sizes = [abs(one.points.y).max() for one in shown]
+    observed = shown[0].curve.of_fit and len(record.fits) == 1
+    together = record.sharing or (observed and max(sizes) < UNLIKE_SIZES * min(sizes))
+    panels = [shown] if together and not ids else [[one] for one in shown]
+    formulas = {fit.formula for fit in record.fits.values()}
+    details = [*formulas] if len(formulas) == 1 else ["the best formula for each curve"]
+    details.append(time_origin(record.labels))
+    if record.labels.id is not None:
+        details.append(f"{len(shown):,} of {counted(len(stored.curves), 'curve')}")
     if record.failures:
         details.append(f"{len(record.failures):,} more failed")
-    heights = [3.6, 1.4] if len(shown) == 1 else [1.6] * len(shown)
-    sheet = Sheet(f"Fit to {labels.dataset}", "  ·  ".join(details), heights)
-    for drawn in shown:
-        top, rest = sheet.row([1]) + sheet.row([1]) if len(shown) == 1 else sheet.row([1.9, 1])
-        _draw(top, rest, drawn, record.fits[drawn.id], labels)
-    sheet.legend(_keys(record.level, shown[0].smooth is not None))
+    heights = [3.6, 1.4] if len(panels) == 1 else [1.6] * len(panels)
+    sheet = Sheet(f"Fit to {record.labels.dataset}", "  ·  ".join(filter(None, details)), heights)
+    for panel in panels:
+        top, rest = sheet.row([1]) + sheet.row([1]) if len(panels) == 1 else sheet.row([1.9, 1])
+        _draw_panel(top, rest, panel, stored)
+    if len(panels[0]) == 1:
+        sheet.legend(_keys(record.level, shown[0].smooth is not None))
     return sheet.figure
 
 
-def _draw(top: Axes, rest: Axes, drawn: Drawn, fit: Fit, labels: Labels) -> None:
-    flag = counted(len(fit.warnings), "warning") if fit.warnings else ""
-    title = "The fit" if labels.id is None else drawn.id
-    caption(
-        top,
-        title,
-        _values(fit, inches_wide(top) * NOTE_DENSITY),
-        flag if fit.converged else "not converged",
-        FAULT,
+def _chosen(stored: StoredFit, ids: Sequence[str]) -> list[str]:
+    """Without `ids`, those with a warning come first."""
+    fits = stored.record.fits
+    for key in ids:
+        if key in stored.record.failures:
+            raise DataError(f"The fit of '{key}' failed. {stored.record.failures[key]}")
+        if key not in fits and key not in stored.curves:
+            raise DataError(f"This run has no fit '{key}'. It has {listed(list(fits)[:10])}.")
+    if len(set(ids)) > 2 * MOST_PANELS:
+        raise DataError(f"A figure holds at most {2 * MOST_PANELS} fits. Give fewer ids.")
+    if stored.record.sharing and not ids:
+        return list(stored.curves)[:MOST_TOGETHER]
+    worst_first = sorted(fits, key=lambda key: (fits[key].converged, not fits[key].warnings))
+    wanted = dict.fromkeys(ids or worst_first[:MOST_PANELS])
+    return [key for one in wanted for key in stored.curves_of(one) or [one]][: 2 * MOST_PANELS]
+
+
+def _draw_panel(top: Axes, rest: Axes, shown: Sequence[Drawn], stored: StoredFit) -> None:
+    record, first, labels = stored.record, shown[0], stored.record.labels
+    fits = [record.fits[key] for key in dict.fromkeys(o.curve.of_fit or o.id for o in shown)]
+    warnings = len({text for fit in fits for text in fit.warnings})
+    flag = (
+        "not converged" if not fits[0].converged else counted(warnings, "warning") * bool(warnings)
     )
-    caption(rest, "Residuals", measures(fit))
-    x, y = drawn.points.columns["x"], drawn.points.y
+    title = first.id if stored.has_ids and len(shown) == 1 else "The fit"
+    caption(top, title, _values(fits, record, inches_wide(top) * NOTE_DENSITY), flag, FAULT)
+    caption(rest, "Residuals", measures(fits[0]) if len(fits) == 1 else "")
     for ax in (top, rest):
-        _format_x(ax, x, labels)
-    placed = _placed(x, labels)
-    if drawn.points.sigma is not None and len(x) <= MOST_ERROR_BARS:
-        top.vlines(placed, y - drawn.points.sigma, y + drawn.points.sigma, TRUTH, linewidth=0.7)
-    _dots(top, placed, y, MUTED)
-    if drawn.grid is None or drawn.smooth is None:
-        _dots(top, placed, drawn.fitted, PREDICTION, "_")
-        top.set_ylim(value_limits(y, drawn.fitted))
-    else:
-        grid, smooth = _placed(drawn.grid, labels), drawn.smooth
-        draw_band(top, grid, smooth.prediction[0], smooth.prediction[1], SKY)
-        draw_band(top, grid, smooth.confidence[0], smooth.confidence[1], PREDICTION)
-        draw_line(top, grid, smooth.centre, color=PREDICTION, zorder=3)
-        top.set_ylim(value_limits(y, smooth.prediction.ravel()))
+        scale_x(ax, shown, labels)
+    if len(shown) == 1 and first.grid is not None and first.smooth is not None:
+        draw_band(top, placed(first.grid, labels), *first.smooth.prediction, SKY)
+        draw_band(top, placed(first.grid, labels), *first.smooth.confidence, PREDICTION)
     rest.axhline(0, color=INK, linewidth=0.7)
-    _dots(rest, placed, drawn.residuals, MUTED)
+    for one, (color, marker) in zip(shown, _draw_all(top, shown, labels, MUTED), strict=True):
+        draw_dots(rest, placed(one.x, labels), one.residuals, color, marker)
     rest.set_xlim(top.get_xlim())
-    label_axes(top, labels.x, labels.y)
-    of = f" of {drawn.transform}" if drawn.transform else ""
-    label_axes(rest, labels.x, f"residual{of}" + ("" if drawn.points.sigma is None else " / sigma"))
+    label_axes(top, axis_title(labels, "x"), _y_title(shown, labels))
+    of = f" of {first.transform}" if first.transform else ""
+    label_axes(rest, axis_title(labels, "x"), f"residual{of}" + " / sigma" * first.is_scaled)
 
 
-def _values(fit: Fit, room: float) -> str:
+def _draw_all(
+    ax: Axes, shown: Sequence[Drawn], labels: Labels, lone_color: str, size: float = 4.5
+) -> list[tuple[str, str]]:
+    """The points and the curves, with a key. Gives each one's colour and marker."""
+    count = len(shown)
+    shades = [colors.to_hex(colormaps["viridis"](at)) for at in np.linspace(0, 0.9, count)]
+    palette = [lone_color] if count == 1 else PALETTE if count <= len(PALETTE) else shades
+    looks = list(zip(palette[:count], cycle(MARKERS if count <= MOST_KEYS else "o")))
+    for one, (color, marker) in zip(shown, looks, strict=True):
+        draw_points(ax, one, labels, color, marker=marker, most=size if count <= MOST_KEYS else 2)
+        width = 1.3 if count <= MOST_KEYS else 0.6
+        draw_curve(ax, one, labels, color if count > 1 else PREDICTION, count == 1, linewidth=width)
+    scale_y(ax, shown)
+    if 1 < count <= MOST_KEYS:
+        keys = [
+            Line2D([], [], color=color, marker=marker, markersize=size, label=plain(one.id, 24))
+            for one, (color, marker) in zip(shown, looks, strict=True)
+        ]
+        ax.legend(handles=keys, ncols=1 + (count > 6), fontsize=PAPER_FONT - 1, handlelength=1.6)
+    return looks
+
+
+def _y_title(shown: Sequence[Drawn], labels: Labels) -> str:
+    if shown[0].curve.of_fit:
+        return ", ".join(dict.fromkeys(one.id.rpartition("/")[2] for one in shown))
+    return axis_title(labels, "y") + " (share)" * (shown[0].points.trials is not None)
+
+
+def _values(fits: Sequence[Fit], record: FitRecord, room: float) -> str:
     """As many whole values as there is room for."""
-    values = [f"{name} = {plus_minus(one)}" for name, one in fit.parameters.items()]
+    shared = record.sharing.parameters if record.sharing and len(fits) > 1 else None
+    extra = fits[0].extra_digits
+    values = [
+        f"{n} = {plus_minus(one, extra)}" for n, one in (shared or fits[0].parameters).items()
+    ]
     shown = int(np.searchsorted(np.cumsum([len(text) + 4 for text in values]), room))
     rest = [f"{len(values) - shown} more"] if shown < len(values) else []
-    return ",   ".join(values[:shown] + rest)
-
-
-def _dots(ax: Axes, x: Axis, y: Floats, color: str, marker: str = "o") -> None:
-    if len(x) > MOST_DOTS:
-        draw_line(ax, x, y, color=TRUTH if marker == "o" else color)
-        return
-    size = float(np.clip(40 / len(x) ** 0.5, 1, 4.5)) * (1 if marker == "o" else 3)
-    edge = 0 if marker == "o" else 1.4
-    ax.plot(x, y, marker, color=color, markersize=size, markeredgewidth=edge, alpha=0.85)
-
-
-def _placed(x: Floats, labels: Labels) -> Axis:
-    return labels.clock.dates(x) if labels.clock else x
-
-
-def _format_x(ax: Axes, x: Floats, labels: Labels) -> None:
-    above = x[x > 0]
-    if labels.clock:
-        format_x(ax, _placed(x, labels), pd.Timestamp(0, tz=labels.clock.timezone).tzinfo)
-    elif x[0] < 0 or not np.median(x) < x[-1] / 20 or x[-1] <= LOG_RATIO * above[0]:
-        format_x(ax, x)
-    elif x[0] > 0:
-        ax.set_xscale("log")
-    else:  # A series of doses starts with a control at zero.
-        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(above[0])))
+    return "shared: " * bool(shared) + ",   ".join(values[:shown] + rest)
 
 
 def _keys(level: float, banded: bool) -> list[Artist]:
@@ -134,3 +164,38 @@ def _keys(level: float, banded: bool) -> list[Artist]:
         keys.append(Patch(facecolor=PREDICTION, alpha=0.33, label=f"{level:g}% confidence"))
         keys.append(Patch(facecolor=SKY, alpha=0.2, label=f"{level:g}% prediction"))
     return keys
+
+
+@styled()
+def paper_figure(stored: StoredFit, inches: float) -> Figure:
+    """Every curve on one pair of axes, with no title, at the size at which it is printed."""
+    figure, labels = new_figure(inches, min(PAPER_SHAPE * inches, 4.2)), stored.record.labels
+    figure.set_dpi(PAPER_DPI)
+    ax = figure.add_subplot()
+    each = [drawn(stored, key) for key in list(stored.curves)[:MOST_TOGETHER]]
+    averaged = all(map(_has_replicates, each))
+    shown = [*map(_as_means, each)] if averaged else each
+    format_y(ax)
+    scale_x(ax, shown, labels)
+    if len(shown) == 1 and (one := shown[0]).grid is not None and one.smooth is not None:
+        draw_band(ax, placed(one.grid, labels), *one.smooth.confidence, PREDICTION)
+    _draw_all(ax, shown, labels, INK, size=3.5)
+    y_title = _y_title(shown, labels) + ", mean ± SD" * averaged
+    ax.set_xlabel(plain(axis_title(labels, "x")), size=PAPER_FONT, color=INK)
+    ax.set_ylabel(plain(y_title), size=PAPER_FONT, color=INK)
+    ax.grid(False)
+    ax.spines[:].set_color(INK)
+    ax.tick_params(which="both", colors=INK, labelsize=PAPER_FONT - 1)
+    return figure
+
+
+def _has_replicates(one: Drawn) -> bool:
+    plain_points = not one.is_scaled and one.points.x_sigma is None and one.grid is not None
+    return plain_points and len(np.unique(one.x)) <= len(one.x) / 1.8
+
+
+def _as_means(one: Drawn) -> Drawn:
+    x, which, counts = np.unique(one.x, return_inverse=True, return_counts=True)
+    means = np.bincount(which, one.points.y) / counts
+    squares = np.bincount(which, (one.points.y - means[which]) ** 2)
+    return replace(one, points=Points({"x": x}, means, np.sqrt(squares / (counts - 1).clip(1))))

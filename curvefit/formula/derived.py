@@ -1,0 +1,199 @@
+"""Values computed from the parameters, of one curve or between curves, and all their intervals."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from curvefit.errors import ConfigError, FormulaError, suggestion
+from curvefit.formula.fitting import Fitted
+from curvefit.formula.language.expression import Node, named, substitute
+from curvefit.formula.language.formula import Formula
+from curvefit.formula.language.functions import ALIASES, FUNCTIONS
+from curvefit.formula.language.parser import parse
+from curvefit.formula.options import Options
+from curvefit.formula.results import Parameter
+from curvefit.formula.solve.intervals import Estimate, Quantity
+from curvefit.formula.solve.joint import Joint
+from curvefit.formula.solve.problem import Problem
+from curvefit.progress import Monitor
+from curvefit.text import listed
+
+# One curve's value, as in ec50[control].
+OF_CURVE = re.compile(r"""([^\W\d]\w*) ?\[ *['"`]?([^\]`]*?)['"`]? *\]""")
+# With a smaller relative error than this, a symmetric interval is not worth checking.
+WELL_KNOWN = 0.05
+
+
+@dataclass(frozen=True)
+class Derivations:
+    """Trees in the parameters: for `each` curve, and `between` them with names such as `K[a]`."""
+
+    each: dict[str, Node]
+    between: dict[str, Node]
+
+
+def derivations(
+    formula: Formula, derive: Mapping[str, str], columns: Collection[str], ids: Collection[str]
+) -> Derivations:
+    """What the families publish and the user asks for. Each may use those before it."""
+    each, between = dict(formula.derived), dict[str, Node]()
+    own = [name for name in formula.tree.names if name not in columns]
+    for name, text in derive.items():
+        if name in own:
+            raise ConfigError(f"--derive {name}: that is a parameter's name. Choose another.")
+        tree = substitute(_parsed(name, text), each | between)
+        known = [*own, *each]
+        for part in tree.names:
+            value, key = _split(part)
+            if value not in known and (value not in formula.tree.names or value == "x"):
+                raise ConfigError(
+                    f"--derive {name} uses '{value}', which is not a parameter. "
+                    f"{suggestion(value, known)}"
+                )
+            if key is not None and key not in ids:
+                raise ConfigError(
+                    f"--derive {name} names the curve '{key}', but there is none. "
+                    f"{suggestion(key, list(ids)[:20]) if ids else 'Name the curves with --id.'}"
+                )
+        if keyed := {part: _split(part) for part in tree.names if _split(part)[1] is not None}:
+            between[name] = substitute(tree, {p: _of(each, *one) for p, one in keyed.items()})
+        else:
+            each[name] = tree
+    return Derivations(each, between)
+
+
+def _parsed(name: str, text: str) -> Node:
+    def quoted(found: re.Match[str]) -> str:
+        is_call = ALIASES.get(found[1], found[1]) in FUNCTIONS and found[1] != "gamma"
+        return found[0] if is_call else f"`{found[1]}[{found[2]}]`"
+
+    try:
+        parsed = parse(OF_CURVE.sub(quoted, text))
+    except FormulaError as error:
+        raise FormulaError(f"--derive {name}: {error}") from None
+    if parsed.response or any(node.op in ("family", "state") for node in parsed.tree.walk()):
+        raise FormulaError(f"--derive {name} must be one expression in the parameters.")
+    return parsed.tree
+
+
+def _split(name: str) -> tuple[str, str | None]:
+    found = OF_CURVE.fullmatch(name)
+    return (found[1], found[2]) if found else (name, None)
+
+
+def _of(each: Mapping[str, Node], value: str, key: str | None) -> Node:
+    tree = each.get(value, named(value))
+    return substitute(tree, {name: named(f"{name}[{key}]") for name in tree.names})
+
+
+def curves_named(tree: Node) -> list[str]:
+    return list(dict.fromkeys(key for _, key in map(_split, tree.names) if key is not None))
+
+
+def quantity(label: str, tree: Node, joint: Joint, ids: Sequence[str], own: int | None) -> Quantity:
+    """A plain name is of the part `own` or, without one, must be the same in all parts."""
+    places, constants = {}, {}
+    for name in tree.names:
+        value, key = _split(name)
+        at = own if key is None else ids.index(key)
+        part = joint.parts[at or 0]
+        if at is None and value not in (*joint.shared, *part.fixed):
+            raise ConfigError(
+                f"--derive {label} must say which curve's {value} it means: {value}[{ids[0]}]."
+            )
+        if value in part.free:
+            places[name] = int(joint.places[at or 0, part.free.index(value)])
+        else:
+            constants[name] = _constant(label, value, part)
+    return Quantity(tree, places, constants)
+
+
+def _constant(label: str, name: str, problem: Problem) -> float:
+    if name in problem.fixed:
+        return problem.fixed[name]
+    if np.ptp(problem.columns[name]):
+        raise ConfigError(f"--derive {label} uses {name}, which changes from row to row.")
+    return float(problem.columns[name][0])
+
+
+@dataclass
+class Intervals:
+    """Those that `options` ask for. What curves share is worked out once."""
+
+    estimate: Estimate
+    options: Options
+    converged: bool
+    monitor: Monitor = field(default_factory=Monitor)
+    _known: dict[object, Parameter] = field(default_factory=dict)
+
+    @np.errstate(all="ignore")
+    def of(self, one: Quantity) -> Parameter:
+        key = (one.tree, *one.places.items(), *one.constants.items())
+        if key not in self._known:
+            profile = self.options.profile and self.converged
+            method = self.estimate.profiled if profile else self.estimate.symmetric
+            self._known[key] = method(one, self.options.level)
+        return self._known[key]
+
+    @np.errstate(all="ignore")
+    def warnings(self, quantities: Mapping[str, Quantity], check: bool = True) -> Iterator[str]:
+        """With `check`, symmetric intervals are held against the profile."""
+        found = {name: self.of(one) for name, one in quantities.items()}
+        if undefined := [name for name, one in found.items() if not np.isfinite(one.value)]:
+            yield f"{listed(undefined)} cannot be computed from these values, and is left out."
+        if self.options.profile:
+            yield from _about_open_ends(found)
+        elif check and self.converged:
+            doubtful = [name for name, one in quantities.items() if self._is_lopsided(one)]
+            if doubtful:
+                yield (
+                    f"The symmetric interval of {listed(doubtful)} cannot be trusted: the "
+                    "likelihood is lopsided. Add --profile."
+                )
+
+    def _is_lopsided(self, one: Quantity) -> bool:
+        found, problem = self.of(one), self.estimate.joint.parts[0]
+        straight = problem.linear.all() and problem is problem.plain and one.tree.op == "name"
+        if straight or (found.stderr or 0) <= WELL_KNOWN * abs(found.value):
+            return False
+        return self.estimate.is_lopsided(one, self.options.level)
+
+
+def _about_open_ends(found: Mapping[str, Parameter]) -> Iterator[str]:
+    for end, way in (("lower", "below"), ("upper", "above")):
+        if names := [n for n, one in found.items() if one.stderr and getattr(one, end) is None]:
+            yield (
+                f"The interval of {listed(names)} has no {end} end: the data sets no limit from "
+                f"{way}. Measure over a wider range of x, or --fix a parameter."
+            )
+
+
+def completed(
+    fitted: Fitted,
+    trees: Mapping[str, Node],
+    intervals: Intervals,
+    part: int = 0,
+    check: bool = True,
+) -> Fitted:
+    """With the derived values in `trees`, and the intervals asked for, of one of the joint parts."""
+    joint, asked = intervals.estimate.joint, intervals.options.derive
+    wanted = {name: named(name) for name in joint.parts[part].free} | dict(trees)
+    quantities = {name: quantity(name, tree, joint, (), part) for name, tree in wanted.items()}
+    found = {}
+    for done, (name, one) in enumerate(quantities.items()):
+        if intervals.options.profile and done:
+            intervals.monitor.advance("profiling", done, len(quantities))
+        found[name] = intervals.of(one)
+    derived = {name: found.pop(name) for name in trees}
+    fit = replace(
+        fitted.fit,
+        parameters=fitted.fit.parameters | found,
+        derived={name: one for name, one in derived.items() if np.isfinite(one.value)},
+    )
+    # What a family publishes unasked follows its parameters, whose warnings speak for it.
+    told = {n: one for n, one in quantities.items() if n in found or n in asked}
+    if intervals.options.profile:
+        told |= {name: quantities[name] for name in fit.derived}
+    return replace(fitted, fit=fit).warned(intervals.warnings(told, check))

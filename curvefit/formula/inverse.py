@@ -1,0 +1,210 @@
+"""Calibration: from readings of y back to x.
+
+The interval holds each x, near the solution, at which the reading lies inside the prediction band.
+It therefore counts the reading's own noise as well as the curve's, and may be lopsided or open.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from curvefit.data.arrays import Floats, Ints
+from curvefit.data.tables import Table
+from curvefit.errors import ConfigError, DataError
+from curvefit.formula.bands import bands
+from curvefit.formula.predicting import (
+    id_columns,
+    opened_to_predict,
+    rows_by_curve,
+    shown_x,
+    table_for,
+)
+from curvefit.formula.results import StoredFit
+from curvefit.progress import Monitor
+from curvefit.runs.folder import Run
+from curvefit.text import listed
+
+# The curve is searched at so many places inside the data, and as many outside, this many spans out.
+PLACES, OUTSIDE = 1500, 1000.0
+HALVINGS, MOST_NAMED = 44, 5
+
+
+def invert_fit(
+    run: Run, readings: Any, level: float | None, flags: Mapping[str, Any], monitor: Monitor
+) -> pd.DataFrame:
+    """`readings` are numbers, or a file or frame of them. `level` is by default the fit's own."""
+    stored = opened_to_predict(run, monitor)
+    return inverted(stored, dict(_by_curve(stored, readings, flags, monitor)), level, monitor)
+
+
+def inverted(
+    stored: StoredFit, readings: Mapping[str, Floats], level: float | None, monitor: Monitor
+) -> pd.DataFrame:
+    """A row for each solution of each curve's readings, and an empty one where there is none."""
+    frames, refusals = [], []
+    for key, y in readings.items():
+        calibration = _Calibration(stored, key, level or stored.record.level)
+        frames.append(rows := calibration.rows(y).assign(id=key))
+        prefix = f"{key}: " if stored.has_ids else ""
+        refusals += [prefix + text for text in calibration.about_unsolved(rows)]
+        for text in calibration.about_solved(rows):
+            monitor.note(prefix + text)
+    frame = pd.concat(frames, ignore_index=True)
+    if refusals and frame["x"].isna().all():
+        raise DataError(" ".join(refusals[:MOST_NAMED]))
+    for text in refusals:
+        monitor.note(text)
+    for name in ("x", "lower", "upper"):
+        frame[name] = shown_x(frame[name].to_numpy(), stored.record.labels.clock)
+    return frame[["id"] * stored.has_ids + ["y", "x", "lower", "upper"]]
+
+
+class _Calibration:
+    def __init__(self, stored: StoredFit, key: str, level: float) -> None:
+        self.stored, self.key, self.level = stored, key, level
+        x = np.unique(stored.points[key].columns["x"])
+        if stored.along_x(key, x) is None:
+            raise ConfigError("--inverse needs a curve in x alone, but this has other predictors.")
+        self.first, self.last, self.grid = x[0], x[-1], _grid(x)
+        self.lines = self.at(self.grid)
+        self.inside = (self.first <= self.grid) & (self.grid <= self.last)
+
+    def at(self, x: Floats) -> Floats:
+        """`(3, rows)`: the curve, and the edges of its prediction band."""
+        found = bands(
+            self.stored.curves[self.key], self.stored.along_x(self.key, x) or {}, self.level
+        )
+        return np.array([found.centre, *found.prediction])
+
+    @np.errstate(all="ignore")
+    def rows(self, readings: Floats) -> pd.DataFrame:
+        found = [(at, cell) for at, y in enumerate(readings) for cell in self._cells(y)]
+        which, cells = np.array(found, dtype=int).reshape(-1, 2).T
+        y = readings[which]
+        x = _halved(self.grid[cells], self.grid[cells + 1], lambda x: self.at(x)[0] > y)
+        ends = {name: self._end(y, x, cells, side) for name, side in (("lower", -1), ("upper", 1))}
+        solved = pd.DataFrame({"x": x, **ends}, index=which)
+        # A curve also changes sides at a pole or a jump, where it never equals the reading.
+        gaps = np.minimum(abs(self.lines[0, cells] - y), abs(self.lines[0, cells + 1] - y))
+        solved = solved[abs(self.at(x)[0] - y) <= gaps / 2 + 1e-9 * abs(y)]
+        return pd.DataFrame({"y": readings}).join(solved)
+
+    def _cells(self, y: float) -> Ints:
+        """Where the curve crosses `y`: inside the data if it can, and else the nearest outside."""
+        above, defined = self.lines[0] > y, np.isfinite(self.lines[0])
+        cells = np.flatnonzero((above[:-1] != above[1:]) & defined[:-1] & defined[1:])
+        inside = cells[self.inside[cells] & self.inside[cells + 1]]
+        away = abs(self.grid[cells] - (self.first + self.last) / 2)
+        return inside if len(inside) else cells[np.argsort(away)[:1]]
+
+    def _end(self, y: Floats, x: Floats, cells: Ints, side: int) -> Floats:
+        """Where, going this way from `x`, the band first leaves the reading. NaN if it never does."""
+        near, far = x.copy(), np.full(len(x), np.nan)
+        for at, cell in enumerate(cells):
+            way = np.arange(cell, -1, -1) if side < 0 else np.arange(cell + 1, len(self.grid))
+            left = ~((self.lines[1, way] <= y[at]) & (y[at] <= self.lines[2, way]))
+            if left.any():
+                step = int(left.argmax())
+                near[at], far[at] = (
+                    self.grid[way[step - 1]] if step else x[at],
+                    self.grid[way[step]],
+                )
+            elif side < 0 and self.grid[0] == 0:
+                near[at] = far[at] = 0.0
+
+        def holds(x: Floats) -> Any:
+            _, lower, upper = self.at(x)
+            return (lower <= y) & (y <= upper)
+
+        known = np.isfinite(far) & np.isfinite(self.at(x)[1])
+        return np.where(known, _halved(near, np.where(known, far, near), holds), np.nan)
+
+    def about_unsolved(self, rows: pd.DataFrame) -> Iterator[str]:
+        if len(none := rows["y"][rows["x"].isna()].dropna()):
+            low, high = (f(self.lines[0, self.inside]) for f in (np.nanmin, np.nanmax))
+            yield (
+                f"No x gives {_named(none)}: it is outside the curve's range, which over the "
+                f"data is {low:.4g} to {high:.4g}."
+            )
+
+    def about_solved(self, rows: pd.DataFrame) -> Iterator[str]:
+        rows = rows[rows["x"].notna()]
+        if len(twice := rows["y"][rows.index.duplicated()]):
+            most = rows.index.value_counts().max()
+            count = "two" if most == 2 else "several"
+            yield f"The curve has {count} solutions for {_named(twice)}. Each has a row."
+        if len(beyond := rows["y"][(rows["x"] < self.first) | (rows["x"] > self.last)]):
+            yield f"{_named(beyond)}: outside the range of the fitted data, so x is extrapolated."
+        if len(endless := rows["y"][rows[["lower", "upper"]].isna().any(axis=1)]):
+            yield f"{_named(endless)}: the curve is too flat there to limit x, so an end is empty."
+
+
+def _grid(x: Floats) -> Floats:
+    """Evenly in x and in rows, and ever wider outside. x that is never negative stays so."""
+    span, share = np.ptp(x) or abs(x[0]) or 1.0, np.linspace(0, 1, PLACES // 2)
+    inside = [x[0] + share[:-1] * np.ptp(x), np.interp(share * (len(x) - 1), range(len(x)), x)]
+    away = span * np.geomspace(1e-4, OUTSIDE, PLACES // 3)
+    grid = [*inside, x[0] - away, x[-1] + away]
+    if x[0] >= 0 and x[-1] > 0:
+        grid += [x[x > 0][0] * np.geomspace(1e-9, 1, PLACES // 3), np.zeros(1)]
+    return np.unique(np.concatenate(grid))
+
+
+def _halved(one: Floats, other: Floats, test: Callable[[Floats], Any]) -> Floats:
+    """Between each pair, the place where `test` changes."""
+    at_one = test(one)
+    for _ in range(HALVINGS):
+        middle = (one + other) / 2
+        same = test(middle) == at_one
+        one, other = np.where(same, middle, one), np.where(same, other, middle)
+    return one
+
+
+def _named(readings: pd.Series) -> str:
+    texts = [f"{value:g}" for value in readings.unique()]
+    rest = [f"{len(texts) - MOST_NAMED:,} more"] if len(texts) > MOST_NAMED else []
+    return f"y = {listed(texts[:MOST_NAMED] + rest)}"
+
+
+def _by_curve(
+    stored: StoredFit, readings: Any, flags: Mapping[str, Any], monitor: Monitor
+) -> Iterator[tuple[str, Floats]]:
+    is_table = hasattr(readings, "columns") or isinstance(readings, Mapping)
+    given = [readings] if is_table else np.ravel(np.array(readings, dtype=object)).tolist()
+    try:
+        y = np.array([float(part) for one in given for part in str(one).split(",")])
+    except ValueError:
+        is_file = isinstance(given[0], str | os.PathLike) and (
+            os.path.exists(given[0]) or given[0] == "-"
+        )  # noqa: PTH110
+        if len(given) > 1 or not (is_table or is_file):
+            raise ConfigError(
+                f"--inverse takes numbers or one file of them, not {listed([*map(str, given)])}."
+            ) from None
+        table = table_for(stored, given[0], flags)
+        ids = id_columns(stored, table, flags)
+        y = table.numbers(_reading_column(stored, table, flags, ids))
+        for note in table.notes:
+            monitor.note(note)
+        yield from ((key, y[rows]) for key, rows in rows_by_curve(stored, table, ids))
+        return
+    if not len(y) or np.isinf(y).any() or np.isnan(y).all():
+        raise ConfigError("--inverse needs at least one reading, and each must be finite.")
+    yield from ((key, y) for key in stored.curves)
+
+
+def _reading_column(
+    stored: StoredFit, table: Table, flags: Mapping[str, Any], ids: list[str]
+) -> str:
+    if given := np.ravel(flags.get("y", ())).tolist():
+        return table.column(given[-1], "--y")
+    labels = stored.record.labels
+    numbers = [n for n in table.names if n not in (*ids, labels.x) and table.kind(n) == "number"]
+    if name := table.find(labels.y) or table.find("y") or (len(numbers) == 1 and numbers[0]):
+        return name
+    raise DataError(
+        f"{table.name} has no column '{labels.y}'. Name the readings with --y: {table.listing()}."
+    )

@@ -1,0 +1,1 @@
+"""From files, frames and arrays to the rows of a fit."""

@@ -1,0 +1,102 @@
+"""What is said of a fit in words."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from curvefit.formula.results import Fit, FitRecord, FTest, Labels, Sharing
+from curvefit.formula.rounding import exponent
+from curvefit.text import fixed, listed, number
+
+MOST_CORRELATIONS = 8
+SIGNIFICANT = 0.05
+METHODS = {
+    "normal": "The sum of squared residuals is minimised.",
+    "poisson": "The Poisson likelihood of the counts is maximised.",
+    "binomial": "The binomial likelihood is maximised, and y is shown as the share of its trials.",
+    "relative": "The noise is in proportion to the curve, and its gamma likelihood is maximised.",
+}
+
+
+def measures(fit: Fit) -> str:
+    if fit.dispersion is not None:
+        return f"R² {r2(fit)}  ·  deviance {number(fit.rss, 6)}"
+    return f"R² {r2(fit)}  ·  reduced χ² {number(fit.reduced_chi2)}  ·  RSS {number(fit.rss, 6)}"
+
+
+def r2(fit: Fit) -> str:
+    """With enough decimals to see how far below 1 it is."""
+    return fixed(fit.r2, min(10, max(4, 1 - exponent(1 - (fit.r2 or 0)))))
+
+
+def time_origin(labels: Labels) -> str:
+    if not (clock := labels.clock):
+        return ""
+    origin = clock.origin.replace("T", " ") + " UTC" * bool(clock.timezone)
+    return f"x is {clock.unit} since {origin.removesuffix(' 00:00:00')}"
+
+
+def axis_title(labels: Labels, axis: str) -> str:
+    name, unit = getattr(labels, axis), labels.units.get(axis)
+    return f"{name} ({unit})" if unit and f"({unit})" not in name else name
+
+
+def about_noise(record: FitRecord, dispersion: float | None) -> str:
+    if dispersion is None:
+        return ""
+    if record.noise == "relative":
+        return f"relative: {number(100 * dispersion**0.5, 2)}% of the curve"
+    return f"{record.noise}, with dispersion {number(dispersion, 3)} where 1 is expected"
+
+
+def about_replicates(test: FTest | None) -> str:
+    if test is None:
+        return ""
+    verdict = "found" if test.p < SIGNIFICANT else "none found"
+    return f"{verdict}, against the replicates: {_statistic(test)}"
+
+
+def about_sharing(sharing: Sharing) -> str:
+    names = listed(list(sharing.parameters))
+    if sharing.test is None:
+        return f"Sharing {names} cannot be tested: separate fits leave nothing to judge it by."
+    if sharing.test.p < SIGNIFICANT:
+        return (
+            f"Separate fits are significantly better, so the curves differ in {names}: "
+            f"{_statistic(sharing.test)}."
+        )
+    return (
+        f"Separate fits are not significantly better, so the data is consistent with sharing "
+        f"{names}: {_statistic(sharing.test)}."
+    )
+
+
+def _statistic(test: FTest) -> str:
+    chance = "p < 0.0001" if test.p < 1e-4 else f"p = {number(test.p, 3)}"
+    if test.df2 is None:
+        return f"χ²({test.df1}) = {number(test.f * test.df1)}, {chance}"
+    return f"F({test.df1}, {test.df2}) = {number(test.f)}, {chance}"
+
+
+def correlations(fit: Fit) -> list[str]:
+    pairs = [(fit.correlations[a][b], a, b) for a, b in combinations(fit.correlations, 2)]
+    strongest = sorted(pairs, key=lambda pair: -abs(pair[0]))[:MOST_CORRELATIONS]
+    parts = [f"{a}, {b}: {fixed(value, 3)}" for value, a, b in strongest]
+    if len(pairs) > len(parts):
+        parts.append(f"{len(pairs) - len(parts)} weaker, in --json")
+    each = 3 if max(map(len, parts), default=0) < 19 else 2
+    return ["  ·  ".join(parts[at : at + each]) for at in range(0, len(parts), each)]
+
+
+def method(record: FitRecord) -> Iterator[str]:
+    yield f"{METHODS[record.noise]} The start values were searched for in the data."
+    if record.robust:
+        yield "Points far from the curve were given less weight, by Tukey's biweight."
+    if record.sharing:
+        yield "All curves were fitted together, and their errors come from their pooled noise."
+    if record.profile:
+        yield (
+            "An interval holds each value that the data does not reject once the other parameters "
+            "are fitted again: the profile likelihood."
+        )
+    else:
+        yield "Errors and intervals come from the formula's slopes at the fit: the delta method."
