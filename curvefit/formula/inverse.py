@@ -179,7 +179,7 @@ def _by_curve(
     except ValueError:
         is_file = isinstance(given[0], str | os.PathLike) and (
             os.path.exists(given[0]) or given[0] == "-"
-        )  # noqa: PTH110
+        )
         if len(given) > 1 or not (is_table or is_file):
             raise ConfigError(
                 f"--inverse takes numbers or one file of them, not {listed([*map(str, given)])}."

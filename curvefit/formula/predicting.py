@@ -1,7 +1,7 @@
 """A stored fit's curves at their own points, or at new x."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,8 @@ def predict_fit(
     monitor = monitor or Monitor()
     stored = opened_to_predict(run, monitor)
     if data is not None:
+        is_flat = not isinstance(data, str | PathLike) and np.ndim(data) == 1
+        data = {"x": data} if is_flat else data
         places = _from_table(stored, table_for(stored, data, flags), flags, monitor)
     elif len(at):
         x = _typed(at, stored.record.labels.clock)
@@ -190,14 +192,13 @@ def _from_table(
 
 
 def _new_x(table: Table, labels: Labels, flag: str | None, taken: list[str | None]) -> Axis:
-    """The fit's own x by its name. Only a column that has no name, or is called x, stands in."""
+    """The fit's own x by its name. Another stands in only if it is called x, or one has no name."""
     spare = [name for name in table.names if name not in taken]
     if flag not in (None, NO_X):
         return table.axis(table.column(str(flag), "--x"))
     found = [name for name in map(table.find, (labels.x, "x")) if name in spare]
-    nameless = re.fullmatch(r"x|column \d+", labels.x) is not None
-    if not found and spare and (spare[0] in table.unnamed or (nameless and spare != [labels.y])):
-        found = spare if len(spare) == 1 or spare[0] in table.unnamed else []
+    if not found and spare and (spare[0] in table.unnamed or (len(spare) == 1 and labels.unnamed)):
+        found = spare[:1]
     if found and flag is None:
         return table.axis(str(found[0]))
     if flag == NO_X or labels.x == ROW_NUMBERS:

@@ -147,6 +147,11 @@ class Labels:
     units: dict[str, str] = field(default_factory=dict)
     """Of "x" and "y", where the file gives them apart from the names."""
 
+    @property
+    def unnamed(self) -> bool:
+        """Whether x came with no name: as an array, or from a file without a header."""
+        return self.dataset == "data" or self.x.startswith("column ")
+
 
 @dataclass(frozen=True)
 class Points:

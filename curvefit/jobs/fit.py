@@ -18,6 +18,7 @@ from curvefit.formula.results import Noise, StoredFit
 from curvefit.formula.storage import fingerprint, headline, write_fit
 from curvefit.progress import Monitor
 from curvefit.report.fit.paper import paper_outputs
+from curvefit.report.saving import sparing_the_run
 from curvefit.runs.catalogue import new_run
 from curvefit.runs.folder import CONFIG, Run
 from curvefit.runs.ownership import PLOT
@@ -136,8 +137,6 @@ def store_fit(run: Run, stored: StoredFit, monitor: Monitor) -> None:
 
     write_fit(run, stored)
     run.write_text("predictions.csv", csv_text(fitted_rows(stored)))
-    try:
-        save_figure(fit_figure(stored), run.path / PLOT)
-    except Exception as error:  # Whatever matplotlib makes of odd data, the fit stands.
-        monitor.note(f"The fit is stored, but its figure could not be drawn: {error}")
     run.finish(stored.record, headline(stored.record))
+    with sparing_the_run(monitor):
+        save_figure(fit_figure(stored), run.path / PLOT)

@@ -81,7 +81,7 @@ def predict_run(
 
 
 def _evaluate(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
-    from curvefit.formula.stored import predict_fit
+    from curvefit.formula.predicting import predict_fit
 
     if request.sum_by:
         raise ConfigError(

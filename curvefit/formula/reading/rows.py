@@ -10,7 +10,7 @@ from curvefit.data.arrays import Axis, Floats
 from curvefit.errors import ConfigError, DataError
 from curvefit.formula.language.equations import observed, observing
 from curvefit.formula.language.formula import OBSERVED, Formula
-from curvefit.formula.language.recognition import written_names
+from curvefit.formula.language.recognition import is_spline, written_names
 from curvefit.formula.points import Rows, one_after_another
 from curvefit.formula.reading.measures import as_array, expression, measure_of
 from curvefit.formula.reading.source import Source
@@ -20,6 +20,8 @@ from curvefit.text import listed
 
 def read_rows(source: Source, formula: Formula | None, noise: Noise) -> tuple[Rows, Formula | None]:
     """Also the formula, as far as the data observes it."""
+    if formula and is_spline(formula):
+        return read_rows(source, None, noise)[0], formula
     if source.tables:
         # Arrays need no pandas.
         from curvefit.formula.reading.table import rows_of_tables

@@ -22,7 +22,7 @@ from curvefit.formula.language.recognition import uses_x, written_names
 from curvefit.formula.points import Rows, one_after_another
 from curvefit.formula.reading.measures import expression, flag_of
 from curvefit.formula.reading.rows import named_after, with_ys
-from curvefit.formula.reading.source import MEASURES, Source
+from curvefit.formula.reading.source import Source
 from curvefit.formula.results import Labels, Noise
 from curvefit.formula.storage import SERIES
 from curvefit.settings.schema import Column, Reading
@@ -78,7 +78,8 @@ def _rows(
         source = replace(source, y=observed(formula, table.names))
     given = dict(source.measures)
     if table.name == SERIES:
-        given = {name: name for name in MEASURES if name in table.names} | given
+        stored = {"normal": ("sigma", "x_sigma"), "binomial": ("trials",)}.get(noise, ())
+        given = {name: name for name in stored if name in table.names} | given
     if noise == "binomial":
         given, formula = _with_trials(table, source, given, formula)
     measures = {name: _measure(table, source, name, one) for name, one in given.items()}
@@ -93,6 +94,11 @@ def _rows(
     names = [n for n in written_names(formula) if n in table.names] if formula else []
     names = [name for name in names if name == chosen.x or name not in other_uses]
     columns = {name: x if name == chosen.x else table.numbers(name) for name in names}
+    # A run's series calls its x column x, and the formula may still use the name that it had.
+    first_names = {column: name for name, column in table.aliases.items()}
+    x_name = first_names.get(chosen.x or "", chosen.x or ROW_NUMBERS)
+    if formula and chosen.x and x_name in written_names(formula):
+        columns[x_name] = x
     if further := [name for name in names if name != chosen.x]:
         table.add_note(f"Taken from the columns of {table.name}, not fitted: {listed(further)}.")
     sigma = lone.get("sigma")

@@ -54,6 +54,8 @@ def about_residuals(misfit: Misfit, converged: bool) -> Iterator[str]:
         yield f"x is far from zero, which many formulas cannot handle. Try ({shift})."
     if misfit.absolute:
         yield from _about_known_noise(misfit)
+    if misfit.dropped:
+        yield f"--robust gave no weight to {misfit.dropped:,} of the {rows:,} points."
 
 
 def _about_noise(misfit: Misfit, patterned: bool) -> Iterator[str]:

@@ -18,8 +18,6 @@ from curvefit.formula.solve.problem import Problem
 CAUCHY, BIWEIGHT = 2.385, 4.685
 # Running medians: a short one follows sharp features, and a long one outlasts runs of outliers.
 WINDOWS = (7, 31)
-# A row with less weight than this is reported as an outlier.
-IGNORED = 0.15
 
 
 @dataclass(frozen=True, eq=False)

@@ -109,7 +109,7 @@ def save_figure(figure: Figure, path: Path) -> None:
 def figure_bytes(figure: Figure, kind: str, **options: Any) -> bytes:
     add_fallback_fonts(figure)
     stream = BytesIO()
-    figure.savefig(stream, format=kind, dpi=DPI, **options)
+    figure.savefig(stream, format=kind, dpi=max(DPI, figure.dpi), **options)
     return stream.getvalue()
 
 

@@ -1,9 +1,7 @@
 import numpy as np
 import pytest
 
-from curvefit import fit
-from curvefit.formula.stored import fit_figure
-from curvefit.runs.folder import Run
+from curvefit import fit, plot
 
 DOSES = np.geomspace(1e-9, 1e-4, 11)
 
@@ -14,4 +12,4 @@ DOSES = np.geomspace(1e-9, 1e-4, 11)
 )
 def test_x_that_is_spaced_by_ratios_is_drawn_so(tmp_path, x, scale):
     run = fit(x, 2 * x, "a*x", out=tmp_path / "run").run
-    assert {ax.get_xscale() for ax in fit_figure(Run(run)).axes} == {scale}
+    assert {ax.get_xscale() for ax in plot(run).axes} == {scale}
