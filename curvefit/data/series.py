@@ -48,7 +48,8 @@ class Dataset:
 
     `categories` lists the levels of each input column of text. The first is the reference, and
     each other one is an input of 0 and 1 named "column=level". `dtypes` gives pandas's name for
-    the type that the x and id columns came in, where it is known.
+    the type that the x and id columns came in, where it is known. `left_out` says, by id, why a
+    series could not be read.
     """
 
     series: tuple[Series, ...]
@@ -64,6 +65,7 @@ class Dataset:
     id_parts: dict[str, tuple[str, ...]] = field(default_factory=dict)
     categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
     dtypes: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
 
     @property
     def id_columns(self) -> tuple[str, ...]:

@@ -101,7 +101,9 @@ def _plain_id(table: Table, free: Sequence[str], taken: Sequence[str]) -> str | 
     """A column called id, unless it only numbers the rows."""
     name = _named(free, ID_NAMES)
     if name and (len(free) + len(taken) > 2 or table.kind(name) == "text"):
-        return name if len(table) == 1 or not table.text(name).is_unique else None
+        return (
+            name if len(table) == 1 or len(table.text(name).cat.categories) < len(table) else None
+        )
     return None
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.data.ingest.columns import ROW_NUMBERS, Columns, choose_columns
 from curvefit.data.ingest.drivers import find_categories, read_drivers
+from curvefit.data.ingest.faults import without_faulty
 from curvefit.data.ingest.grid import on_grid
 from curvefit.data.ingest.points import Points, points_of
 from curvefit.data.ingest.wide import as_long
@@ -24,10 +26,13 @@ COUNT = "count"
 """What y is called where rows are counted."""
 
 
-def dataset_from(table: Table, config: DataConfig, like: Dataset | None = None) -> Dataset:
+def dataset_from(
+    table: Table, config: DataConfig, like: Dataset | None = None, lenient: bool = False
+) -> Dataset:
     """A series for each id and y column, from its first value to its last.
 
     New data for a run keeps the categories and the schedule of the run's own, which is `like`.
+    If `lenient`, a few series of many whose x cannot be used are `left_out`, and the rest go on.
     """
     table = as_long(table, config)
     columns, past, known = columns_of(table, config)
@@ -35,7 +40,12 @@ def dataset_from(table: Table, config: DataConfig, like: Dataset | None = None) 
     features, ahead = (read_drivers(table, names, categories) for names in (past, known))
     ys = targets(table, columns)
     points = points_of(table, columns, [*ys.values(), *features.values(), *ahead.values()])
-    points, step = on_grid(points, table, config, len(ys), like.step if like else None)
+    grid = partial(
+        on_grid, table=table, config=config, ys=len(ys), like=like.step if like else None
+    )
+    (points, step), left_out = (
+        without_faulty(grid, points, table) if lenient else (grid(points), {})
+    )
     series = _series(points, list(ys), [*features, *ahead], len(ahead), table)
     id_names = table.joined.get(columns.id or "", ()) or ((columns.id,) if columns.id else ())
     dataset = Dataset(
@@ -48,6 +58,7 @@ def dataset_from(table: Table, config: DataConfig, like: Dataset | None = None) 
         tuple(features),
         tuple(ahead),
         table.notes,
+        left_out=left_out,
         categories=categories,
         dtypes={name: table.dtype(name, as_id=True) for name in id_names}
         | ({columns.x: table.dtype(columns.x)} if columns.x else {}),
@@ -89,18 +100,20 @@ def _series(
     features = np.empty_like(given)
     for at, name in enumerate(inputs):
         features[:, at] = _filled_input(given[:, at], points, name, table)
-    series, empty, trimmed = [], [], [points.rows[:0]]
+    series, empty, trimmed, holes = [], [], [points.rows[:0]], 0
     for name, values in zip(ys, points.values, strict=False):
         observed = ~np.isnan(values)
-        y = _carried_forward(values)
+        whole = observed.all()
+        y = values if whole else _carried_forward(values)
         for own, span in points.spans().items():
             id = f"{own}{ID_SEPARATOR}{name}" if own and len(ys) > 1 else own or name
             rows, future = span, None
-            if not (observed[span.start] and observed[span.stop - 1]):
+            if not whole:
                 if not len(seen := span.start + np.flatnonzero(observed[span])):
                     empty.append(quoted(id))
                     continue
                 rows = slice(seen[0], seen[-1] + 1)
+                holes += rows.stop - rows.start - len(seen)
                 trimmed.append(points.rows[span.start : rows.start])
                 if known and rows.stop < span.stop:
                     future = given[rows.stop : span.stop, -known:]
@@ -114,17 +127,17 @@ def _series(
         table.add_note(
             f"Left out {counted(len(empty), 'series')} with no value: {abridged(empty)}."
         )
-    _note_holes(series, np.concatenate(trimmed), table)
+    _note_holes(int(holes), np.concatenate(trimmed), table)
     return series
 
 
-def _note_holes(series: Sequence[Series], trimmed: np.ndarray, table: Table) -> None:
+def _note_holes(holes: int, trimmed: np.ndarray, table: Table) -> None:
     if len(rows := trimmed[trimmed >= 0]):
         table.add_note(
             f"Left out {counted(len(rows), 'empty point')} before the first value of a series "
             f"or after its last. The first is on {table.places[rows.min()]}."
         )
-    if holes := sum(len(one) - int(np.count_nonzero(one.observed)) for one in series):
+    if holes:
         table.add_note(
             f"Filled {counted(holes, 'missing point')} with the value before. "
             "Filled points are neither learned nor scored."

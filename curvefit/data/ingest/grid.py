@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from curvefit.data.ingest.faults import UnevenError, uneven_series
 from curvefit.data.ingest.ledgers import TOTALS, resampled
 from curvefit.data.ingest.points import Points, without
 from curvefit.data.ingest.schedules import on_schedule
 from curvefit.data.ingest.spacing import Spacing, find_spacing
-from curvefit.data.ingest.strays import UnevenError, require_no_stray_x
+from curvefit.data.ingest.strays import require_no_stray_x
 from curvefit.data.memory import memory_limit
 from curvefit.data.notes import quoted, written
 from curvefit.data.steps import Step
@@ -74,6 +75,7 @@ def _without_repeats(points: Points, table: Table) -> Points:
         "A forecast needs one value a step. Total the rows with --resample "
         f"{'D' if points.x.dtype.kind == 'M' else 'auto'} --aggregate sum (or count, mean, last, "
         f"min, max){many}.",
+        lambda: dict.fromkeys(points.ids_at(repeats), "repeats an x"),
     )
 
 
@@ -115,6 +117,7 @@ def _uneven(points: Points, table: Table) -> UnevenError:
         f"first odd one ends on {table.places[points.rows[1:][points.follows][odd]]}. "
         "A forecast needs even steps. Add --resample to average the rows onto them, with "
         "--aggregate sum to total them, or fit a formula with 'curvefit fit'.",
+        lambda: dict.fromkeys(uneven_series(points), "does not keep to the step of the others"),
     )
 
 
@@ -148,7 +151,7 @@ def _require_few_gaps(points: Points, spacing: Spacing, table: Table, totals: bo
 
 def _with_gaps(points: Points, spacing: Spacing, totals: int) -> Points:
     """The first `totals` columns are 0 in a gap, as far as the rows have values."""
-    spans = np.append(np.maximum(spacing.leaps, 1), 1).astype(np.int64)
+    spans = np.append(np.maximum(spacing.leaps, 1, dtype=np.int64), 1)
     spread = points[np.repeat(np.arange(len(spans)), spans)]
     since = np.arange(len(spread.x)) - np.repeat(np.cumsum(spans) - spans, spans)
     added = since > 0

@@ -10,7 +10,7 @@ from curvefit.data.arrays import Axis
 from curvefit.data.features.seasons import find_seasons
 from curvefit.data.ingest.columns import ROW_NUMBERS, UnclearColumnsError
 from curvefit.data.ingest.datasets import columns_of, dataset_from, targets
-from curvefit.data.ingest.strays import UnevenError
+from curvefit.data.ingest.faults import UnevenError
 from curvefit.data.ingest.wide import as_long
 from curvefit.data.series import Dataset
 from curvefit.data.steps import Step

@@ -23,10 +23,13 @@ def with_source(config: Config, data: object | None) -> Config:
     return changed(config, data={"source": source})
 
 
-def open_data(data: object | None, config: DataConfig, like: Dataset | None = None) -> Dataset:
+def open_data(
+    data: object | None, config: DataConfig, like: Dataset | None = None, lenient: bool = False
+) -> Dataset:
     """Read a file, "-", a generator's name, an array or a DataFrame. None is `config.source`.
 
-    Columns that `config` leaves open are those of `like`, where a table has them.
+    Columns that `config` leaves open are those of `like`, where a table has them. If `lenient`,
+    a few faulty series of many are left out with a note.
     """
     dataset = open_source(data, config)
     if isinstance(dataset, Table):
@@ -35,7 +38,7 @@ def open_data(data: object | None, config: DataConfig, like: Dataset | None = No
             y = table.find(like.y_name)
             x, ys = config.x or table.find(like.x_name), config.y or ((y,) if y else ())
             config = config.model_copy(update={"x": x, "y": ys})
-        dataset = dataset_from(table, config, like)
+        dataset = dataset_from(table, config, like, lenient)
     return dataset if config.future is None or like else planned(dataset, config.future, config)
 
 

@@ -45,6 +45,10 @@ class Points:
         """Whether each point has a value in any of its first `ys` columns."""
         return ~reduce(np.logical_and, map(np.isnan, self.values[:ys]))
 
+    def ids_at(self, index: Ints | Bools) -> list[str]:
+        """The series that these points belong to."""
+        return [self.ids[one] for one in np.unique(self.which[index])]
+
     def spans(self) -> dict[str, slice]:
         """Where each series lies, by id."""
         edges = pairwise([*self.starts.tolist(), len(self.x)])
@@ -61,10 +65,10 @@ class Points:
 def points_of(table: Table, columns: Columns, values: Sequence[Floats]) -> Points:
     """`values` are columns of the table. Rows with no x or no id are left out, with a note."""
     rows = np.arange(len(table), dtype=np.int32)
-    which, ids = np.zeros(len(rows), np.int32), ("",)
+    which, ids = np.zeros(len(rows), np.int8), ("",)
     if columns.id:
         coded = table.text(columns.id).cat
-        which, ids = coded.codes.to_numpy(np.int32), tuple(coded.categories.tolist())
+        which, ids = coded.codes.to_numpy(), tuple(coded.categories.tolist())
     if columns.x:
         x, timezone = table.axis(columns.x), table.timezone(columns.x)
     else:

@@ -16,6 +16,7 @@ STRAY = 0.3
 EXACT = 1e-6
 # Mid-month dates, or the last trading days, differ by up to so many days.
 DAYS_ADRIFT = 4
+SHORTEST_MONTH = (28 - DAYS_ADRIFT) * DAY
 FREQUENCIES = {"D": DAY, "h": 3600, "min": 60, "s": 1, "ms": 1e-3, "us": 1e-6}
 
 
@@ -33,6 +34,14 @@ class Spacing:
 
 def find_spacing(x: Axis, starts: Ints, timezone: str | None) -> Spacing | None:
     """None where the steps are uneven. Series begin at `starts`, and in each one `x` rises."""
+    rows = len(x) // len(starts)
+    alike = len(starts) > 1 and (np.diff(starts, append=len(x)) == rows).all()
+    if alike and (x.reshape(-1, rows) == x[:rows]).all():
+        # Where all series have the same x, the first speaks for them.
+        if (found := find_spacing(x[:rows], starts[:1], timezone)) is None:
+            return None
+        leaps = np.append(found.leaps, 0).astype(np.min_scalar_type(-found.leaps.max() - 1))
+        return replace(found, leaps=np.tile(leaps, len(starts))[:-1])
     if x.dtype.kind != "M":
         found = _even(x, starts)
         return found and replace(found, step=Step(_simplest_size(found)))
@@ -99,6 +108,8 @@ def _simplest_size(found: Spacing) -> float:
 def _date_spacings(x: Axis, starts: Ints, timezone: str | None) -> Iterator[Spacing | None]:
     """The likelier kinds of step first: months, working days, days on the clock, fixed times."""
     zone = Step(timezone=timezone)
+    if timezone is None and (found := _by_one_duration(x, starts)):
+        yield found
     local = zone.local(x)
     days = local.astype("datetime64[D]")
     if np.count_nonzero(days[1:] > days[:-1]) >= len(x) - len(starts):
@@ -113,6 +124,18 @@ def _date_spacings(x: Axis, starts: Ints, timezone: str | None) -> Iterator[Spac
     if found and timezone and found.step.span % DAY == 0:
         found = replace(found, step=replace(zone, frequency=f"{found.step.span / 3600:.0f}h"))
     yield found
+
+
+def _by_one_duration(x: Axis, starts: Ints) -> Spacing | None:
+    """The usual case, at a fraction of the cost: every step is the same time, under a month."""
+    inside = np.ones(len(x) - 1, dtype=bool)
+    inside[starts[1:] - 1] = False
+    rises = np.diff(x)
+    rise = rises[inside.argmax()]
+    seconds = rise / np.timedelta64(1, "s")
+    if not 0 < seconds < SHORTEST_MONTH or (inside & (rises != rise)).any():
+        return None
+    return Spacing(Step(None, frequency_of(seconds)), inside.view(np.int8))
 
 
 def _by_months(days: Axis, starts: Ints, timezone: str | None) -> Spacing | None:

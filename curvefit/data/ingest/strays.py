@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from curvefit.data.arrays import Axis, Ints
+from curvefit.data.ingest.faults import UnevenError
 from curvefit.data.ingest.points import Points
 from curvefit.data.notes import written
 from curvefit.data.tables import Table
-from curvefit.errors import DataError
 
 # A few values of x at most are strays, among at least so many others.
 MOST_STRAYS, FEWEST_OTHERS = 3, 8
@@ -13,10 +14,6 @@ MOST_STRAYS, FEWEST_OTHERS = 3, 8
 SHORTEST_GAP = 20
 # The same for a row that also breaks the file's order. A year is 12 steps of monthly data.
 SHORTEST_GAP_OUT_OF_ORDER = 3
-
-
-class UnevenError(DataError):
-    """x has no even step."""
 
 
 def require_no_stray_x(points: Points, table: Table, step: float) -> None:
@@ -39,16 +36,20 @@ def require_no_stray_x(points: Points, table: Table, step: float) -> None:
             strays = np.flatnonzero((points.x < low) | (points.x > high))
             far = gap > max(inner[-1] - inner[0], SHORTEST_GAP * step)
             if (far and len(strays) < len(points.x) / 4) or _break_the_order(points, strays):
-                at = strays[np.argmin(points.rows[strays])]
-                ends = [written(np.array([one]), points.timezone) for one in (low, high)]
-                raise UnevenError(
-                    f"{table.name} has x = {written(points.x[at:], points.timezone)} on "
-                    f"{table.places[points.rows[at]]}, far from the other rows, which run from "
-                    f"{ends[0]} to {ends[1]}. If it is mistyped, correct it; if not, remove it."
-                )
+                raise _mistyped(points, strays, x[rest], table)
 
 
-def _break_the_order(points: Points, strays: np.ndarray) -> bool:
+def _mistyped(points: Points, strays: Ints, others: Axis, table: Table) -> UnevenError:
+    at, zone = strays[np.argmin(points.rows[strays])], points.timezone
+    return UnevenError(
+        f"{table.name} has x = {written(points.x[at:], zone)} on {table.places[points.rows[at]]}, "
+        f"far from the other rows, which run from {written(others, zone)} to "
+        f"{written(others[-1:], zone)}. If it is mistyped, correct it; if not, remove it.",
+        lambda: dict.fromkeys(points.ids_at(strays), "has an x far from all others"),
+    )
+
+
+def _break_the_order(points: Points, strays: Ints) -> bool:
     """Whether the rows of a stray's series are in order in the file, with it in their midst."""
     own = points.which == points.which[strays[0]]
     own[strays] = False

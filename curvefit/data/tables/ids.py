@@ -5,23 +5,52 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from curvefit.data.arrays import Ints
 from curvefit.data.notes import quoted
 from curvefit.data.series import ID_SEPARATOR
 from curvefit.data.tables.column import RawColumn
 from curvefit.data.tables.names import as_seen
+from curvefit.data.tables.spellings import Cells
 from curvefit.errors import DataError
+
+# Enough to show whether the rows of a series stand together.
+SAMPLE_CELLS = 1000
 
 
 def read_ids(column: RawColumn) -> pd.Series:
-    coded = column.cells.cast(pa.string()).fill_null("").dictionary_encode().combine_chunks()
-    rows, written = coded.indices.to_numpy(), pd.Index(coded.dictionary.to_pylist())
-    seen = written.map(as_seen)
-    column.note((seen != written)[rows], "read with plain spaces and accents")
+    """Categories in the order in which they first come."""
+    cells, lengths = _runs(column.cells)
+    coded = cells.cast(pa.string()).fill_null("").dictionary_encode().combine_chunks()
+    runs, written = coded.indices.to_numpy(), pd.Index(coded.dictionary.to_pylist())
+    seen = pd.Index([one if _is_plain(one) else as_seen(one) for one in written.tolist()])
     codes, ids = seen.factorize()
-    twins = ids.str.lower().duplicated()[codes]
-    column.note(twins[rows], "kept apart from an id that differs only in letter case")
-    return pd.Series(pd.Categorical.from_codes(codes.astype(rows.dtype)[rows], ids))
+    for odd, what in (
+        (seen != written, "read with plain spaces and accents"),
+        (
+            ids.str.lower().duplicated()[codes],
+            "kept apart from an id that differs only in letter case",
+        ),
+    ):
+        if odd.any():
+            column.note(np.repeat(odd[runs], lengths), what)
+    rows = np.repeat(pd.Categorical.from_codes(codes, ids).codes[runs], lengths)
+    return pd.Series(pd.Categorical.from_codes(rows, ids, validate=False), copy=False)
+
+
+def _runs(cells: Cells) -> tuple[Cells, Ints | int]:
+    """One cell for each run of equal ones, and its length: comparing is cheaper than hashing."""
+    head = cells[:SAMPLE_CELLS]
+    if 2 * len(pc.run_end_encode(head.combine_chunks()).values) > len(head):
+        return cells, 1
+    chunks = pc.run_end_encode(cells).chunks
+    lengths = np.concatenate([np.diff(one.run_ends, prepend=0) for one in chunks])
+    return pa.chunked_array([one.values for one in chunks]), lengths
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isprintable() and " " not in text
 
 
 def joined_ids(columns: Sequence[pd.Series], source: str) -> pd.Series:

@@ -16,17 +16,21 @@ SENTINELS = (999, 9999, 99999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9.9e37, 9.91e
 
 
 def without_codes(column: RawColumn, values: Floats, markers: Sequence[str]) -> Floats:
-    infinite = np.isinf(values)
-    account_for(column, np.isnan(values), "number", markers)
-    column.note(infinite, "read as missing, being infinite")
-    values[infinite] = np.nan
+    if not np.isfinite(values).all():
+        infinite = np.isinf(values)
+        account_for(column, np.isnan(values), "number", markers)
+        column.note(infinite, "read as missing, being infinite")
+        values[infinite] = np.nan
     for marker in markers:
         with suppress(ValueError):
             coded = values == float(marker.replace(",", "."))
             column.note(coded, "read as missing, as --missing asks")
             values[coded] = np.nan
     for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
-        if abs(end) in SENTINELS and not ((values != end) & (values / end > 0.5)).any():
+        if abs(end) not in SENTINELS:
+            continue
+        low, high = sorted((end / 2, end))
+        if not ((values > low) & (values < high)).any():
             column.note(values == end, f"kept that may mean no reading (--missing={end:g})")
     return values
 
