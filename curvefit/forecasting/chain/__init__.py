@@ -94,12 +94,11 @@ def learn_chain(
     return Chain(tuple(stages), tuple(notes), periods)
 
 
-def steady_seasons(dataset: Dataset, config: Config) -> tuple[int, ...]:
-    """The seasons that are left for the models. A spike or a month's end misleads their search."""
+def adjusted_sample(dataset: Dataset, config: Config) -> Dataset:
+    """Some series as the models will see them: a spike or a month's end hides the true season."""
     sample = replace(dataset, series=dataset.series[:: -(-len(dataset.series) // MOST_SERIES)])
     seasons = find_seasons(sample.series, sample.step)
-    chain = learn_chain(sample, seasons, config, automatic=True)
-    return find_seasons(chain.forward(sample).series, sample.step) if chain.stages else seasons
+    return learn_chain(sample, seasons, config, automatic=True).forward(sample)
 
 
 def load_chain(folder: Path) -> Chain:

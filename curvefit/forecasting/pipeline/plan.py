@@ -9,6 +9,7 @@ from curvefit.data.ingest.future import known_ahead
 from curvefit.data.series import Dataset
 from curvefit.data.steps import DAY, Step
 from curvefit.errors import ConfigError, DataError
+from curvefit.forecasting.chain import adjusted_sample
 from curvefit.forecasting.preparation import (
     choose_calendar,
     choose_seasons,
@@ -51,7 +52,7 @@ def plan_forecast(dataset: Dataset, config: Config, flag: str = "--horizon") -> 
     """What can be refused is refused here, before any fit. `flag` has set the horizon."""
     lengths = np.array([len(one) for one in dataset.series])
     notes = [*dataset.notes, *idle_settings(config), *_training_settings(config)]
-    seasons = choose_seasons(dataset, config.data)
+    seasons = choose_seasons(adjusted_sample(dataset, config), config.data)
     horizon = config.data.horizon
     if "horizon" not in config.data.model_fields_set:
         horizon, reason = default_horizon(dataset, seasons)
