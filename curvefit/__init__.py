@@ -26,8 +26,10 @@ if TYPE_CHECKING:
     from curvefit.jobs.inspect import inspect
     from curvefit.jobs.plot import plot
     from curvefit.jobs.predict import predict
+    from curvefit.jobs.report import report
     from curvefit.jobs.summary import summary
     from curvefit.jobs.train import train
+    from curvefit.jobs.update import update
 
 __all__ = [
     "CurvefitError",
@@ -45,6 +47,7 @@ __all__ = [
     "runs",
     "summary",
     "train",
+    "update",
 ]
 _HOMES = {"CurvefitError": "errors", "export_onnx": "jobs.export"}
 

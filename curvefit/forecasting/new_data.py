@@ -57,18 +57,24 @@ def reading_like(run: Run, flags: Mapping[str, Any] | None = None) -> DataConfig
 
 def data_like(run: Run, data: object, flags: Mapping[str, Any] | None = None) -> Dataset:
     own, config = load_dataset(run), reading_like(run, flags)
-    new = totalled(open_data(data, config, like=own), config)
+    new = totalled(rows_like(own, data, config, bool((flags or {}).get("y"))), config)
     if not new.step.matches(own.step):
         raise DataError(
             f"{new.name} steps by {new.step}, but the run was trained on steps of {own.step}. "
             "Give data of that step, or train on the new data."
         )
+    return new
+
+
+def rows_like(own: Dataset, data: object, config: DataConfig, y_was_chosen: bool) -> Dataset:
+    """`data` with the columns of `own`, at whatever step it has."""
+    new = open_data(data, config, like=own)
     if _shape(new) != _shape(own):
         raise DataError(
             f"{new.name} has {_shape(new)}, but the run was trained on {_shape(own)}. "
             "Choose the columns with --y and --id, or train on the new data."
         )
-    if new.y_name.casefold() != own.y_name.casefold() and not (flags or {}).get("y"):
+    if new.y_name.casefold() != own.y_name.casefold() and not y_was_chosen:
         note = f"Took '{new.y_name}' of {new.name} for the run's '{own.y_name}'."
         return replace(new, notes=(*new.notes, note))
     return new

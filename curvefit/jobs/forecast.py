@@ -2,6 +2,7 @@
 
 import atexit
 import shutil
+from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
@@ -73,7 +74,7 @@ def forecast(
     `settings` are the command's flags, such as `horizon=12`, `known="price"` or `pretrained=False`.
     Without `out`, the run lies in a temporary folder until Python exits.
     """
-    request = Request.of(data, config, settings, out or mkdtemp(dir=_scratch()), force)
+    request = Request.of(data, config, settings, out or temporary_run(), force)
     return start_forecast(request, output, Work(jobs, scheduler, bool(out)), python_monitor())
 
 
@@ -99,8 +100,12 @@ def forecast_dataset(
     work: Work,
     monitor: Monitor,
     earlier: StoredForecast | None = None,
+    beside: Mapping[str, str] | None = None,
 ) -> ForecastResult:
-    """Into the run that `request` names. The series of `earlier` keep its choices and backtest."""
+    """Into the run that `request` names. The series of `earlier` keep its choices and backtest.
+
+    `beside` are further files for the run, as text by name.
+    """
     dataset = totalled(dataset, config.data)
     plan = plan_forecast(dataset, config)
     for note in plan.notes:
@@ -117,16 +122,27 @@ def forecast_dataset(
             request.force,
             fingerprint(dataset),
             inputs=lambda run: save_inputs(run, dataset, plan.config),
-            reads=request.reads(),
+            reads=[*request.reads(), earlier and earlier.run],
         ) as run,
     ):
         gathered = forecast_parts(dataset, parts, plan, executor, monitor, run)
         record = forecast_record(dataset, plan, gathered)
         save_outlook(run, gathered.outlook, gathered.firsts)
+        for name, text in (beside or {}).items():
+            run.write_text(name, text)
         run.finish(record, headline(dataset, record))
         if work.draw:
             draw_run(run, monitor)
     return ForecastResult(**vars(record), run=run.path)
+
+
+def temporary_run() -> str:
+    """A folder that goes when Python exits."""
+    return mkdtemp(dir=_scratch())
+
+
+def is_temporary(run: Run) -> bool:
+    return run.path.is_relative_to(_scratch())
 
 
 @cache

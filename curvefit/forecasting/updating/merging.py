@@ -7,7 +7,7 @@ import numpy as np
 from curvefit.data.alignment import continued_to, in_steps, rows_of
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.ingest.columns import ROW_NUMBERS
-from curvefit.data.ingest.notes import written
+from curvefit.data.notes import written
 from curvefit.data.series import Dataset, Series
 from curvefit.data.steps import Step
 from curvefit.errors import DataError

@@ -11,10 +11,12 @@ from curvefit.forecasting.pipeline.plan import dataset_steps
 from curvefit.forecasting.pipeline.stored import StoredForecast
 from curvefit.forecasting.prediction import BAND, Asked, Prediction
 from curvefit.forecasting.preparation import some_series
+from curvefit.forecasting.updating.review import load_review
 from curvefit.models.naive import SEASONAL
 from curvefit.report import scores, series
 from curvefit.report.cells import frame_table
 from curvefit.report.document import Block, Cell, Document, Facts, Heading, Paragraph, Table
+from curvefit.report.forecast.update import with_review
 from curvefit.runs.folder import Run
 from curvefit.text import counted, percent
 
@@ -27,7 +29,9 @@ MOST_ROWS_SHOWN, MOST_SERIES_SHOWN, MOST_ROWS_LISTED = 14, 4, 400
 
 
 def run_document(run: Run) -> Document:
-    return forecast_document(StoredForecast(run))
+    stored = StoredForecast(run)
+    document, review = forecast_document(stored), load_review(run)
+    return with_review(document, review, bool(stored.dataset.id_name)) if review else document
 
 
 def forecast_document(stored: StoredForecast) -> Document:

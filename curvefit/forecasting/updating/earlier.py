@@ -1,0 +1,91 @@
+"""What an update takes from the run before it, be that a forecast or a training."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from curvefit.data.ingest.ledgers import TOTALS
+from curvefit.data.ingest.opening import planned
+from curvefit.data.series import Dataset, Series
+from curvefit.data.storage import SERIES
+from curvefit.errors import DataError, RunError
+from curvefit.forecasting.new_data import reading_like, rows_like
+from curvefit.forecasting.outlook import interval
+from curvefit.forecasting.pipeline.stored import StoredForecast
+from curvefit.forecasting.storage import load_config, load_training
+from curvefit.forecasting.totals.hierarchy import without_totals
+from curvefit.forecasting.updating.merging import Merged, merged
+from curvefit.forecasting.updating.review import LastForecast
+from curvefit.runs.folder import Run
+from curvefit.settings.merge import changed
+from curvefit.settings.schema import Config
+from curvefit.text import counted
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """`config` is the new run's. A training has no `choices` for a forecast to keep."""
+
+    run: Run
+    config: Config
+    last: LastForecast
+    choices: StoredForecast | None
+
+    @classmethod
+    def of(cls, run: Run) -> "Earlier":
+        if (kind := run.manifest.kind) not in ("forecast", "train"):
+            raise RunError(
+                f"{run.path} is a {kind} run, and update continues a forecast or a training. "
+                "Run its command again on the new data."
+            )
+        # The joined rows and their plan are in no file but the new run's own.
+        config = changed(load_config(run), data={"source": SERIES, "future": None})
+        if kind == "forecast":
+            stored = StoredForecast(run)
+            future, record = stored.outlook.future, stored.record
+            figures = (future.mean, *interval(future, record.level))
+            last = LastForecast(stored.dataset, record.season, record.level, *figures)
+            return cls(run, config, last, stored)
+        training = load_training(run)
+        track, count = training.drawing.future, len(training.dataset.series)
+        tracks = (one.reshape(count, -1) for one in (track.prediction, track.lower, track.upper))
+        last = LastForecast(
+            training.dataset, training.record.season, training.record.level, *tracks
+        )
+        model = {"pretrained": bool(config.model.pretrained)}
+        return cls(run, changed(config, model=model, training={"refit": None}), last, None)
+
+    def with_rows(self, new: object, future: object | None, flags: Mapping[str, Any]) -> Merged:
+        """`flags` say how to read `new`, where that differs from the run's own data."""
+        old, reading = self.last.dataset, reading_like(self.run, flags)
+        if reading.totals:
+            old = without_totals(old)
+            old = replace(old, series=tuple(map(_up_to_last_value, old.series)))
+        rows = rows_like(old, new, reading, bool(flags.get("y")))
+        found = merged(old, rows, ledger=reading.aggregate in TOTALS)
+        if not (found.added or found.revised):
+            raise DataError(
+                f"{rows.name} has no row that {self.run.path} lacks, so there is nothing to "
+                "update. Give the newer rows, or see the forecast with 'curvefit predict'."
+            )
+        dataset = found.dataset
+        if found.missing:
+            gap = f"{counted(found.missing, 'point')} since the run's end had no value."
+            dataset = replace(dataset, notes=(*dataset.notes, gap))
+        if future is None and not _has_plan(rows) and Path(reading.future or "").is_file():
+            future = reading.future
+        return replace(
+            found, dataset=dataset if future is None else planned(dataset, future, reading)
+        )
+
+
+def _has_plan(dataset: Dataset) -> bool:
+    return any(one.future is not None for one in dataset.series)
+
+
+def _up_to_last_value(series: Series) -> Series:
+    """Without the rows that stood in for a late value in the totals."""
+    return series.head(int(np.flatnonzero(series.observed)[-1]) + 1)

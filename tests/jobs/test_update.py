@@ -1,0 +1,108 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import curvefit
+from curvefit.errors import CurvefitError
+
+COLUMNS = {"x": "day", "y": "sold", "id": ["area", "item"]}
+DAYS = pd.date_range("2024-01-01", periods=80)
+
+
+def sales(ids=(("north", 1), ("north", 2), ("south", 1))):
+    rng, week = np.random.default_rng(0), np.sin(2 * np.pi * np.arange(len(DAYS)) / 7)
+    return pd.concat(
+        pd.DataFrame(
+            {
+                "area": area,
+                "item": item,
+                "day": DAYS,
+                "sold": 30 * item + 5 * week + rng.normal(size=len(DAYS)),
+            }
+        )
+        for area, item in ids
+    )
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    rows, out = sales(), tmp_path_factory.mktemp("update") / "first"
+    settings = {"horizon": 7, "level": 80, "totals": True, "pretrained": False, "model": "linear"}
+    return curvefit.forecast(rows[rows.index < 75], out=out, **settings, **COLUMNS)
+
+
+def contents(run):
+    return {file: file.read_bytes() for file in run.rglob("[!.]*") if file.is_file()}
+
+
+def assert_adds_up(forecast):
+    by_id = forecast.pivot(index="x", columns="id", values="prediction")
+    np.testing.assert_allclose(by_id["north/*"], by_id["north/1"] + by_id["north/2"])
+    np.testing.assert_allclose(by_id["*/*"], by_id["north/*"] + by_id["south/*"])
+
+
+@pytest.mark.parametrize("start", [0, 75], ids=["whole", "alone"])
+def test_the_last_forecast_is_scored_and_the_next_starts_at_the_new_end(cli, first, start):
+    rows, before = sales(), contents(first.run)
+    rows[rows.index >= start].to_csv("new.csv", index=False)
+    told = json.loads(cli("update", first.run, "new.csv", "--json").stdout)
+
+    met = first.forecast.merge(rows.astype({"item": str}))
+    errors = met.prediction - met.sold
+    assert told["previous"]["points"] == len(met) == 15
+    assert told["previous"]["mae"] == pytest.approx(errors.abs().mean())
+    assert told["previous"]["wape"] == pytest.approx(errors.abs().sum() / met.sold.sum())
+    assert told["previous"]["bias"] == pytest.approx(errors.sum() / met.sold.sum())
+    assert told["previous"]["coverage"] == pytest.approx(
+        met.sold.between(met.lower, met.upper).mean()
+    )
+    assert (told["level"], told["revised"], told["stopped_ids"]) == (80, [], [])
+    forecast = curvefit.predict(told["run"])
+    assert list(forecast.x.unique()) == list(pd.date_range("2024-03-21", periods=7))
+    assert_adds_up(forecast)
+    assert contents(first.run) == before
+
+
+def test_revisions_new_ids_and_stopped_ids_are_named(cli, first):
+    rows = sales([("north", 1), ("north", 2), ("west", 4)])
+    rows.iloc[3, 3] = 99.5
+    rows.to_csv("new.csv", index=False)
+    said = " ".join(cli("update", first.run, "new.csv", "--out", "next").stdout.split())
+    assert "1 past value: north/1 at 2024-01-04" in said
+    assert "New ids west/4 Stopped south/1" in said
+    assert "to 99.5)" in curvefit.report("next").read_text(encoding="utf-8")
+
+
+def test_totals_add_up_at_any_number_of_steps_and_over_time(first):
+    assert_adds_up(curvefit.predict(first))
+    assert_adds_up(longer := curvefit.predict(first, steps=20))
+    months = curvefit.predict(first, steps=20, sum_by="month")
+    assert_adds_up(months)
+    rows, whole = sales(), longer[(longer.id == "*/*") & (longer.x < "2024-04")]
+    past = rows.sold[(rows.day >= "2024-03") & (rows.index < 75)].sum()
+    assert months[months.id == "*/*"].prediction.iloc[0] == pytest.approx(
+        past + whole.prediction.sum()
+    )
+
+
+def test_a_training_is_updated_too(cli, root):
+    rows = pd.read_csv(root / "data" / "co2.csv")
+    trained = curvefit.train(rows[-120:-3], "linear", horizon=6)
+    result = curvefit.update(trained, rows[-3:])
+    errors = curvefit.predict(trained).prediction[:3] - rows.co2[-3:].to_numpy()
+    assert result.previous.mae == pytest.approx(errors.abs().mean())
+    assert str(result.forecast.month[0]).startswith("2002-01")
+
+
+def test_an_update_that_would_change_the_old_run_or_nothing_is_refused(cli, first):
+    rows = sales()
+    with pytest.raises(CurvefitError, match="as it is"):
+        curvefit.update(first, rows, out=first.run, force=True)
+    with pytest.raises(CurvefitError, match="nothing to update"):
+        curvefit.update(first, rows[rows.index < 75])
+    with pytest.raises(CurvefitError, match="keeps the run's settings"):
+        curvefit.update(first, rows, horizon=3)
+    assert not list(Path().iterdir())
