@@ -15,6 +15,7 @@ from curvefit.data.windows import Windows
 from curvefit.forecasting.chain.effects import Effects, learn_effects
 from curvefit.forecasting.chain.intermittent import Intermittent, learn_intermittent
 from curvefit.forecasting.chain.limits import Limits
+from curvefit.forecasting.chain.local_time import LocalTime, learn_local_time
 from curvefit.forecasting.chain.month_length import MonthLength, learn_month_length
 from curvefit.forecasting.chain.periods import Periods, find_periods
 from curvefit.forecasting.chain.repairs import Repairs, learn_outliers, learn_zeros
@@ -25,7 +26,7 @@ from curvefit.settings.schema import Config
 CHAIN = "chain.json"
 
 AnyStage = Annotated[
-    Repairs | MonthLength | Effects | Intermittent | Limits, Field(discriminator="kind")
+    Repairs | LocalTime | MonthLength | Effects | Intermittent | Limits, Field(discriminator="kind")
 ]
 """Every stage that a run can hold."""
 
@@ -80,6 +81,7 @@ def learn_chain(
     steps: list[tuple[object, Callable[[Dataset], AnyStage | None]]] = [
         (data.limits, lambda rows: Limits(*data.limits or (None, None))),
         (repair, lambda rows: learn_zeros(rows, periods)),
+        (automatic, learn_local_time),
         (automatic, learn_month_length),
         (True, lambda rows: learn_effects(rows, periods, data, automatic)),
         (repair, lambda rows: learn_outliers(rows, periods)),
