@@ -9,12 +9,14 @@ from curvefit.data.arrays import Bools, Ints
 from curvefit.data.features.calendar import calendar_helps, with_calendar
 from curvefit.data.features.seasons import choose_window, find_seasons
 from curvefit.data.generators import GENERATORS
+from curvefit.data.memory import memory_limit
 from curvefit.data.series import Dataset
 from curvefit.data.splits import Split, split_rows
 from curvefit.data.storage import SERIES
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel, Windows
 from curvefit.errors import ConfigError
+from curvefit.models.linear import MOST_LAGS
 from curvefit.models.registry import ignored_settings, model_spec
 from curvefit.settings.merge import FILE_KEYS, GENERATOR_KEYS, changed
 from curvefit.settings.schema import Config, DataConfig, ModelConfig
@@ -22,6 +24,8 @@ from curvefit.text import counted, listed, some
 
 # One horizon of every series is held, drawn and written at once.
 MAX_FORECAST_VALUES = 20_000_000
+# A solve holds about ten copies of the weights, and no baseline is worth more memory than this.
+BYTES_A_WEIGHT, MOST_BYTES = 80, 3 * 2**30
 NAMED_IN_A_NOTE = 10
 
 
@@ -83,6 +87,7 @@ def prepare(dataset: Dataset, config: Config) -> Prepared:
         "season": seasons[0] if seasons else 1,
         "calendar": choose_calendar(training, data),
     }
+    _require_memory(choices["window"], data.horizon)
     resolved = changed(config, data=choices)
     chosen = _chosen(data, resolved.data)
     # A stored config names the window, and must divide the rows as this one does.
@@ -161,6 +166,17 @@ def idle_settings(config: Config) -> list[str]:
     given = list(config.data.model_dump(include=keys, exclude_defaults=True))
     subject = "a generated curve" if generated else "a file"
     return [f"No effect on {subject}: {listed(given)}."] * bool(given) + ignored_settings(config)
+
+
+def _require_memory(window: int, horizon: int) -> None:
+    """Every training has the linear baseline beside it, with a weight for each input and step."""
+    needed = BYTES_A_WEIGHT * min(window, MOST_LAGS) * horizon
+    if needed > min(MOST_BYTES, memory_limit() // 2):
+        raise ConfigError(
+            f"--horizon {horizon} would take about {needed / 2**30:.1f} GB, with a window of "
+            f"{window:,}. Train a shorter --horizon and go further with "
+            "'curvefit predict --steps', or take longer steps with --resample."
+        )
 
 
 def _declared_window(model: ModelConfig) -> int | None:

@@ -1,9 +1,11 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from curvefit.data.ingest.opening import open_data
-from curvefit.errors import DataError
+from curvefit.errors import ConfigError, DataError
 from curvefit.forecasting.preparation import prepare
 from curvefit.settings.merge import resolve_config
 
@@ -36,3 +38,14 @@ def test_a_resolved_config_divides_any_panel_as_it_did(seed):
     again = prepare(dataset, first.config)
     assert (again.config, again.seasons) == (first.config, first.seasons)
     assert np.array_equal(list(vars(again.split).values()), list(vars(first.split).values()))
+
+
+def test_a_huge_horizon_is_refused_before_its_memory_is_spent():
+    config = resolve_config(flags={"points": 400_000, "horizon": 100_000})
+    dataset = open_data("sine", config.data)
+    tracemalloc.start()
+    with pytest.raises(ConfigError, match="--horizon 100000 would take about"):
+        prepare(dataset, config)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
