@@ -31,7 +31,16 @@ class Request:
     at: Sequence[Any] = ()
     quantiles: str | Sequence[float] | None = None
     sum_by: str | None = None
+    inverse: Any = None
     flags: Mapping[str, Any] = field(default_factory=dict)
+
+    def given(self, *names: str) -> str:
+        """Those of `names` that have a value, as flags."""
+        values = vars(self) | {"at": self.at or None}
+        return listed([f"--{name.replace('_', '-')}" for name in names if values[name] is not None])
+
+    def percents(self) -> tuple[float, ...]:
+        return resolve_config(flags={"quantiles": self.quantiles}).training.quantiles
 
 
 def predict(
@@ -44,6 +53,7 @@ def predict(
     at: Any = (),
     quantiles: str | Sequence[float] | None = None,
     sum_by: str | None = None,
+    inverse: Any = None,
     output: str | PathLike[str] | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
@@ -52,10 +62,11 @@ def predict(
     `data` is continued in place of the run's own; for a formula, it holds the new x, as does `at`.
     `future` holds the inputs that are known ahead. `settings` say how to read both, such as
     `y="sales"`. `quantiles`, in percent, add columns such as `q10`. `sum_by` gives totals by
-    "month", "quarter" or "year", or over "all" steps.
+    "month", "quarter" or "year", or over "all" steps. `inverse` holds values of a formula's y, whose
+    x are wanted: the columns are then `y, x, lower, upper`.
     """
     points = list(at) if np.ndim(at) else [at]
-    request = Request(data, steps, level, future, points, quantiles, sum_by, settings)
+    request = Request(data, steps, level, future, points, quantiles, sum_by, inverse, settings)
     frame = predict_run(open_run(run), request, output, python_monitor())
     if output is not None:
         write_table(frame, output)
@@ -67,7 +78,7 @@ def predict_run(
 ) -> pd.DataFrame:
     """`output` is only checked: the caller writes it."""
     require_table_suffix(output)
-    require_writable(output, run, request.data, request.future)
+    require_writable(output, run, request.data, request.future, request.inverse)
     _check(request)
     kind = run.manifest.kind
     if kind == "fit":
@@ -81,18 +92,24 @@ def predict_run(
 
 
 def _evaluate(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
+    from curvefit.formula.inverse import invert_fit
     from curvefit.formula.predicting import predict_fit
 
-    if request.sum_by:
+    if request.given("sum_by"):
         raise ConfigError(
             f"--sum-by adds up a forecast, and {run.path} is a formula. Leave it out."
         )
-    unused = {"--future": request.future, "--quantiles": request.quantiles}
-    if given := [flag for flag, value in unused.items() if value is not None]:
-        monitor.note(f"No effect on a formula, only on a forecast: {listed(given)}.")
-    return predict_fit(
-        run, request.data, request.at, request.steps, request.level, request.flags, monitor
-    )
+    if request.given("future"):
+        monitor.note("No effect on a formula, only on a forecast: --future.")
+    level, flags = request.level, request.flags
+    if request.inverse is None:
+        quantiles = request.percents()
+        return predict_fit(
+            run, request.data, request.at, request.steps, level, flags, monitor, quantiles
+        )
+    if others := request.given("data", "at", "steps", "quantiles"):
+        raise ConfigError(f"--inverse finds x from y. Leave {others} out.")
+    return invert_fit(run, request.inverse, level, flags, monitor)
 
 
 def _continue(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
@@ -103,15 +120,14 @@ def _continue(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
     from curvefit.forecasting.totals.periods import require_period
     from curvefit.forecasting.training.prediction import predict_trained
 
-    if request.at:
-        raise ConfigError("--at evaluates a formula. A forecast goes on by --steps instead.")
+    if flags := request.given("at", "inverse"):
+        raise ConfigError(f"Only a formula takes {flags}. A forecast goes on by --steps instead.")
     stored = StoredForecast(run)
     config, is_new = stored.config, request.data is not None
-    quantiles = resolve_config(flags={"quantiles": request.quantiles}).training.quantiles
     asked = Asked(
         request.steps or config.data.horizon,
         request.level or config.training.level,
-        quantiles or config.training.quantiles,
+        request.percents() or config.training.quantiles,
     )
     dataset = data_like(run, request.data, request.flags) if is_new else stored.dataset
     if request.future is not None or not is_new:
@@ -132,7 +148,7 @@ def _check(request: Request) -> None:
         raise ConfigError(
             f"--level is a percentage between 1 and 100, such as 90, not {request.level}."
         )
-    reads = request.data is not None or request.future is not None
+    reads = request.given("data", "future", "inverse")
     if stray := [name for name in request.flags if not (reads and name in FILE_KEYS)]:
         raise ConfigError(
             f"--{stray[0]} has no effect here. A run keeps its settings: predict takes --steps, "

@@ -27,6 +27,9 @@ from curvefit.cli.command import Command
 )
 @options.future_option
 @click.option("--at", multiple=True, metavar="X", help="For a formula, an x to evaluate it at.")
+@click.option(
+    "--inverse", multiple=True, metavar="Y", help="For a formula, the x at this y, or a file of y."
+)
 @options.output_option
 @options.column_options
 @options.reading_options
@@ -40,6 +43,7 @@ def predict(
     sum_by: str | None,
     future: str | None,
     at: tuple[str, ...],
+    inverse: tuple[str, ...],
     output: Path | None,
     **flags: Any,
 ) -> None:
@@ -51,7 +55,9 @@ def predict(
     from curvefit.jobs.predict import Request, predict_run
 
     chosen = console.chosen_run(run)
-    request = Request(data, steps, level, future, at, quantiles, sum_by, options.given(flags))
+    request = Request(
+        data, steps, level, future, at, quantiles, sum_by, inverse or None, options.given(flags)
+    )
     with console.terminal_monitor() as monitor:
         frame = predict_run(chosen, request, output, monitor)
     console.write_rows(frame, output)

@@ -27,6 +27,8 @@ YEARS, WEEKS, DAYS, HOURS, UNDATED = 5, 13, 28, 48, 10
 LONGEST_DEFAULT = 288
 # A horizon may pass the length of the history only up to this many steps.
 FAR_HORIZON = 1000
+# Every member holds 21 quantiles for each step and origin.
+LONGEST_HORIZON = 10_000
 # What divides a training's rows, which a backtest on rolling origins has no use for.
 TRAINING_KEYS = {"data": {"split", "fold"}, "training": {"refit"}}
 
@@ -118,6 +120,11 @@ def _require_history(dataset: Dataset, rows: int, horizon: int, flag: str) -> No
         raise ConfigError(
             f"{flag} {horizon} reaches further than the history, and nothing could be said of "
             f"it. {subject} has {counted(rows, 'row')}: try {flag} {max(rows // 3, 1)}."
+        )
+    if horizon > LONGEST_HORIZON:
+        raise ConfigError(
+            f"{flag} {horizon} passes the limit of {LONGEST_HORIZON:,} steps. Lower it, or take "
+            "longer steps with --resample."
         )
 
 
