@@ -137,7 +137,6 @@ class Intervals:
             self._known[key] = method(one, self.options.level)
         return self._known[key]
 
-    @np.errstate(all="ignore")
     def warnings(self, quantities: Mapping[str, Quantity], check: bool = True) -> Iterator[str]:
         """With `check`, symmetric intervals are held against the profile."""
         found = {name: self.of(one) for name, one in quantities.items()}
@@ -153,6 +152,7 @@ class Intervals:
                     "likelihood is lopsided. Add --profile."
                 )
 
+    @np.errstate(all="ignore")
     def _is_lopsided(self, one: Quantity) -> bool:
         found, problem = self.of(one), self.estimate.joint.parts[0]
         straight = problem.linear.all() and problem is problem.plain and one.tree.op == "name"
@@ -177,7 +177,7 @@ def completed(
     part: int = 0,
     check: bool = True,
 ) -> Fitted:
-    """With the derived values in `trees`, and the intervals asked for, of one of the joint parts."""
+    """With the derived values in `trees`, and the intervals asked for, of one joint part."""
     joint, asked = intervals.estimate.joint, intervals.options.derive
     wanted = {name: named(name) for name in joint.parts[part].free} | dict(trees)
     quantities = {name: quantity(name, tree, joint, (), part) for name, tree in wanted.items()}

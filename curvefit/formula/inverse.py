@@ -4,7 +4,6 @@ The interval holds each x, near the solution, at which the reading lies inside t
 It therefore counts the reading's own noise as well as the curve's, and may be lopsided or open.
 """
 
-import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -101,7 +100,7 @@ class _Calibration:
         return inside if len(inside) else cells[np.argsort(away)[:1]]
 
     def _end(self, y: Floats, x: Floats, cells: Ints, side: int) -> Floats:
-        """Where, going this way from `x`, the band first leaves the reading. NaN if it never does."""
+        """Where, going this way from `x`, the band first leaves the reading. Else NaN."""
         near, far = x.copy(), np.full(len(x), np.nan)
         for at, cell in enumerate(cells):
             way = np.arange(cell, -1, -1) if side < 0 else np.arange(cell + 1, len(self.grid))
@@ -177,10 +176,7 @@ def _by_curve(
     try:
         y = np.array([float(part) for one in given for part in str(one).split(",")])
     except ValueError:
-        is_file = isinstance(given[0], str | os.PathLike) and (
-            os.path.exists(given[0]) or given[0] == "-"
-        )
-        if len(given) > 1 or not (is_table or is_file):
+        if len(given) > 1:
             raise ConfigError(
                 f"--inverse takes numbers or one file of them, not {listed([*map(str, given)])}."
             ) from None

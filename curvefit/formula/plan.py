@@ -63,7 +63,7 @@ def _without_effect(
     formula: Formula | None, curves: Curves, options: Options, parallel: bool
 ) -> Iterator[str]:
     if parallel and (options.share or curves.labels.id is None):
-        yield "--jobs and --scheduler have no effect: they divide curves that are fitted separately."
+        yield "--jobs and --scheduler have no effect: they are for curves fitted separately."
     if options.share and len(curves.points) == 1:
         yield "--share has no effect on one curve. Give --id, several --y or several files."
     for flag, names in (("--start", options.start), ("--bound", options.bounds)):
@@ -86,8 +86,8 @@ def _check_noise(formula: Formula | None, points: Points, options: Options) -> N
         raise ConfigError(f"--noise {noise} describes y itself, not {formula.transform}(y). Fit y.")
     if noise == "poisson" and y.min() < 0:
         raise DataError(
-            f"A count cannot be negative, but y is below zero in {counted(int((y < 0).sum()), 'row')}"
-            f", down to {y.min():g}. Fit the raw counts, or leave out --noise poisson."
+            f"A count cannot be negative, but y goes down to {y.min():g}. "
+            "Fit the raw counts, or leave out --noise poisson."
         )
     if noise == "relative" and (odd := int(min(np.sum(y <= 0), np.sum(y >= 0)))):
         raise DataError(

@@ -60,7 +60,7 @@ def _is_like(solution: Solution, seeds: Sequence[Solution]) -> bool:
 
 
 def shared_start(joint: Joint, separate: Sequence[Solution], monitor: Monitor) -> Floats:
-    """The best of a few guesses at the shared values, with each curve's own values searched again."""
+    """The best of a few guesses at the shared values, with each curve's own searched again."""
     alone = np.array([one.point for one in separate])
     sound = [one.converged and not one.tangent.undetermined.any() for one in separate]
     trusted = alone[sound] if any(sound) else alone

@@ -105,7 +105,7 @@ def _pooled(misfits: Sequence[Misfit], dof: int) -> tuple[float, int | None]:
 
 
 def _against_separate(estimate: Estimate, separate: Sequence[Solution], rows: int) -> FTest | None:
-    """The extra sum of squares. A separate fit is also tried from the shared one, which it nests."""
+    """By the extra sum of squares. Each separate fit is also tried from the shared values."""
     joint, left, parameters = estimate.joint, 0.0, 0
     for part, own, alone in zip(joint.parts, estimate.point[joint.places], separate, strict=True):
         left += min(part.rss(alone.point), solve_at_scale(part, own).rss)

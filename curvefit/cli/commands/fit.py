@@ -46,7 +46,7 @@ class _Command(Command):
 def _told_apart(
     words: tuple[str, ...], config: Path | None
 ) -> tuple[list[str], str | None, Path | None]:
-    """The files, the formula and the config. The last word is the formula unless it names a file."""
+    """The files, the formula and the config. A last word that names no file is the formula."""
     data, formula = list(words), None
     if data and (len(data) > 1 or config) and not FILE_NAME.fullmatch(data[-1]):
         is_file = len(data) != 2 and Path(data[-1][:255]).is_file()

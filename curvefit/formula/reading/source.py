@@ -1,4 +1,4 @@
-"""A fit's settings, from a config and from flags or keywords, and as the `config.yaml` it stores."""
+"""A fit's settings: from a config, flags or keywords, and as the `config.yaml` that it stores."""
 
 import math
 import os

@@ -15,10 +15,10 @@ from curvefit.formula.solve.statistics import multiplier, symmetric
 PROFILE_STEPS, NEWTON_STEPS = 150, 30
 # An end is found to this part of its distance, and each step is at most so many times the last.
 PRECISION, STRIDE = 1e-4, 2.5
-# A profile has no end if, this many symmetric intervals out, it has levelled off; or if ever so far.
+# A profile has no end if, this many symmetric intervals out, it has levelled off, or far beyond.
 FAR, ENDLESS, LEVEL = 30, 1e7, 1e-4
 # The symmetric interval is misleading where the profile at its end is this many times off.
-LOPSIDED = 1.4
+LOPSIDED = 1.5
 
 
 @dataclass(frozen=True)
@@ -126,23 +126,30 @@ class Estimate:
 
     def _place(self, quantity: Quantity, value: float, path: list[_Place], slack: float) -> _Place:
         restrict = partial(self._restricted, quantity, value)
-        starts = [restrict(start, self.root) for start in _extrapolated(path, value)]
+        still, last = np.zeros(len(self.point)), path[-1].point
+        starts = [
+            restrict(self.joint.clip(one), still, self.root) for one in _extrapolated(path, value)
+        ]
+        # A straight move may take a positive parameter below zero, where one by ratios cannot.
+        by_ratios = last * np.exp(np.nan_to_num((starts[0] - last) / last).clip(-5, 5))
+        starts.append(restrict(self.joint.clip(by_ratios), still, self.root))
         unit = self.spread**2 * self.curvature
         start = min(starts, key=self.joint.rss)
         point, rss = descend_jointly(self.joint, start, slack * unit, restrict)
         return _Place(value, float(np.sqrt(max(rss - self.rss, 0) / unit)), point)
 
-    def _restricted(self, quantity: Quantity, value: float, point: Floats, root: Root) -> Floats:
-        """The nearest point, by the covariance, where the quantity is `value`. NaN if none."""
-        lower, upper = self.joint.limits
+    def _restricted(
+        self, quantity: Quantity, value: float, point: Floats, step: Floats, root: Root
+    ) -> Floats:
+        """Near `point + step`, by the covariance, where the quantity is `value`. NaN if nowhere."""
         for _ in range(NEWTON_STEPS):
             now, gradient = quantity.at(point)
-            inside = ((lower <= point) & (point <= upper)).all()
-            if inside and abs(now - value) <= 1e-12 * np.abs(gradient * point).sum():
+            if not step.any() and abs(now - value) <= 1e-12 * np.abs(gradient * point).sum():
                 return point
             along = root.transposed_times(gradient)
             length = np.hypot.reduce(along, initial=0)
-            point = self.joint.clip(point + root.times(along / length) * ((value - now) / length))
+            back = root.times(along / length) * ((value - now - gradient @ step) / length)
+            point, step = self.joint.clip(point + step + back), np.zeros(len(point))
             if not np.isfinite(point).all():
                 break
         return np.full(len(point), np.nan)

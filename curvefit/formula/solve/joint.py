@@ -14,10 +14,10 @@ import numpy as np
 from curvefit.data.arrays import Bools, Floats, Ints
 from curvefit.formula.solve.problem import Problem
 
-MAX_STEPS = 200
+MAX_STEPS = 120
 LEAST_DAMPING, MOST_DAMPING = 1e-15, 1e8
-Restrict = Callable[[Floats, "Root"], Floats]
-"""Moves a point onto a constraint, the cheapest way."""
+Restrict = Callable[[Floats, Floats, "Root"], Floats]
+"""Where a step from a point ends, if it must keep to a constraint."""
 
 
 @dataclass(frozen=True)
@@ -167,8 +167,8 @@ def descend_jointly(
         damped = joint.linearise(point)
         while True:
             root = damped(damping)
-            trial = point + root.times(root.pull)
-            trial = joint.clip(trial) if restrict is None else restrict(trial, root)
+            step = root.times(root.pull)
+            trial = joint.clip(point + step) if restrict is None else restrict(point, step, root)
             gain, enough = rss - joint.rss(trial), max(tolerance, 1e-14 * rss)
             if gain > 0:
                 break

@@ -36,7 +36,7 @@ def robust_spread(residuals: Floats) -> float:
 def growth(curve: Floats, residuals: Floats) -> float | None:
     """The power of the curve's height by which the residuals grow, if they plainly do."""
     height, sizes = abs(curve), abs(residuals)
-    if len(height) < 10 or not np.ptp(height) or not np.ptp(sizes):
+    if len(height) < 15 or not np.ptp(height) or not np.ptp(sizes):
         return None
     # Ranks show a steady growth, and values a narrow peak. Capping keeps one outlier from it.
     ranks = [np.argsort(np.argsort(one, kind="stable")) for one in (height, sizes)]

@@ -74,7 +74,8 @@ def _about_noise(misfit: Misfit, patterned: bool) -> Iterator[str]:
             f"Fit with --noise {flag}, or give --sigma."
         )
     elif not patterned and misfit.dof > 20 and not isinstance(misfit.problem.objective, Likelihood):
-        if far := int(np.sum(abs(residuals) > OUTLYING * robust_spread(residuals))):
+        far = int(np.sum(abs(residuals) > OUTLYING * robust_spread(residuals)))
+        if far and misfit.kept is None:
             yield (
                 f"{far:,} of the points stand far off the curve. For outliers, try --robust; "
                 "for noise of uneven size, --sigma."

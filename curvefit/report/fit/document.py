@@ -117,6 +117,7 @@ def _curves(record: FitRecord, most: int | None = None) -> Table:
     common = {**(record.sharing.parameters if record.sharing else {}), **record.derived}
     names = [n for _, fit in fits for n in (*fit.parameters, *fit.derived) if n not in common]
     names = ["Family", "Parameters"] if first.ranking else list(dict.fromkeys(names))
+    mixed = not record.sharing and not all(fit.converged for fit in record.fits.values())
     dispersed = first.dispersion is not None and record.noise != "relative"
     rows = [
         [
@@ -124,7 +125,7 @@ def _curves(record: FitRecord, most: int | None = None) -> Table:
             *(_winner(fit) if fit.ranking else (_cell(fit, name, record) for name in names)),
             Cell(sentences.r2(fit), fit.r2),
             *[Cell(number(fit.dispersion, 3), fit.dispersion)] * dispersed,
-            *[_status(fit)] * (not record.sharing),
+            *[_status(fit)] * mixed,
         ]
         for key, fit in fits
     ]
@@ -133,9 +134,7 @@ def _curves(record: FitRecord, most: int | None = None) -> Table:
     if rest := len(record.fits) - len(rows):
         remarks.append(f"{rest:,} more: -o FILE writes them all.")
     words = ("Family", "Parameters", "Status")
-    return Table(
-        header + ["Status"] * (not record.sharing), rows, words, " ".join(remarks), "Curves"
-    )
+    return Table(header + ["Status"] * mixed, rows, words, " ".join(remarks), "Curves")
 
 
 def _cell(fit: Fit, name: str, record: FitRecord) -> Cell:
@@ -164,6 +163,8 @@ def _joint_quality(record: FitRecord) -> Facts:
             ("Fit", f"{total}  ·  AIC {sharing.aic:.1f}  ·  {sharing.dof:,} degrees of freedom"),
             ("Status", _status(next(iter(record.fits.values())))),
         ]
+    elif record.converged:
+        facts = [("Status", Cell("all converged", tone="good"))]
     failed = [
         ("Failed", Cell(f"{key}: {why}", tone="fault")) for key, why in record.failures.items()
     ]
