@@ -1,20 +1,21 @@
 """A model as an ONNX file's bytes, given only once onnxruntime has matched the model with them."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
 import onnxruntime
 
-from curvefit.data.features.calendar import with_calendar
+from curvefit.data.arrays import Floats, Ints
 from curvefit.data.series import Dataset, Series
-from curvefit.data.windows import Panel, Windows
+from curvefit.data.windows import Panel
 from curvefit.errors import DataError, ModelError
-from curvefit.export.description import End, Export
-from curvefit.export.forecasters import forecast_of
+from curvefit.export.description import End, Export, Surroundings
+from curvefit.export.forecasters import forecast_of, require_exportable
 from curvefit.export.graph import Graph
 from curvefit.export.inputs import Inputs
 from curvefit.models.protocol import Forecaster
@@ -25,20 +26,28 @@ TOLERANCE = 1e-4
 FATAL_ONLY = 4
 REMEDY = "Forecast with 'curvefit predict', or train another model."
 
+Reference = Callable[[Dataset, Ints], Floats]
+"""The forecast of each series of a dataset, from its origin."""
+
 
 @np.errstate(all="ignore")  # Values too large for float32 just fail its check.
-def convert(model: Forecaster, dataset: Dataset, calendar: bool = False) -> tuple[bytes, Export]:
-    """`dataset` is what the model was trained on, less the `calendar`'s columns."""
-    panel = Panel((with_calendar(dataset) if calendar else dataset).series)
-    windows = panel.windows(model.window, panel.lengths, horizon=0).sample(CHECKED_WINDOWS)
-    if not len(windows):
+def convert(
+    model: Forecaster, dataset: Dataset, around: Surroundings, reference: Reference
+) -> tuple[bytes, Export]:
+    """`dataset` is what the model was trained on, less the calendar's columns."""
+    require_exportable(model)
+    lags = [one.lag for one in around.drivers.terms] if around.drivers else []
+    context = model.context + max([0, *lags])
+    inputs = Inputs(Graph(), dataset, around, model.window, context, model.horizon)
+    longest = max(len(one) for one in dataset.series)
+    if longest < model.window:
         raise ModelError(
             f"No series has the {model.window} rows of a window, so an export cannot be checked. "
             "Train with a shorter --window or --season."
         )
-    inputs = Inputs(Graph(), dataset, calendar, model.window, model.horizon)
     inputs.values(model.window)  # So that it is the file's first input.
-    forecast = forecast_of(model, inputs)
+    forecast = inputs.finished(forecast_of(model, inputs))
+    rows = max(min(context, longest * 2 // 3), model.window)
     columns = {"features": dataset.feature_names, "known": dataset.known_names}
     # float32 is what runtimes expect, but it cannot hold a curve such as 1e9 + sin(x).
     for dtype in ("float32", "float64"):
@@ -49,14 +58,16 @@ def convert(model: Forecaster, dataset: Dataset, calendar: bool = False) -> tupl
         with _refusing():
             content = file.SerializeToString()
             session = _session(content)
-        difference = _difference(session, model, inputs, windows, dtype)
+        checked = _samples(inputs, rows, CHECKED_WINDOWS, dtype)
+        difference = _difference(session, reference, inputs, checked, dtype)
         # A model that refuses unknown ids has no forecast of them to compare.
         with suppress(DataError):
-            new = _as_new_series(windows.sample(CHECKED_AS_NEW), inputs, dtype)
-            difference = np.maximum(difference, _difference(session, model, inputs, new, dtype))
+            new = _samples(inputs, model.window, CHECKED_AS_NEW, dtype, as_new=inputs.many)
+            difference = np.maximum(difference, _difference(session, reference, inputs, new, dtype))
         if difference <= TOLERANCE:
-            ends = (_end(one, columns) for one in (*file.graph.input, *file.graph.output))
-            return content, Export(tuple(ends), len(windows), float(difference))
+            ends = tuple(_end(one, columns) for one in (*file.graph.input, *file.graph.output))
+            count = len(checked.dataset.series)
+            return content, Export(ends, count, float(difference), (model.window, context))
     raise ModelError(
         f"The exported model differs from the run's by {difference:.2g} of the series' range, "
         f"so it was not kept. {REMEDY}"
@@ -72,33 +83,44 @@ def _end(info: onnx.ValueInfoProto, columns: Mapping[str, tuple[str, ...]]) -> E
 
 def _session(content: bytes) -> Any:
     options = onnxruntime.SessionOptions()
+    # Its threads spin between operators, which on a busy machine makes small ones crawl.
+    options.intra_op_num_threads = 1
     options.log_severity_level = FATAL_ONLY
     return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
 
 
+class _Samples(NamedTuple):
+    """Pieces of the data, each `rows` and a horizon long, and the range of the series of each."""
+
+    dataset: Dataset
+    rows: int
+    ranges: Floats
+
+
+def _samples(inputs: Inputs, rows: int, count: int, dtype: str, as_new: bool = False) -> _Samples:
+    """`as_new` gives each an id of its own, so that a model must scale it afresh."""
+    dataset, panel = inputs.dataset, Panel(inputs.dataset.series)
+    windows = panel.windows(rows, panel.lengths, horizon=0).sample(count)
+    pieces, ranges = [], []
+    for which, places in zip(windows.which, windows.positions(-rows, inputs.horizon), strict=True):
+        one, own = panel.series[which], places - panel.starts[which]
+        name = f"{one.id}, as new {len(pieces)}" if as_new else one.id
+        # Rounded as the file will get it, or a new series' value could cross one of its levels.
+        y = one.y[own].astype(dtype).astype(float) if as_new else one.y[own]
+        pieces.append(Series(name, one.x[own], y, np.ones(len(y), dtype=bool), one.features[own]))
+        ranges.append(np.ptp(one.y) or abs(one.y[0]) or 1)
+    return _Samples(replace(dataset, series=tuple(pieces)), rows, np.array(ranges))
+
+
 def _difference(
-    session: Any, model: Forecaster, inputs: Inputs, windows: Windows, dtype: str
+    session: Any, reference: Reference, inputs: Inputs, samples: _Samples, dtype: str
 ) -> np.floating[Any]:
-    expected, arrays = model.forecast(windows), inputs.arrays(windows, dtype)
+    origins = np.full(len(samples.ranges), samples.rows)
+    expected = reference(samples.dataset, origins)
+    arrays = inputs.arrays(samples.dataset, Panel(samples.dataset.series).at(origins), dtype)
     with _refusing():
         (found,) = session.run(None, {one.name: arrays[one.name] for one in session.get_inputs()})
-    series = windows.panel.series
-    ranges = {i: np.ptp(series[i].y) or abs(series[i].y[0]) or 1 for i in set(windows.which)}
-    return np.max(np.abs(found - expected).max(axis=1) / [ranges[i] for i in windows.which])
-
-
-def _as_new_series(windows: Windows, inputs: Inputs, dtype: str) -> Windows:
-    """Each window as a series with an id of its own, which a model must scale afresh."""
-    series = []
-    for which, places in zip(
-        windows.which, windows.positions(-inputs.window, inputs.horizon), strict=True
-    ):
-        one, rows = windows.panel.series[which], places - windows.panel.starts[which]
-        # Rounded as the file will get it, or a value could fall on the other side of a level.
-        y = one.y[rows].astype(dtype).astype(float)
-        observed = np.ones(len(y), dtype=bool)
-        series.append(Series(f"{one.id}, as new", one.x[rows], y, observed, one.features[rows]))
-    return Panel(series).at(np.full(len(series), inputs.window))
+    return np.max(np.abs(found - expected).max(axis=1) / samples.ranges)
 
 
 @contextmanager

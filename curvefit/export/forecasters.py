@@ -1,4 +1,4 @@
-"""Each kind of model as ONNX operators, from the file's inputs to `(batch, horizon)`."""
+"""The models that read a window, as ONNX operators: from the inputs to `(batch, horizon)`."""
 
 import numpy as np
 
@@ -6,35 +6,45 @@ from curvefit.errors import ModelError
 from curvefit.export.graph import Value
 from curvefit.export.inputs import Inputs
 from curvefit.export.scaling import scaled, scales_of, unscaled
-from curvefit.models.blend import Blend
+from curvefit.models.kernel import CUSP, SHARPNESS, Kernel
 from curvefit.models.linear import Linear
 from curvefit.models.naive import Naive
 from curvefit.models.protocol import Forecaster
 from curvefit.models.registry import spec_of_kind
 
 
+def require_exportable(model: Forecaster) -> None:
+    for spec in (spec_of_kind(part.kind) for part in model.parts()):
+        if isinstance(spec.export, str):
+            remedy = "with --no-pretrained" if spec.pretrained else "without it"
+            if model.kind == spec.kind:
+                remedy = "with another --model"
+            raise ModelError(
+                f"The model {spec.name} in this run cannot be exported, as {spec.export}. "
+                f"Make the run again {remedy}."
+            )
+
+
 def forecast_of(model: Forecaster, inputs: Inputs) -> Value:
-    spec = spec_of_kind(model.kind)
-    if isinstance(spec.export, str):
-        raise ModelError(
-            f"The {spec.name} in this run cannot be exported, as {spec.export}. Train again "
-            "without it: add --set model.members=linear,dense to the default model, or choose "
-            "--model linear or a network."
-        )
-    return spec.export(model, inputs)
+    export = spec_of_kind(model.kind).export
+    assert callable(export), "require_exportable comes first"
+    return export(model, inputs)
 
 
 def naive_forecast(model: Naive, inputs: Inputs) -> Value:
     return inputs.curve().take(np.arange(model.horizon) % model.season - model.season)
 
 
-def blend_forecast(model: Blend, inputs: Inputs) -> Value:
-    first, *others = (
-        forecast_of(member, inputs) * float(model.weights[name])
-        for name, member in model.members.items()
-    )
-    total = sum(others, first)
-    return total if model.floor is None else total.op("Max", float(model.floor))
+def kernel_forecast(model: Kernel, inputs: Inputs) -> Value:
+    scales, log = scales_of(model.scaling, inputs), model.scaling.log
+    values = scaled(inputs.curve().take(np.arange(-len(model.emphasis), 0)), scales, log)
+    level = values.along_rows("Mean") * float(model.centred)
+    shapes = (values - level) * model.emphasis
+    squares = shapes @ (-2 * model.centres.T) + np.sum(model.centres**2, axis=1)
+    squares += (shapes * shapes).sum(1)
+    likeness = ((squares.op("Abs") + CUSP).op("Sqrt") * -SHARPNESS).op("Exp")
+    steps = inputs.graph.op("Concat", likeness, shapes, axis=1) @ model.weights[:-1]
+    return unscaled(level + steps + model.weights[-1], scales, log)
 
 
 def linear_forecast(model: Linear, inputs: Inputs) -> Value:

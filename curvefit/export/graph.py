@@ -1,6 +1,6 @@
 """Writing an ONNX graph as arithmetic. Reals are float64 throughout, but for the graph's ends."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partialmethod
 from itertools import count
@@ -31,6 +31,7 @@ class Value:
     __truediv__ = partialmethod(op, "Div")
     __matmul__ = partialmethod(op, "MatMul")
     __gt__ = partialmethod(op, "Greater")
+    __lt__ = partialmethod(op, "Less")
 
     def cast(self, dtype: DTypeLike) -> "Value":
         return self.op("Cast", to=_element_type(dtype))
@@ -42,6 +43,10 @@ class Value:
         """The "Min", "Max" or "Mean" of `(batch, rows)`, as `(batch, 1)`."""
         return self.op(f"Reduce{reduction}", axes=[1])
 
+    def sum(self, axis: int) -> "Value":
+        """The axis stays, with a length of 1."""
+        return self.op("ReduceSum", [axis])
+
     def where(self, chosen: Any, otherwise: Any) -> "Value":
         return self.op("Where", chosen, otherwise)
 
@@ -50,20 +55,48 @@ class Graph:
     def __init__(self) -> None:
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
-        self._inputs: dict[str, tuple[Sequence[int], type]] = {}
+        self._inputs: dict[str, tuple[Sequence[int | str], type]] = {}
         self._numbers = count()
 
-    def input(self, name: str, shape: Sequence[int], kind: type = float) -> Value:
+    def input(self, name: str, shape: Sequence[int | str], kind: type = float) -> Value:
         """`(batch, *shape)` of float, int or str."""
         self._inputs[name] = (shape, kind)
         return Value(self, f"{name}_inside")
 
     def op(self, kind: str, *operands: Any, **attributes: Any) -> Value:
         """An operand that is not a Value becomes a constant of its own numpy type."""
-        names = [self._value(operand).name for operand in operands]
+        names = [self.constant(operand).name for operand in operands]
         result = Value(self, f"{kind}_{next(self._numbers)}")
         self._nodes.append(helper.make_node(kind, names, [result.name], **attributes))
         return result
+
+    def sorted(self, values: Value, count: int) -> Value:
+        """Along the first axis, whose length is `count`."""
+        ordered, places = self._names(2)
+        inputs = [values.name, self.constant([count]).name]
+        self._nodes.append(helper.make_node("TopK", inputs, [ordered, places], axis=0, largest=0))
+        return Value(self, ordered)
+
+    def scan(
+        self, step: Callable[..., list[Value]], states: list[Value], sequences: list[Value]
+    ) -> list[Value]:
+        """The last of `states = step(*states, *rows)`, over the rows of the `sequences`."""
+        outer, self._nodes = self._nodes, []
+        given = self._names(len(states) + len(sequences))
+        made = [one.name for one in step(*(Value(self, name) for name in given))]
+        ends = (
+            [helper.make_tensor_value_info(name, onnx.TensorProto.DOUBLE, None) for name in names]
+            for names in (given, made)
+        )
+        body, self._nodes = helper.make_graph(self._nodes, "step", *ends), outer
+        inputs, results = [one.name for one in (*states, *sequences)], self._names(len(states))
+        self._nodes.append(
+            helper.make_node("Scan", inputs, results, body=body, num_scan_inputs=len(sequences))
+        )
+        return [Value(self, name) for name in results]
+
+    def _names(self, count: int) -> list[str]:
+        return [f"value_{next(self._numbers)}" for _ in range(count)]
 
     def places(self, text: Value, keys: Sequence[str], unknown: int) -> Value:
         """Where each text stands in `keys`."""
@@ -105,7 +138,7 @@ class Graph:
             producer_name="curvefit",
         )
 
-    def _value(self, operand: Any) -> Value:
+    def constant(self, operand: Any) -> Value:
         if isinstance(operand, Value):
             return operand
         name = f"constant_{next(self._numbers)}"
@@ -113,7 +146,7 @@ class Graph:
         return Value(self, name)
 
 
-def _end(name: str, dtype: DTypeLike, shape: Sequence[int]) -> onnx.ValueInfoProto:
+def _end(name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, _element_type(dtype), ["batch", *shape])
 
 

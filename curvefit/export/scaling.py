@@ -18,7 +18,7 @@ def scales_of(scaling: Scaling, inputs: Inputs) -> Scales:
     if not scaling.many:
         return tuple(stored[0])
     graph = inputs.graph
-    places = graph.places(inputs.ids(), list(scaling.series), unknown=-1).op("Unsqueeze", [1])
+    places = inputs.places(list(scaling.series)).op("Unsqueeze", [1])
     unit, centre, spread = (
         (places > -1).where(graph.op("Gather", column, places), own)
         for column, own in zip(stored.T, _own_scales(scaling, inputs), strict=True)

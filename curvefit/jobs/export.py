@@ -1,41 +1,45 @@
 """Write a run's model as one ONNX file."""
 
+from dataclasses import replace
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 
 from curvefit.errors import ConfigError, ModelError, RunError
 from curvefit.export.description import Export
-from curvefit.forecasting.results import CompareRecord, TrainRecord
-from curvefit.forecasting.storage import REFIT, load_config
-from curvefit.models.registry import load_model
-from curvefit.runs.catalogue import open_run
-from curvefit.runs.datasets import load_dataset
+from curvefit.forecasting.exporting import exportable
+from curvefit.forecasting.results import CompareRecord
+from curvefit.runs.catalogue import RunLike, open_run
 from curvefit.runs.files import atomic
 from curvefit.runs.folder import Run
+from curvefit.runs.guard import require_writable
 
 EXTRA = ("onnx", "onnxruntime", "tf2onnx")
 
 
-def export_onnx(
-    run: str | PathLike[str] | None = None, path: str | PathLike[str] = "model.onnx"
-) -> Export:
-    """Write the model of a run, or of the latest one: raw windows in, raw forecasts out.
+def export(run: RunLike | None = None, output: str | PathLike[str] = "model.onnx") -> Export:
+    """Write the model of a run, or of the latest one, as ONNX: raw values in, raw forecasts out.
 
     The file is kept only if onnxruntime gives the run's own forecasts with it.
     """
-    return export_run(open_run(Path(run) if run else None), Path(path))
+    return export_run(open_run(run or None), Path(output))
+
+
+def export_onnx(run: RunLike | None = None, path: str | PathLike[str] = "model.onnx") -> Export:
+    """`export`, under its first name."""
+    return export(run, path)
 
 
 def export_run(run: Run, path: Path) -> Export:
     _require_exportable(run, path)
+    require_writable(path, run)
     from curvefit.export.conversion import convert
 
-    model = load_model(run.path / REFIT if run.record(TrainRecord).refit else run.path)
-    content, export = convert(model, load_dataset(run), bool(load_config(run).data.calendar))
+    subject = exportable(run)
+    content, made = convert(subject.model, subject.dataset, subject.surroundings, subject.forecast)
     with atomic(path) as draft:
         draft.write_bytes(content)
-    return export
+    return replace(made, notes=subject.notes)
 
 
 def _require_exportable(run: Run, path: Path) -> None:
@@ -49,6 +53,8 @@ def _require_exportable(run: Run, path: Path) -> None:
             f"{run.path} is a fitted formula, which has no window to forecast from. "
             "Its run.json holds the formula and the parameters."
         )
+    if run.manifest.kind not in ("train", "forecast"):
+        raise RunError(f"{run.path} holds no forecaster. Name a run of 'forecast' or 'train'.")
     if missing := [name for name in EXTRA if not find_spec(name)]:
         raise ModelError(
             f"Exporting needs the onnx extra, and {missing[0]} is not installed. "

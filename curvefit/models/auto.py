@@ -93,7 +93,7 @@ SPEC = ModelSpec(
     "auto",
     fit_auto,
     Blend,
-    deferred("curvefit.export.forecasters:blend_forecast"),
+    deferred("curvefit.export.blend:blend_forecast"),
     settings=frozenset({"members", "pretrained"}).union(
         *(one.settings for one in network_specs.SPECS)
     ),

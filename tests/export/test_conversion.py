@@ -11,16 +11,19 @@ from curvefit.data.steps import Step
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel
 from curvefit.errors import ModelError
+from curvefit.export.description import Surroundings
 from curvefit.models.blend import Blend
+from curvefit.models.chronos.model import Chronos
 from curvefit.models.naive import Naive
 from curvefit.models.registry import BUILT_IN, fit_model
 from curvefit.progress import Monitor
 from curvefit.settings.schema import ModelConfig, TrainingConfig
 
 onnxruntime = pytest.importorskip("onnxruntime")
-from curvefit.export.conversion import convert  # noqa: E402
+from curvefit.export import conversion  # noqa: E402
 
 WINDOW, HORIZON, ROWS = 12, 3, 120
+READ_MORE = ("smoother", "structural", "chronos")
 SETTINGS = {
     "auto": {"members": ("seasonal", "linear")},
     "custom": {"layers": ({"Conv1D": {"filters": 2, "kernel_size": 3}},)},
@@ -31,9 +34,11 @@ SETTINGS = {
 def uncompiled():
     import tensorflow as tf
 
+    conversion.CHECKED_WINDOWS, usual = 16, conversion.CHECKED_WINDOWS
     tf.config.run_functions_eagerly(True)
     yield
     tf.config.run_functions_eagerly(False)
+    conversion.CHECKED_WINDOWS = usual
 
 
 def curve(name="y", level=50.0, size=10.0, columns=0):
@@ -57,15 +62,22 @@ def trained(name, series, window=WINDOW, known=0, **settings):
     return fit_model(task, settings, training, Monitor()).model
 
 
+def convert(model, dataset):
+    def reference(pieces, origins):
+        return model.forecast(Panel(pieces.series).at(origins))
+
+    return conversion.convert(model, dataset, Surroundings(), reference)
+
+
 def run_file(content, **inputs):
-    return onnxruntime.InferenceSession(content).run(["forecast"], inputs)[0]
+    return conversion._session(content).run(["forecast"], inputs)[0]
 
 
 def window_of(series, origin=ROWS):
     return series.y[None, origin - WINDOW : origin, None].astype(np.float32)
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "smoother"])
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if name not in READ_MORE])
 def test_every_model_takes_a_raw_window_and_gives_its_raw_forecast(name):
     model, other = trained(name, [curve()]), curve("other")
     made, export = convert(model, dataset_of(curve()))
@@ -107,10 +119,35 @@ def test_a_curve_that_float32_cannot_hold_gets_float64(level, size):
     assert_allclose(run_file(made, window=series.y[None, -WINDOW:, None]), [series.y[-6:-3]], 1e-15)
 
 
-def test_a_blend_with_the_smoother_is_refused_with_a_remedy():
+@pytest.mark.parametrize(("name", "season"), [("smoother", 5), ("structural", 6)])
+def test_a_model_that_reads_more_takes_a_past_of_any_length(name, season):
+    series = [curve("a"), curve("bc", 0, 3)]
+    task = Task(Panel(series), np.full(2, ROWS), 4, HORIZON, (season, 2 * season), many=True)
+    model = fit_model(task, ModelConfig(name=name), TrainingConfig(), Monitor()).model
+    made, export = convert(model, dataset_of(*series, id_name="id"))
+    assert export.ends[0].shape == ("batch", "rows", 1)
+    session = conversion._session(made)
+    for one in (*series, curve("new", 9, 1)):
+        for rows in (4, 9, 10, 25, ROWS):
+            given = {"window": np.float32(one.y[None, :rows, None]), "id": np.array([one.id])}
+            (found,) = session.run(None, {end.name: given[end.name] for end in export.ends[:-1]})
+            assert_allclose(found, model.forecast(Panel([one]).at([rows])), atol=1e-3)
+
+
+def test_the_file_leaves_a_wild_member_out_as_the_blend_does():
     members = {name: trained(name, [curve()]) for name in ("linear", "smoother")}
-    with pytest.raises(ModelError, match=r"smoother .* model\.members=linear,dense"):
-        convert(Blend(members, {"linear": 0.5, "smoother": 0.5}), dataset_of(curve()))
+    tame = Blend(members, {"linear": 0.5, "smoother": 0.5})
+    wild = replace(members["linear"], weights=1e9 * members["linear"].weights + 1e9)
+    weights = {"linear": 0.1, "smoother": 0.1, "wild": 0.8}
+    made, _ = convert(Blend(members | {"wild": wild}, weights, robust=True), dataset_of(curve()))
+    found = run_file(made, window=np.float32(curve().y[None, :, None]))
+    assert_allclose(found, tame.forecast(Panel([curve()]).at([ROWS])), atol=1e-4)
+
+
+def test_a_blend_with_the_pretrained_member_names_the_flag_that_cures_it():
+    members = {"last": Naive(4, HORIZON, 1), "chronos": Chronos(4, HORIZON, "", 0, 0, 64, 64)}
+    with pytest.raises(ModelError, match=r"chronos .* --no-pretrained"):
+        convert(Blend(members, {"last": 0.5, "chronos": 0.5}), dataset_of(curve()))
 
 
 @pytest.mark.parametrize("error", [0.01, np.nan])

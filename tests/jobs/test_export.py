@@ -12,7 +12,9 @@ onnxruntime = pytest.importorskip("onnxruntime")
 
 
 def forecast(**inputs):
-    return onnxruntime.InferenceSession("model.onnx").run(None, inputs)[0]
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession("model.onnx", options).run(None, inputs)[0]
 
 
 def predicted(cli):
@@ -43,10 +45,27 @@ def test_calendar_columns_are_made_inside_the_file_from_local_dates(cli):
             forecast(window=window, dates=seconds + years * 365 * 86_400)
 
 
+@pytest.mark.parametrize("command", [["train"], ["forecast", "--no-pretrained", "--no-repair"]])
+def test_the_default_blend_is_exported_with_its_drivers_and_limits(command, cli):
+    rng = np.random.default_rng(0)
+    price, promo = rng.uniform(4, 6, 63), rng.random(63) < 0.3
+    y = (900 + 5 * np.arange(63)) * price**-1.2 * (1 + 0.5 * promo) * rng.lognormal(0, 0.02, 63)
+    table = pd.DataFrame({"x": range(63), "y": y, "price": price, "promo": promo * 1})
+    table.loc[60:, ["y", "price", "promo"]] = [[np.nan, 4, 1], [np.nan, 5, 0], [np.nan, 6, 0]]
+    table.to_csv("sales.csv", index=False)
+    flags = ["--y", "y", "--known", "price", "--known", "promo", "--limits", "0:300"]
+    cli(*command, "sales.csv", "--horizon", 3, *flags)
+    assert "(batch, rows + 3, 2)" in cli("export").stdout
+
+    known = np.float32(table[["price", "promo"]])[None]
+    found = forecast(window=np.float32(y)[None, :60, None], known=known)[0]
+    assert_allclose(found, predicted(cli), rtol=1e-4)
+    assert found[0] == 300 and 130 < found[2] < 150
+
+
 def test_a_refusal_names_the_remedy_and_keeps_the_old_file(cli, monkeypatch):
     Path("model.onnx").write_text("old")
-    cli("train", "sine", "--model", "smoother", "--set", "data.points=100")
-    assert "--model linear" in cli("export", status=1).stderr
+    cli("train", "sine", "--model", "last", "--set", "data.points=100")
     assert "must end in .onnx" in cli("export", "-o", "data.csv", status=1).stderr
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert "pip install '.[onnx]'" in cli("export", status=1).stderr

@@ -29,6 +29,11 @@ def export(run: Path | None, output: Path) -> None:
     for end in made.ends:
         shape, columns = ", ".join(map(str, end.shape)), ", ".join(end.columns)
         console.say(f"  {end.name:<10}{end.dtype:<9}({shape})  {columns}".rstrip())
+    if made.rows and made.rows[1] > made.rows[0]:
+        least, most = made.rows
+        console.say(f"  Give at least {least} rows, and all that you have up to {most}.")
+    for note in made.notes:
+        console.note(note)
     console.note(
         f"In onnxruntime it matches the run on {made.windows} windows, "
         f"to within {made.difference:.0e} of the series' range."

@@ -57,14 +57,15 @@ def open_encoder(folder: Path) -> Encoder:
 
 def _fetched(repository: str, revision: str, monitor: Monitor) -> Path | str:
     """The weights' folder in the hub's cache, or why they cannot be had."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
+    from huggingface_hub import constants
 
     held = [
         hub.try_to_load_from_cache(repository, one, revision=revision) for one in (CONFIG, TENSORS)
     ]
     if all(isinstance(path, str) for path in held):
         return Path(str(held[0])).parent
+    telemetry_off, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
     try:
         url = hub.hf_hub_url(repository, TENSORS, revision=revision)
         size = hub.get_hf_file_metadata(url, token=False, timeout=ANSWER_SECONDS).size or 0
@@ -77,6 +78,8 @@ def _fetched(repository: str, revision: str, monitor: Monitor) -> Path | str:
         path = hub.hf_hub_download(repository, CONFIG, tqdm_class=_bar(Monitor(), 0), **options)
     except Exception as error:  # The hub's errors, its HTTP client's and the disk's share no type.
         return getattr(error, "strerror", None) or "no answer from huggingface.co"
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = telemetry_off
     return Path(path).parent
 
 
