@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from curvefit.data.alignment import continued_to, rows_of
+from curvefit.data.alignment import continued_to, padded_to, rows_of
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.series import ID_SEPARATOR, Dataset, Series
 from curvefit.errors import ConfigError, DataError
@@ -93,7 +93,7 @@ def _to_one_end(dataset: Dataset, axis: Axis) -> tuple[list[Series], list[str]]:
         has_stopped = absent > LATE_ROWS
         if absent:
             (stopped if has_stopped else late).append(one.id)
-            one = _padded(one, axis[-absent:], has_stopped)
+            one = padded_to(one, axis[-1], dataset.step, zeros=has_stopped)
         # A series that has stopped needs no plan of its own.
         ended.append(replace(one, future=usual_plan) if has_stopped else one)
     notes = {
@@ -102,17 +102,6 @@ def _to_one_end(dataset: Dataset, axis: Axis) -> tuple[list[Series], list[str]]:
         f"Stopped before the others, so counted as 0 since: {some(stopped)}.": stopped,
     }
     return ended, [note for note, ids in notes.items() if ids]
-
-
-def _padded(series: Series, x: Axis, stopped: bool) -> Series:
-    return Series(
-        series.id,
-        np.concatenate([series.x, x]),
-        np.append(series.y, np.full(len(x), 0.0 if stopped else series.y[-1])),
-        np.append(series.observed, np.full(len(x), stopped)),
-        np.vstack([series.features, np.repeat(series.features[-1:], len(x), axis=0)]),
-        None if series.future is None else series.future[len(x) :],
-    )
 
 
 def _total(id_: str, members: Sequence[Series], axis: Axis) -> Series:

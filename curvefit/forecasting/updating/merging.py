@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from curvefit.data.alignment import continued_to, in_steps, rows_of
+from curvefit.data.alignment import continued_to, in_steps, padded_to, rows_of
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.ingest.columns import ROW_NUMBERS
 from curvefit.data.notes import written
 from curvefit.data.series import Dataset, Series
-from curvefit.data.steps import Step
 from curvefit.errors import DataError
 
 # Values that differ by less than this share were only saved with other rounding.
@@ -55,7 +54,7 @@ def merged(old: Dataset, new: Dataset, ledger: bool = False) -> Merged:
         if joined.x[-1] == one.x[-1] or (fell_behind and not ledger):
             stopped.append(one.id)
         if ledger:
-            joined = _with_zeros_to(joined, end, old.step)
+            joined = padded_to(joined, end, old.step, zeros=True)
         past_end = joined.x > one.x[-1]
         added, missing = added + past_end.sum(), missing + (past_end & ~joined.observed).sum()
         series.append(joined)
@@ -141,16 +140,6 @@ def _axis(old: Series, new: Series, source: Dataset) -> tuple[Axis, int]:
         )
     earlier = new.x[in_steps(old.x[0] - new.x, step) > 0.5]
     return np.concatenate([earlier, continued_to(old.x, new.x[-1], step)]), len(earlier)
-
-
-def _with_zeros_to(series: Series, end: Axis, step: Step) -> Series:
-    x = continued_to(series.x, end, step)
-    if not (added := len(x) - len(series)):
-        return series
-    features = np.vstack([series.features, np.repeat(series.features[-1:], added, axis=0)])
-    y, observed = np.pad(series.y, (0, added)), np.append(series.observed, [True] * added)
-    future = None if series.future is None else series.future[added:]
-    return Series(series.id, x, y, observed, features, future)
 
 
 def _same(old: Floats, new: Floats) -> np.ndarray:
