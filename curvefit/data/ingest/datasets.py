@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from curvefit.data.arrays import Floats
 from curvefit.data.ingest.columns import ROW_NUMBERS, Columns, choose_columns
@@ -71,7 +72,19 @@ def columns_of(table: Table, config: DataConfig) -> tuple[Columns, list[str], li
     past = [table.column(one, "--feature") for one in config.feature]
     known = [table.column(one, "--known") for one in config.known]
     counts = config.aggregate == COUNT
-    return choose_columns(table, config.x, config.y, config.id, past + known, counts), past, known
+    columns = choose_columns(table, config.x, config.y, config.id, past + known, counts)
+    if (config.resample or config.aggregate) and not config.ids and _names_orders(table, columns):
+        table.add_note(f"Column {quoted(columns.id)} names no series. --id chooses one that does.")
+        columns = replace(columns, id=None)
+    return columns, past, known
+
+
+def _names_orders(table: Table, columns: Columns) -> bool:
+    """Whether most ids have a single x, as the numbers of orders do in a ledger."""
+    if not columns.id or not columns.x:
+        return False
+    moments = pd.Series(table.axis(columns.x)).groupby(table.text(columns.id))
+    return bool((moments.min() == moments.max()).mean() > 0.5)
 
 
 def targets(table: Table, columns: Columns) -> dict[str, Floats]:

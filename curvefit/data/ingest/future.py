@@ -97,7 +97,3 @@ def _nearest(wanted: Axis, x: Axis, values: Floats, step: Step) -> Floats:
     nearest = np.searchsorted((x[1:] + x[:-1]) / 2, wanted)
     close = np.abs(x[nearest] - wanted) <= STRAY * step.span
     return np.where(close[:, None], values[nearest], np.nan)
-
-
-def future_inputs(table: Table, dataset: Dataset, _names: object, count: int) -> list[Floats]:
-    return known_ahead(with_future(dataset, table), count)

@@ -68,7 +68,8 @@ def inspect_table(table: Table, config: DataConfig) -> Inspection:
     long = as_long(table, config)
     try:
         found = _with_extents(found, long, config)
-        found = _with_steps(found, dataset_from(long, config))
+        dataset = dataset_from(long, config)
+        found = _with_steps(_with_ends(found, dataset) if config.aggregate else found, dataset)
     except (UnclearColumnsError, UnevenError) as error:
         found = replace(found, hint=str(error))
     notes = long.notes
@@ -79,15 +80,20 @@ def inspect_table(table: Table, config: DataConfig) -> Inspection:
 
 def inspect_dataset(dataset: Dataset) -> Inspection:
     """For data that never was a table, such as a generator's."""
+    kinds = dict.fromkeys(dataset.id_columns, "text")
+    kinds[dataset.x_name] = "number" if dataset.step.size else "date"
+    kinds |= dict.fromkeys((dataset.y_name, *dataset.feature_names, *dataset.known_names), "number")
+    details = tuple(Detail(name, kind, 0) for name, kind in kinds.items())
+    rows = sum(map(len, dataset.series))
+    found = Inspection(dataset.name, rows, tuple(kinds), details, notes=dataset.notes)
+    return _with_steps(_with_ends(found, dataset), dataset)
+
+
+def _with_ends(found: Inspection, dataset: Dataset) -> Inspection:
+    """From the start of the first series to the end of the last."""
     first, last = dataset.series[0], dataset.series[-1]
     x = _extent(dataset.x_name, np.append(first.x[:1], last.x[-1:]), dataset.step.timezone)
-    y = _extent(dataset.y_name, np.append(first.y[:1], last.y[-1:]))
-    kinds = {dataset.id_name: "text", x.name: "number" if dataset.step.size else "date"}
-    names = (dataset.id_name, x.name, y.name, *dataset.feature_names, *dataset.known_names)
-    details = tuple(Detail(name, kinds.get(name, "number"), 0) for name in names if name)
-    rows, columns = sum(map(len, dataset.series)), tuple(one.name for one in details)
-    found = Inspection(dataset.name, rows, columns, details, x, y, notes=dataset.notes)
-    return _with_steps(found, dataset)
+    return replace(found, x=x, y=_extent(dataset.y_name, np.append(first.y[:1], last.y[-1:])))
 
 
 def _with_extents(found: Inspection, table: Table, config: DataConfig) -> Inspection:

@@ -96,3 +96,8 @@ def test_steps_of_hours_begin_on_the_local_hour(dataset, zone, step):
     starts = found.step.shown(found.series[0].x)
     assert not starts.minute.any()
     assert not (starts.hour % int(step[:-1] or 1)).any()
+
+
+def test_a_column_of_order_numbers_called_id_names_no_series(dataset):
+    rows = {"id": [1, 1, 2, 3], "x": [0, 0, 0, 1], "y": [1, 2, 3, 4]}
+    assert [one.y.tolist() for one in dataset(rows, resample=1, aggregate="sum").series] == [[6, 4]]
