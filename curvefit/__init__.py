@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from curvefit.errors import CurvefitError
     from curvefit.jobs.compare import compare
     from curvefit.jobs.diagnose import diagnose
+    from curvefit.jobs.discover import discover
     from curvefit.jobs.export import export_onnx
     from curvefit.jobs.fit import fit
     from curvefit.jobs.forecast import forecast
@@ -35,6 +36,7 @@ __all__ = [
     "CurvefitError",
     "compare",
     "diagnose",
+    "discover",
     "export",
     "export_onnx",
     "fit",

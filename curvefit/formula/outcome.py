@@ -163,7 +163,7 @@ def summary(result: FitResult) -> dict[str, Any]:
     common = {"level": record.level, "time": record.labels.clock, "noise": record.noise}
     found = {"run": result.run, **vars(_whole(record)), **common, "notes": record.notes}
     if record.labels.id is None:
-        return found
+        return found | (vars(record.discovery) if record.discovery else {})
     return found | {
         "formula": record.formula,
         "sharing": result.sharing,

@@ -196,6 +196,40 @@ class Sharing:
 
 
 @dataclass(frozen=True)
+class Found:
+    """A line of a discovery's short list. `fitted` is `formula` with its constants' values.
+
+    `error` is the root mean square on held-out rows.
+    """
+
+    formula: str
+    complexity: int
+    error: float
+    fitted: str
+    recommended: bool
+
+
+@dataclass(frozen=True)
+class Rival:
+    formula: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """`rivals` fit equally well, and give their values at `measure_next`."""
+
+    candidates: tuple[Found, ...]
+    left_out: tuple[str, ...]
+    searched_rows: int
+    held_out_rows: int
+    ended: str
+    seed: int
+    measure_next: dict[str, float]
+    rivals: tuple[Rival, ...]
+
+
+@dataclass(frozen=True)
 class FitRecord:
     """`fits` and `failures` are by id. A lone curve's id is its y column's name."""
 
@@ -212,6 +246,7 @@ class FitRecord:
     noise: Noise = "normal"
     robust: bool = False
     profile: bool = False
+    discovery: Discovery | None = None
 
     @property
     def formula(self) -> str | None:

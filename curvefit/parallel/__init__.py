@@ -6,6 +6,7 @@ The order of a library's sums, and so the last digits, depend on its number of t
 therefore gives BLAS one thread, and leaves TensorFlow the number that it has in a plain `train`.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from typing import Any, Protocol, TypeVar
@@ -18,7 +19,7 @@ from curvefit.parallel.processes import Processes
 from curvefit.parallel.tasks import Outcomes, TaskFailure, Work, attempt
 from curvefit.progress import Monitor
 
-__all__ = ["Executor", "TaskFailure", "open_executor"]
+__all__ = ["Executor", "TaskFailure", "available_cores", "open_executor"]
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -34,6 +35,11 @@ class Executor(Protocol):
         `function` must be importable by name. Each worker receives `shared` once.
         """
         ...
+
+
+def available_cores() -> int:
+    """Those that this process may run on, which may be fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def open_executor(

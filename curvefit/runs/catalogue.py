@@ -43,16 +43,15 @@ def new_run(
     the command reads, as `require_writable` takes it. A run that replaces another is made beside
     it and swapped in when whole, so read `run.path` after the block.
     """
-    sources = [path.resolve() for path in input_files(reads) if os.path.isfile(path)]  # noqa: PTH113
+    sources = _sources(reads)
     old = Run(out.resolve()) if out and force and (out / MANIFEST).exists() else None
     try:
+        require_place(kind, out, force, sources)
         if out is None:
             run = Run(_unused(RUNS, f"{datetime.now():%Y%m%d-%H%M%S}-{slug(title)}"))
         elif old:
-            require_replaceable(out, kind, sources)
             run = Run(_unused(old.path.parent, f"{old.path.name}.new"))
         else:
-            _require_free(out, kind)
             out.mkdir(parents=True, exist_ok=True)
             run = Run(out)
         with run.locked():
@@ -72,6 +71,18 @@ def new_run(
             f"Cannot write the run into {out or RUNS}: {error.strerror or error}. "
             "Choose another folder with --out."
         ) from error
+
+
+def require_place(kind: Kind, out: Path | None, force: bool, reads: Iterable[object]) -> None:
+    """What `new_run` asks of `--out`, for a job that works long before it opens its run."""
+    if out and force and (out / MANIFEST).exists():
+        require_replaceable(out, kind, _sources(reads))
+    elif out:
+        _require_free(out, kind)
+
+
+def _sources(reads: Iterable[object]) -> list[Path]:
+    return [path.resolve() for path in input_files(reads) if os.path.isfile(path)]  # noqa: PTH113
 
 
 @contextmanager

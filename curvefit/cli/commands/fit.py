@@ -2,7 +2,7 @@ import math
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +11,9 @@ from curvefit.cli.command import Command, matches
 
 # A formula may end in np.pi, but in nothing else that looks like a file's suffix.
 FILE_NAME = re.compile(r".*\.(?!pi$)(?![eE][0-9]*$)[A-Za-z]\w*")
+
+if TYPE_CHECKING:
+    from curvefit.formula.outcome import FitResult
 
 
 def _bound(text: str) -> tuple[float, float]:
@@ -135,16 +138,22 @@ def fit(
     Equations: "dA/dx = -k*A; A(0) = A0; y = A".
     """
     from curvefit.cli import console
-    from curvefit.formula.outcome import summary
     from curvefit.formula.reading.source import settings_from
     from curvefit.jobs.fit import run_fit
-    from curvefit.report.fit.document import result_document
-    from curvefit.runs.ownership import PLOT
 
     data, formula, config = _told_apart(words, config)
     settings = settings_from(config, {"source": tuple(data), "formula": formula, **flags})
     with console.terminal_monitor() as monitor:
         result = run_fit(settings, monitor, out, force, outputs, width, jobs, scheduler)
+    show_fit(result, as_json)
+
+
+def show_fit(result: "FitResult", as_json: bool) -> None:
+    from curvefit.cli import console
+    from curvefit.formula.outcome import summary
+    from curvefit.report.fit.document import result_document
+    from curvefit.runs.ownership import PLOT
+
     document = result_document(result)
     if as_json:
         console.print_json(summary(result))

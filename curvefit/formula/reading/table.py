@@ -48,7 +48,9 @@ def rows_of_tables(
 ) -> tuple[Rows, Formula | None]:
     """Also the formula, as far as the data observes it. Several files are curves by their names."""
     tables = (open_table(one, source.reading, source.id) for one in source.tables)
-    parts, formulas = zip(*(_rows(table, source, formula, noise) for table in tables), strict=True)
+    parts, formulas = zip(
+        *(rows_of_table(table, source, formula, noise) for table in tables), strict=True
+    )
     if len(parts) == 1:
         return parts[0], formulas[0]
     names = _distinct_names(source.tables)
@@ -69,7 +71,7 @@ def _distinct_names(tables: Sequence[object]) -> list[str]:
     raise DataError(f"{max(names, key=names.count)} is given twice. Name each file once.")
 
 
-def _rows(
+def rows_of_table(
     table: Table, source: Source, formula: Formula | None, noise: Noise
 ) -> tuple[Rows, Formula | None]:
     if source.x == ROW_NUMBERS and ROW_NUMBERS not in table.names:

@@ -8,7 +8,7 @@ from curvefit.formula.results import Fit, FitRecord, Parameter, StoredFit
 from curvefit.formula.rounding import plus_minus
 from curvefit.formula.storage import load_fit
 from curvefit.report.document import Block, Cell, Document, Facts, Heading, Paragraph, Table
-from curvefit.report.fit import sentences
+from curvefit.report.fit import discovery, sentences
 from curvefit.report.fit.estimates import estimates_frame, estimates_table, interval, interval_title
 from curvefit.runs.folder import Run
 from curvefit.text import counted, listed, number
@@ -54,7 +54,10 @@ def fit_document(stored: StoredFit) -> Document:
         warnings=first.warnings if lone else [*record.warnings, *_gathered_warnings(record)],
         details=lambda: _details(record),
         notes=record.notes,
-        method=[Paragraph(text) for text in sentences.method(record)],
+        method=[
+            *([discovery.method(record.discovery)] if record.discovery else ()),
+            *map(Paragraph, sentences.method(record)),
+        ],
         rows=lambda: estimates_frame(record),
         rows_title="Parameters",
     )
@@ -67,6 +70,8 @@ def _values(fit: Fit, record: FitRecord) -> Iterator[Block]:
         yield estimates_table("Derived", fit.derived, record)
     if fit.ranking:
         yield _ranking(fit, MOST_FAMILIES)
+    if record.discovery:
+        yield from discovery.short_list(record.discovery, record.labels)
 
 
 def _quality(fit: Fit, record: FitRecord) -> Facts:

@@ -1,0 +1,145 @@
+"""A shape as a formula that a person would write, with the user's names for its columns."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from curvefit.formula.discovery.shapes import (
+    BRACKET,
+    COLUMN,
+    ONE,
+    Constant,
+    Factor,
+    Shape,
+    Term,
+    bracket,
+    column,
+    constants,
+    free,
+)
+from curvefit.formula.discovery.tidying import tidy
+from curvefit.formula.language.expression import Node, constant, join, named, negated
+
+# No e, which reads as Euler's number, and none that usually stands for a column.
+COEFFICIENT_NAMES, POWER_NAMES = "abcdfghjk", "npq"
+HALVES = (Constant(0.5), Constant(-0.5))
+
+
+@dataclass(frozen=True)
+class Written:
+    tree: Node
+    values: dict[str, float]
+
+
+def readable(shape: Shape) -> Shape:
+    """The same curve as textbooks have it. There is always a parameter, so that it has an error."""
+    if not any(one.free for one in constants(shape)):
+        *others, last = shape
+        shape = (*others, Term(free(last.coefficient.value), last.factors))
+    return tuple(map(_readable_term, shape))
+
+
+def _readable_term(term: Term) -> Term:
+    coefficient, factors = term.coefficient, []
+    for factor in term.factors:
+        factor = factor._replace(inner=tuple(map(_readable_term, factor.inner)))
+        if index := _lone_divisor(factor):
+            # 1/(1 + b/x) is x/(x + b).
+            top = column(*index)
+            inner = tidy(tuple(Term(c, (*rest, top)) for c, rest in factor.inner))
+            factors += [top, factor._replace(inner=inner)]
+        elif coefficient.free and _is_scaled_shift(factor):
+            # a*(1 + b*x)^2 is a*(x + b)^2.
+            (one, _), (slope, x) = factor.inner
+            coefficient = free(coefficient.value * slope.value**factor.power.value)
+            shift = Term(free(one.value / slope.value))
+            factors.append(factor._replace(inner=(Term(ONE, x), shift)))
+        else:
+            factors.append(factor)
+    roots = [one for one in factors if one.kind == COLUMN and one.power in HALVES]
+    if len(roots) > 1:
+        under = Term(ONE, tuple(column(one.column, 2 * one.power.value) for one in roots))
+        factors = [*(one for one in factors if one not in roots), bracket(under, power=0.5)]
+    return Term(coefficient, tuple(factors))
+
+
+def _lone_divisor(factor: Factor) -> tuple[int, float] | None:
+    if factor.kind != BRACKET or factor.power != Constant(-1.0) or factor.inner[0].factors:
+        return None
+    below = {one for term in factor.inner for one in term.factors if one.power.value < 0}
+    if len(below) == 1 and (one := below.pop()).kind == COLUMN and not one.power.free:
+        return one.column, -one.power.value
+    return None
+
+
+def _is_scaled_shift(factor: Factor) -> bool:
+    if factor.kind != BRACKET or len(factor.inner) != 2 or factor.power.free:
+        return False
+    first, (slope, factors) = factor.inner
+    is_column = [(one.kind, one.power) for one in factors] == [(COLUMN, ONE)]
+    return factor.power.value % 2 == 0 and not first.factors and slope.free and is_column
+
+
+def as_formula(shape: Shape, columns: Sequence[str], taken: Collection[str] = ()) -> Written:
+    """Parameters are positive, with their signs in the text. None has a name that is `taken`."""
+    writer = _Writer(columns, {*columns, *taken})
+    return Written(writer.sum(shape), writer.values)
+
+
+class _Writer:
+    def __init__(self, columns: Sequence[str], taken: set[str]) -> None:
+        self._columns, self._taken = columns, taken
+        self.values: dict[str, float] = {}
+
+    def sum(self, shape: Shape) -> Node:
+        """A constant to fit comes last, unless the sum would then begin with a minus."""
+        terms = sorted(shape, key=lambda one: one.coefficient.free and not one.factors)
+        first = next((at for at, one in enumerate(terms) if one.coefficient.value > 0), 0)
+        terms.insert(0, terms.pop(first))
+        return join("+", [self._term(term) for term in terms])
+
+    def _term(self, term: Term) -> Node:
+        value, is_free = term.coefficient
+        above = [self._number(term.coefficient, COEFFICIENT_NAMES)] if is_free else []
+        below = []
+        if not is_free and abs(value) == 0.5 and term.factors:
+            below = [constant(2)]
+        elif not is_free and (abs(value) != 1 or not term.factors):
+            above = [self._number(term.coefficient, COEFFICIENT_NAMES)]
+        factors = sorted(term.factors, key=lambda one: (one.kind != COLUMN, one.column))
+        above += [self._factor(one) for one in factors if one.power.value >= 0]
+        below += [self._factor(one) for one in factors if one.power.value < 0]
+        divisor = [Node("1/", (join("*", below),))] if below else []
+        product = join("*", [*above, *divisor])
+        return negated(product) if value < 0 else product
+
+    def _factor(self, factor: Factor) -> Node:
+        """Without its power's sign."""
+        if factor.kind == COLUMN:
+            base = named(self._columns[factor.column])
+        else:
+            inner = self.sum(factor.inner)
+            base = inner if factor.kind == BRACKET else Node(factor.kind, (inner,))
+        power, is_free = factor.power
+        if not is_free and abs(power) in (0.5, 1):
+            return base if abs(power) == 1 else Node("sqrt", (base,))
+        return Node("^", (base, self._number(factor.power, POWER_NAMES)))
+
+    def _number(self, number: Constant, letters: str) -> Node:
+        """Without its sign."""
+        size = abs(number.value)
+        if number.free:
+            name = next(n for n in _names(letters) if n not in {*self._taken, *self.values})
+            self.values[name] = size
+            return named(name)
+        if size % 1 and math.isclose(3 * size, round(3 * size)):
+            return join("*", [constant(round(3 * size)), Node("1/", (constant(3),))])
+        if size == 2 * math.pi:
+            return join("*", [constant(2), constant(math.pi)])
+        return constant(size)
+
+
+def _names(letters: str) -> Iterator[str]:
+    yield from letters
+    yield from (f"{letters[0]}{number}" for number in count(1))

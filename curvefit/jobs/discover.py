@@ -1,0 +1,112 @@
+"""Find a formula for points, then fit it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from curvefit.display import python_monitor
+from curvefit.formula.curves import fit_curves
+from curvefit.formula.discovery.finding import Finding, find
+from curvefit.formula.discovery.request import (
+    Limits,
+    chosen_columns,
+    limits_from,
+    read_curve,
+    sample_of,
+)
+from curvefit.formula.language.parser import parse
+from curvefit.formula.outcome import FitResult, result_of
+from curvefit.formula.plan import planned
+from curvefit.formula.reading.source import Settings, settings_from
+from curvefit.formula.reading.table import open_table
+from curvefit.formula.results import Found, StoredFit
+from curvefit.formula.storage import fingerprint
+from curvefit.jobs.fit import store_fit
+from curvefit.progress import Monitor
+from curvefit.runs.catalogue import new_run, require_place
+from curvefit.runs.folder import CONFIG
+from curvefit.settings.schema import Column
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiscoverResult(FitResult):
+    """The fit of the recommended formula, with the short list and the columns left out."""
+
+    candidates: tuple[Found, ...]
+    left_out: tuple[str, ...]
+
+
+def discover(
+    data: object,
+    *,
+    y: Column | None = None,
+    x: Column | Sequence[Column] = (),
+    sigma: Any = None,
+    functions: str | Sequence[str] | None = None,
+    max_size: int | None = None,
+    time_budget: float | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    out: str | PathLike[str] | None = None,
+    force: bool = False,
+    **reading: Any,
+) -> DiscoverResult:
+    """Find a formula for the column `y` of a file or a DataFrame, in up to five columns `x`.
+
+    The other settings are the flags of `curvefit discover`. A run folder is written only where
+    `out` names one. Look at `warnings` before trusting the result.
+    """
+    settings = settings_from(None, {"source": [data], "y": y, "sigma": sigma, **reading})
+    limits = limits_from(functions, max_size, time_budget, seed)
+    columns = [x] if isinstance(x, Column) else x
+    folder: Path | Literal[False] = Path(out) if out else False
+    return run_discovery(settings, columns, limits, python_monitor(), folder, force, jobs)
+
+
+def run_discovery(
+    settings: Settings,
+    x: Sequence[Column],
+    limits: Limits,
+    monitor: Monitor,
+    out: Path | Literal[False] | None,
+    force: bool = False,
+    jobs: int | None = None,
+) -> DiscoverResult:
+    """`out` is as in `run_fit`."""
+    [data] = reads = settings.source.tables
+    require_place("fit", out or None, force, reads)
+    table = open_table(data, settings.source.reading)
+    source, names = chosen_columns(table, settings.source, x)
+    curves = read_curve(table, source, names)
+    for note in curves.notes:
+        monitor.note(note)
+
+    sample, varying = sample_of(*curves.points.values(), names, limits)  # type: ignore[call-arg]
+    finding = find(sample, varying, table.names, limits, monitor, jobs)
+
+    curves = read_curve(table, source, finding.columns or names[:1])
+    options = replace(settings.options, start=finding.start, noise=finding.noise)
+    plan = planned(parse(finding.formula), curves, options)
+    stored = _with_finding(fit_curves(plan, curves, monitor), finding, names)
+    folder = None
+    if out is not False:
+        title, digest = Path(table.name).stem, fingerprint(curves.points.values())
+        with new_run("fit", title, out, force, digest, reads=reads) as run:
+            repeat = Settings(source, finding.formula, options)
+            run.write_text(CONFIG, repeat.as_yaml(curves.labels))
+            store_fit(run, stored, monitor)
+        folder = run.path
+    found = stored.record.discovery or finding.discovery
+    return DiscoverResult(
+        **vars(result_of(stored, folder)), candidates=found.candidates, left_out=found.left_out
+    )
+
+
+def _with_finding(stored: StoredFit, finding: Finding, names: Sequence[str]) -> StoredFit:
+    [(key, fit)] = stored.record.fits.items()
+    fit = replace(fit, warnings=(*finding.warnings, *fit.warnings))
+    left_out = tuple(name for name in names if name not in finding.columns)
+    discovery = replace(finding.discovery, left_out=left_out)
+    return replace(stored, record=replace(stored.record, fits={key: fit}, discovery=discovery))

@@ -1,0 +1,134 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import curvefit
+from curvefit.formula.discovery import search
+
+
+@pytest.fixture(autouse=True)
+def short_search(monkeypatch):
+    monkeypatch.setattr(search, "MOST_PARENTS", 13)
+
+
+def table(law, noise, rows=100, **ranges):
+    rng = np.random.default_rng(3)
+    frame = pd.DataFrame({name: rng.uniform(*ends, rows) for name, ends in ranges.items()})
+    return frame.assign(y=law(frame) + rng.normal(0, noise, rows))
+
+
+def found(frame, **settings):
+    return curvefit.discover(frame, jobs=1, **settings)
+
+
+def test_the_law_is_found_in_the_users_names_and_its_run_and_text_work(cli):
+    frame = table(lambda f: 7.3 * f.a / (2.6 + f.a), 0.03, a=(0.2, 12), idle=(1, 2))
+    frame.rename(columns={"a": "dose (mg)", "idle": "a"}).to_csv("d.csv", index=False)
+    result = json.loads(cli("discover", "d.csv", "--jobs", 1, "--out", "r", "--json").stdout)
+    assert result["formula"] == "b*`dose (mg)`/(`dose (mg)` + c)"
+    for name, truth in (("b", 7.3), ("c", 2.6)):
+        one = result["parameters"][name]
+        assert abs(one["value"] - truth) < 3 * one["stderr"] < 0.15
+    assert result["left_out"] == ["a"] and not result["warnings"]
+    sizes, errors = ([one[key] for one in result["candidates"]] for key in ("complexity", "error"))
+    assert len(sizes) > 2 and sizes == sorted(sizes) and errors == sorted(errors, reverse=True)
+    assert_allclose(errors[-1], 0.03, rtol=0.4)
+
+    assert_allclose(curvefit.predict("r", at=[30])["prediction"], 7.3 * 30 / 32.6, rtol=0.01)
+    pasted = json.loads(cli("fit", "d.csv", result["formula"], "--y", "y", "--json").stdout)
+    assert_allclose(pasted["rss"], result["rss"])
+    cli("report", "r", "-o", "page.html")
+    with open("page.html", encoding="utf-8") as page:  # noqa: PTH123
+        assert "no effect on y" in page.read()
+
+
+def test_a_constant_deep_inside_is_found_exactly():
+    result = found(table(lambda f: f.m / np.sqrt(1 - 0.137 * f.v**2), 0, m=(1, 4), v=(0.1, 2.2)))
+    assert result.formula == "m/sqrt(1 - a*v^2)"
+    assert_allclose(result.parameters["a"].value, 0.137, rtol=1e-8)
+
+
+def test_noise_has_no_formula():
+    result = found(table(lambda f: 5, 1, u=(0, 1), v=(1, 9)))
+    assert (result.formula, result.left_out) == ("a", ("u", "v"))
+    assert "No formula was found" in result.warnings[0]
+
+
+def test_a_curve_with_no_short_formula_is_said_to_have_none():
+    wiggle = np.random.default_rng(0).normal(size=14)
+    result = found(
+        table(lambda f: np.interp(f.t, range(14), wiggle), 0.02, 150, t=(0, 13)), max_size=9
+    )
+    assert "No short formula" in result.warnings[0]
+
+
+def test_no_formula_with_a_pole_among_the_rows_is_offered():
+    frame = table(lambda f: 1 / (f.t - 2.5), 0.01, t=(0, 5)).query("abs(t - 2.5) > 0.3")
+    curve = found(frame, max_size=8).predict(np.linspace(frame.t.min(), frame.t.max(), 100_001))
+    assert np.abs(curve).max() < 50
+
+
+def test_equal_formulas_are_shown_where_they_part(cli):
+    table(lambda f: 3 * np.exp(0.42 * f.t), 0.1, 40, t=(2, 4)).to_csv("d.csv", index=False)
+    result = json.loads(cli("discover", "d.csv", "--jobs", 1, "--json").stdout)
+    assert not 2 <= result["measure_next"]["t"] <= 4
+    assert np.ptp([one["value"] for one in result["rivals"]]) > 3 * 0.08
+
+
+def test_the_limits_hold_and_a_seed_repeats_on_any_number_of_cores():
+    frame = table(lambda f: 2.7 * np.exp(-0.8 * f.t), 0.01, 50, t=(0.1, 4))
+    one, two = (curvefit.discover(frame, functions="none", max_size=6, jobs=n) for n in (1, 2))
+    assert one.candidates == two.candidates
+    for candidate in one.candidates:
+        assert candidate.complexity <= 6 and "exp" not in candidate.formula
+
+
+@pytest.mark.parametrize("how", ["the time budget", "Ctrl-C"])
+def test_a_search_that_is_stopped_keeps_its_best(monkeypatch, how):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(search.Pool, "parents", interrupt)
+    frame = table(lambda f: 2.7 * f.t**2, 0.05, t=(1, 4))
+    result = found(frame, time_budget=1e-6 if how != "Ctrl-C" else None)
+    assert result.formula == "a*t^2"
+    assert f"stopped at {how}" in result.warnings[0]
+
+
+def test_sigma_weighs_the_rows_and_is_no_predictor():
+    frame = table(lambda f: 1.7 * f.t**3, 0, t=(1, 3)).assign(spread=np.tile([0.01, 20], 50))
+    frame["y"] += frame.spread * np.random.default_rng(0).normal(size=100)
+    result = found(frame, sigma="spread")
+    assert (result.formula, result.left_out) == ("a*t^3", ())
+    assert_allclose(result.parameters["a"].value, 1.7, rtol=5e-4)
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows", "flags", "message"),
+    [
+        ("abcdefg", 20, (), "up to 5 columns"),
+        ("ab", 3, (), "at least 5"),
+        ("a", 20, (), "no column beside"),
+        ("ab", 20, ("--x", "b", "--y", "b"), "both --x and --y"),
+        ("ab", 20, ("--functions", "sine"), "Did you mean 'sin'"),
+        ("ab", 20, ("--time-budget", 0), "above zero"),
+    ],
+)
+def test_bad_input_is_named(cli, columns, rows, flags, message):
+    values = np.random.default_rng(0).random((rows, len(columns)))
+    pd.DataFrame(values, columns=list(columns)).to_csv("d.csv", index=False)
+    assert message in cli("discover", "d.csv", *flags, status=1).stderr
+
+
+def test_tensorflow_is_never_imported(cli, root):
+    script = (
+        "import curvefit, sys; curvefit.discover(sys.argv[1], time_budget=0.01, jobs=1, out='r')"
+    )
+    script += "; print({'tensorflow', 'keras'} & set(sys.modules))"
+    printed = subprocess.check_output([sys.executable, "-c", script, root / "data/decay.csv"])
+    assert printed.strip() == b"set()"
