@@ -19,6 +19,7 @@ from curvefit.forecasting.chain.local_time import LocalTime, learn_local_time
 from curvefit.forecasting.chain.month_length import MonthLength, learn_month_length
 from curvefit.forecasting.chain.periods import Periods, find_periods
 from curvefit.forecasting.chain.repairs import Repairs, learn_outliers, learn_zeros
+from curvefit.forecasting.chain.stage import Parts
 from curvefit.models.distribution import Distribution
 from curvefit.runs.folder import Run
 from curvefit.settings.schema import Config
@@ -63,6 +64,11 @@ class Chain:
     def warnings(self, dataset: Dataset, windows: Windows) -> list[str]:
         return [one for stage in self.stages for one in stage.warnings(dataset, windows)]
 
+    def explain(self, parts: Parts, dataset: Dataset) -> Parts:
+        for stage in reversed(self.stages):
+            parts = stage.explain(parts, dataset)
+        return parts
+
     def save(self, folder: Path) -> None:
         if self.stages:
             Run(folder).write_text(CHAIN, TypeAdapter(Chain).dump_json(self).decode())
@@ -91,7 +97,7 @@ def learn_chain(
     for wanted, learn in steps:
         if wanted and (stage := learn(rows)):
             stages.append(stage)
-            notes += stage.notes(rows)
+            notes += stage.notes(history)
             rows = stage.forward(rows)
     return Chain(tuple(stages), tuple(notes), periods)
 

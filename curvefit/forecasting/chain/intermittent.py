@@ -14,7 +14,7 @@ from curvefit.data.arrays import Floats, Ints
 from curvefit.data.series import Dataset, Series
 from curvefit.data.windows import Windows
 from curvefit.forecasting.chain.periods import FEWEST_CYCLES
-from curvefit.forecasting.chain.stage import Stage, by_series, positions
+from curvefit.forecasting.chain.stage import Parts, Stage, by_series, positions
 from curvefit.forecasting.chain.wording import some
 from curvefit.models.distribution import LEVELS, Distribution
 
@@ -66,6 +66,9 @@ class Intermittent(Stage):
                 if quantiles is not None:
                     quantiles[places] = mean[places, :, None] * demand.quantiles
         return Distribution(mean, quantiles)
+
+    def explain(self, parts: Parts, dataset: Dataset) -> Parts:
+        return parts
 
     def notes(self, dataset: Dataset) -> list[str]:
         subject = some(list(self.demands)) if dataset.id_name else dataset.y_name

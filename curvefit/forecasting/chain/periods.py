@@ -30,6 +30,10 @@ class Periods:
     year: float = 0.0
     seasons: tuple[int, ...] = ()
 
+    def within(self, rows: int) -> int:
+        """`main`, or 1 where so few rows hold too few of its cycles."""
+        return self.main if rows >= FEWEST_CYCLES * self.main else 1
+
 
 def find_periods(history: Dataset, seasons: tuple[int, ...]) -> Periods:
     """Of `seasons` and the calendar's, the one after which the changes repeat best."""

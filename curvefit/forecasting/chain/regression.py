@@ -35,7 +35,7 @@ RIDGE, LEAST_NOISE = 1e-9, 1e-6
 
 @dataclass(frozen=True)
 class Regression:
-    """The fit to the rows `used`. `smooth` is the part of their errors that is not white noise.
+    """The fit to the rows `used`.
 
     With the background integrated out, the log likelihood of the columns' coefficients b is
     `score` b - b `precision` b / 2. `coefficients` are those of the background, then the columns.
@@ -43,28 +43,18 @@ class Regression:
 
     used: Bools
     coefficients: Floats
-    smooth: Floats
     precision: Floats
     score: Floats
     log_likelihood: float
 
 
+@lru_cache(maxsize=8)
 def background(rows: int, periods: Periods) -> dict[float, Floats]:
     """Columns `(rows, columns)` for a slope, under 0, and for each season, under its period.
 
     The columns of a longer season leave out the frequencies of the shorter ones.
     """
-    return _background(rows, rows, periods)
-
-
-def background_ahead(rows: int, steps: int, periods: Periods) -> dict[float, Floats]:
-    """The columns of `background`, continued for `steps` rows."""
-    return _background(rows, rows + steps, periods)
-
-
-@lru_cache(maxsize=8)
-def _background(rows: int, total: int, periods: Periods) -> dict[float, Floats]:
-    times, room, taken = np.arange(total), rows // 2, [0.0]
+    times, room, taken = np.arange(rows), rows // 2, [0.0]
     blocks = {0.0: times[:, None] / rows}
     lengths = {periods.year if abs(one - periods.year) < 1 else one for one in periods.seasons}
     for period in sorted(lengths | {periods.year} if periods.year > 50 else lengths):
@@ -119,7 +109,6 @@ def _fitted(table: Floats, used: Bools, nuisances: int) -> tuple[Regression, Flo
     total = max(freedom.sum(), 1)
     variance = squares @ (1 / spectra[chosen]) / total
     whitened = idct(np.append(0, residuals / spectrum), norm="ortho")
-    errors = idct(np.append(0, residuals), norm="ortho")
     # The variance and the spectrum are estimates too, which Student's t would allow for.
     caution = variance * (1 + 14 / total)
     precision, score = _marginal(gram / caution, y @ weighted / caution, nuisances)
@@ -127,7 +116,6 @@ def _fitted(table: Floats, used: Bools, nuisances: int) -> tuple[Regression, Flo
     fit = Regression(
         used,
         solution / sizes,
-        errors - whitened * spectrum.min(),
         precision * np.outer(own, own),
         score * own,
         float(-(np.log(spectrum).sum() + len(y) * np.log(variance)) / 2),

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from curvefit.data.arrays import Axis, Bools, Floats, Ints
 from curvefit.data.series import Dataset, Series
-from curvefit.data.windows import Windows
+from curvefit.data.windows import Panel, Windows
 from curvefit.models.distribution import Distribution
+
+Parts = dict[str, Floats]
+"""Named arrays over the rows of a series, in y's units, that add up."""
 
 
 class Stage:
@@ -17,6 +21,12 @@ class Stage:
     Each step changes nothing unless a stage overrides it. `windows` index the series of `dataset`,
     which holds the x and the known inputs of the rows from each origin on.
     """
+
+    if TYPE_CHECKING:
+
+        @property
+        def kind(self) -> str:
+            """A field of each stage: its name in a run's files, and its part's in `explain`."""
 
     def forward(self, dataset: Dataset) -> Dataset:
         """`dataset` without what the stage explains: the same rows, finite, and in y's units.
@@ -40,6 +50,12 @@ class Stage:
         They are scored, but they steer neither a blend's weights nor an interval's width.
         """
         return np.zeros((len(windows), horizon), dtype=bool)
+
+    def explain(self, parts: Parts, dataset: Dataset) -> Parts:
+        """`parts`, which sum to the lone series of `dataset` after `forward`, taken backward."""
+        total, whole = np.sum([*parts.values()], axis=0), Panel(dataset.series).at(np.zeros(1, int))
+        added = self.backward(Distribution(total[None]), dataset, whole).mean[0] - total
+        return parts | {self.kind: added} if added.any() else parts
 
     def notes(self, dataset: Dataset) -> list[str]:
         """What the stage found and did."""
@@ -85,3 +101,10 @@ def hide(series: Series, rows: Bools, period: int) -> Series:
         else:
             own[:] = np.median(series.y[~rows])
     return replace(series, y=y, observed=series.observed & ~rows)
+
+
+def shares_of_product(base: Floats, logs: Floats) -> Floats:
+    """What the factors e^`logs` `(rows, factors)` add to `base`, shared in proportion to those."""
+    total = logs.sum(axis=1)
+    growth = np.divide(np.expm1(total), total, out=np.ones_like(total), where=total != 0)
+    return (base * growth)[:, None] * logs

@@ -1,5 +1,6 @@
 """Known effects: taken out before the models forecast, and put back after, so all honour them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -17,10 +18,19 @@ from curvefit.forecasting.chain.effects.model import EffectModel, fit_effects
 from curvefit.forecasting.chain.effects.notes import effect_notes, range_warnings
 from curvefit.forecasting.chain.effects.terms import Term, columns_of
 from curvefit.forecasting.chain.periods import Periods
-from curvefit.forecasting.chain.stage import Stage, by_series, hide, target_rows
+from curvefit.forecasting.chain.stage import (
+    Parts,
+    Stage,
+    by_series,
+    hide,
+    shares_of_product,
+    target_rows,
+)
 from curvefit.models.distribution import Distribution
 from curvefit.settings.schema import DataConfig
 
+SEASON_NAMES = r"(daily|weekly|yearly) season|season of \S+ rows"
+RESERVED = re.compile(f"id|x|actual|prediction|trend|model|closed|month length|{SEASON_NAMES}")
 # A row cut to less than this share, as by a closing day, says too little of the usual level.
 FAINT = 0.25
 # No plan multiplies a forecast by more than e to this power.
@@ -72,11 +82,26 @@ class Effects(Stage):
                 floors[own] = np.minimum(forecast.mean[own], 0)
         return forecast.map(lambda values: np.maximum(values * factors + offsets, floors))
 
+    def explain(self, parts: Parts, dataset: Dataset) -> Parts:
+        """A part for each driver and event, one for the holidays and one for the month's days."""
+        base, parts = np.sum([*parts.values()], axis=0), dict(parts)
+        for _, model, values in self.contributions(dataset, dataset.series):
+            values = shares_of_product(base, values) if model.log else values
+            sources = np.array([term.source for term in model.terms])
+            for source in dict.fromkeys(sources.tolist()):
+                parts[part_name(source)] = values[:, sources == source].sum(axis=1)
+        return parts
+
     def notes(self, dataset: Dataset) -> list[str]:
         return effect_notes(self.models, dataset)
 
     def warnings(self, dataset: Dataset, windows: Windows) -> list[str]:
         return range_warnings(self.models, dataset, windows)
+
+
+def part_name(source: str) -> str:
+    """A user's name, kept apart from those that an explanation has of its own."""
+    return f"{source} (effect)" if RESERVED.fullmatch(source) else source
 
 
 def affine(model: EffectModel, contributions: Floats) -> tuple[Floats, Floats]:

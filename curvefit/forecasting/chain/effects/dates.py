@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from dateutil.easter import easter
@@ -12,9 +13,11 @@ from curvefit.data.arrays import Ints
 from curvefit.data.series import Dataset
 from curvefit.data.steps import DAY, Step, day_in_month
 from curvefit.errors import ConfigError, suggestion
-from curvefit.forecasting.chain.effects.terms import OPTIONAL, Term, day_spans
+from curvefit.forecasting.chain.effects.terms import HOLIDAYS, MONTH, OPTIONAL, Term, day_spans
 
-HOLIDAYS, MONTH = "holidays", "day of the month"
+if TYPE_CHECKING:
+    from holidays import HolidayBase
+
 # The dates are stored with the run, for this many years past the data or as far as the horizon.
 YEARS_AHEAD = 20
 # The days on each side of a holiday or an event that may have an effect of their own.
@@ -109,7 +112,7 @@ def seen(terms: Iterable[Term], history: Dataset) -> list[Term]:
     ]
 
 
-def _calendar(place: str, years: range):  # type: ignore[no-untyped-def]
+def _calendar(place: str, years: range) -> "HolidayBase":
     import holidays
 
     known = holidays.list_supported_countries()

@@ -32,17 +32,21 @@ def level_of(series: Series) -> float:
 
 
 def can_log(series: Series, period: int) -> bool:
-    y = series.y[_open_rows(series, period)]
+    y = series.y[open_rows(series, period)]
     return bool(len(y) and y.min() >= 0 and (y == 0).mean() <= FEW_ZEROS)
+
+
+def column_ranges(columns: Floats) -> Floats:
+    ranges = np.ptp(columns, axis=0)
+    return np.where(ranges > 0, ranges, 1)
 
 
 def evidence_of(history: Dataset, terms: Sequence[Term], log: bool, periods: Periods) -> Evidence:
     shape = (len(history.series), len(terms))
     evidence = Evidence(np.zeros((*shape, len(terms))), np.zeros(shape), np.ones(shape))
     for place, columns in enumerate(columns_of(terms, history, history.series)):
-        series, ranges = history.series[place], np.ptp(columns, axis=0)
-        evidence.ranges[place] = np.where(ranges > 0, ranges, 1)
-        if _open_rows(series, periods.main)[-MOST_ROWS:].sum() >= FEWEST_ROWS:
+        series, evidence.ranges[place] = history.series[place], column_ranges(columns)
+        if open_rows(series, periods.main)[-MOST_ROWS:].sum() >= FEWEST_ROWS:
             fit = _fit(series, columns, log, periods)
             evidence.precision[place], evidence.score[place] = fit.precision, fit.score
     return evidence
@@ -89,7 +93,7 @@ def _fit(
     """Without `used`, it finds the rows to leave out."""
     y, robust = series.y[-MOST_ROWS:] / level_of(series), False
     if used is None:
-        used = _open_rows(series, periods.main)[-MOST_ROWS:]
+        used = open_rows(series, periods.main)[-MOST_ROWS:]
         robust = bool((y[used] == 0).mean() < MANY_ZEROS)
     if log:
         y = np.log(np.where(y > 0, y, ZERO * np.median(y[y > 0])))
@@ -97,7 +101,7 @@ def _fit(
     return regress(y, used, nuisance, columns[-MOST_ROWS:], robust)
 
 
-def _open_rows(series: Series, period: int) -> Bools:
+def open_rows(series: Series, period: int) -> Bools:
     """Those observed, less the phases that are always zero, such as a shop's Sundays."""
     if series.y.all() or len(series) < 4 * period:
         return series.observed

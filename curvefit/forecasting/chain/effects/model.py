@@ -7,9 +7,13 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.data.series import Dataset, Series
-from curvefit.forecasting.chain.effects.dates import HOLIDAYS
-from curvefit.forecasting.chain.effects.evidence import evidence_of, level_of, sample_of
-from curvefit.forecasting.chain.effects.inference import group_p_value, pooled, select
+from curvefit.forecasting.chain.effects.evidence import (
+    column_ranges,
+    evidence_of,
+    level_of,
+    sample_of,
+)
+from curvefit.forecasting.chain.effects.inference import VAGUE, group_p_value, pooled, select
 from curvefit.forecasting.chain.effects.terms import Term, columns_of, driver
 from curvefit.forecasting.chain.periods import Periods
 
@@ -23,6 +27,7 @@ class Estimate:
 
     `error` is its standard error, and `own_error` that from the series' own rows, if they tell.
     `base` is y's mean without the effects, and `driver` the mean of a driver that is a number.
+    It is `measured` unless neither these rows nor any others could tell it from the season.
     """
 
     size: float
@@ -30,6 +35,7 @@ class Estimate:
     own_error: float | None
     base: float
     driver: float | None = None
+    measured: bool = True
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ def fit_effects(
     evidence = evidence_of(history, terms, log, periods)
 
     sources = np.array([term.source for term in terms])
-    alike = np.array([term.source == HOLIDAYS and term.significance == 1 for term in terms])
+    alike = np.array([term.is_holiday for term in terms])
     means, covariances = np.zeros_like(evidence.score), np.zeros_like(evidence.precision)
     bars = {
         source: min(MEASURABLE, max(one.significance for one in terms if one.source == source))
@@ -118,7 +124,7 @@ def _response(
     coefficients = mean * [term.source not in model.idle for term in terms]
     total = (columns - centres) @ coefficients
     base = (series.y / np.exp(total) if model.log else series.y - level * total)[series.observed]
-    estimates = []
+    ranges, estimates = column_ranges(columns), []
     for place, effect in enumerate(terms):
         if effect.shape == "bend":
             continue
@@ -136,6 +142,7 @@ def _response(
                 own_error=float(alone) if np.isfinite(alone) else None,
                 base=float(base.mean()) if len(base) else level,
                 driver=usual,
+                measured=bool(covariance[place, place] * ranges[place] ** 2 < 0.1 * VAGUE**2),
             )
         )
     return Response(level, tuple(centres.tolist()), tuple(coefficients.tolist()), tuple(estimates))

@@ -7,9 +7,8 @@ import numpy as np
 from curvefit.data.notes import quoted
 from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
-from curvefit.forecasting.chain.effects.dates import HOLIDAYS, MONTH
 from curvefit.forecasting.chain.effects.model import EffectModel
-from curvefit.forecasting.chain.effects.terms import columns_of, driver
+from curvefit.forecasting.chain.effects.terms import HOLIDAYS, MONTH, columns_of, driver
 from curvefit.forecasting.chain.stage import by_series
 from curvefit.forecasting.chain.wording import NAMED, some, when, whose
 from curvefit.text import number
@@ -31,7 +30,7 @@ def effect_notes(models: Sequence[EffectModel], dataset: Dataset) -> list[str]:
             subject = "The holidays have" if source == HOLIDAYS else f"{quoted(source)} has"
             notes.append(
                 f"{subject} no measurable effect on {dataset.y_name} beyond the trend and the "
-                "season, and the forecast does not follow it."
+                "season, so that is left out of the forecast."
             )
     return notes
 

@@ -10,6 +10,7 @@ from curvefit.data.arrays import Axis, Floats, Ints
 from curvefit.data.series import Dataset, Series
 from curvefit.data.steps import DAY, Step
 
+HOLIDAYS, MONTH = "holidays", "day of the month"
 # A term that nobody asked for is kept where chance would show so large an effect this rarely.
 OPTIONAL = 0.002
 LAGS, LEADS = (1, 2, 3), (-1, -2)
@@ -43,6 +44,11 @@ class Term:
     def is_switch(self) -> bool:
         """Whether the column is measured from zero. The others are measured from their mean."""
         return self.shape in ("switch", "days")
+
+    @property
+    def is_holiday(self) -> bool:
+        """A holiday itself, and not a day beside one."""
+        return self.source == HOLIDAYS and self.significance == 1
 
     def of_driver(self, values: Floats) -> Floats:
         if self.lag:

@@ -10,16 +10,17 @@ import numpy as np
 from curvefit.data.arrays import Bools
 from curvefit.data.series import Dataset, Series
 from curvefit.data.windows import CHUNK_VALUES, Windows
-from curvefit.forecasting.chain.periods import FEWEST_CYCLES, Periods
+from curvefit.forecasting.chain.periods import Periods
 from curvefit.forecasting.chain.repairs.baseline import fit_baseline
 from curvefit.forecasting.chain.repairs.notes import doubts, repair_notes
 from curvefit.forecasting.chain.repairs.repair import Repair
 from curvefit.forecasting.chain.repairs.shifts import find_shifts, stepping
 from curvefit.forecasting.chain.repairs.spikes import find_spikes, leaping, outlying
 from curvefit.forecasting.chain.repairs.zeros import find_zeros
-from curvefit.forecasting.chain.stage import Stage, by_series, hide
+from curvefit.forecasting.chain.stage import Parts, Stage, by_series, hide
 from curvefit.models.distribution import LEVELS, Distribution
 
+TREND, CLOSED = "trend", "closed"
 FEWEST_ROWS = 10
 # After a launch or a closure, forecasts are rough until this many rows, or two seasons, are in.
 SETTLING_ROWS = 8
@@ -74,6 +75,21 @@ class Repairs(Stage):
                 )
         return marks
 
+    def explain(self, parts: Parts, dataset: Dataset) -> Parts:
+        """A shift is part of the trend, and a spike of nothing."""
+        [series], parts = dataset.series, {name: one.copy() for name, one in parts.items()}
+        closed = np.zeros(len(series), dtype=bool)
+        for repair in self.found.get(series.id, ()):
+            rows = repair.rows(series)
+            if repair.kind == "shift":
+                for own in parts.values() if repair.log else [parts[TREND]]:
+                    own[: rows.start] = repair.undone(own[: rows.start])
+            elif repair.kind != "spike":
+                closed[rows.start : None if repair.kind == "stop" else rows.stop] = True
+        return (
+            parts | {CLOSED: -np.sum([*parts.values()], axis=0) * closed} if closed.any() else parts
+        )
+
     def notes(self, dataset: Dataset) -> list[str]:
         return repair_notes(self._each(dataset), dataset)
 
@@ -116,8 +132,7 @@ def learn_outliers(history: Dataset, periods: Periods) -> Repairs | None:
     found = {}
     for batch in _batches([_from_first_observed(one) for one in history.series]):
         y = np.stack([one.y for one in batch])
-        period = periods.main if y.shape[1] >= FEWEST_CYCLES * periods.main else 1
-        baseline = fit_baseline(y, period)
+        baseline = fit_baseline(y, periods.within(y.shape[1]))
         # Among zeros there is no level to leave.
         has_level = (y == 0).mean(axis=1) <= 0.5
         far, leaps = outlying(y, baseline), leaping(baseline) & has_level[:, None]

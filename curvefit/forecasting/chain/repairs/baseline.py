@@ -44,11 +44,11 @@ class Baseline:
 
 def fit_baseline(y: Floats, period: int) -> Baseline:
     """Of `(series, rows)`. A series is taken in logs unless its plain values fit better."""
-    baseline = _decomposed(y, period, log=False)
+    baseline = decomposed(y, period, log=False)
     low = np.quantile(y, OUTLYING, axis=1, method="higher", keepdims=True)
     positive = np.flatnonzero((low[:, 0] > 0) & (y.min(axis=1) >= 0))
     if len(positive):
-        logs = _decomposed(np.log(np.maximum(y, ZERO * low)[positive]), period, log=True)
+        logs = decomposed(np.log(np.maximum(y, ZERO * low)[positive]), period, log=True)
         jacobian = (logs.level + logs.pattern).sum(axis=1)
         better = _misfit(logs) + jacobian < _misfit(baseline)[positive] + 1
         for own, other in zip(vars(baseline).values(), vars(logs).values(), strict=True):
@@ -83,7 +83,8 @@ def running_median(values: Floats, width: int) -> Floats:
     return medians[..., np.clip(np.arange(rows), width // 2, rows - 1 - width // 2)]
 
 
-def _decomposed(values: Floats, period: int, log: bool) -> Baseline:
+def decomposed(values: Floats, period: int, log: bool) -> Baseline:
+    """Of `(series, rows)` that are logarithms already, if `log`."""
     rows = values.shape[1]
     lag = period * -(-min(4, rows // 6) // period)
     slopes = running_median((values[:, lag:] - values[:, :-lag]) / lag, max(6 * lag + 1, 41))

@@ -60,6 +60,6 @@ def _phrase(series: Series, repair: Repair, dataset: Dataset) -> str:
         return f"from about {expected} to {actual} on {first}{whose(dataset, series)}"
     span = f"on {first}" if first == last else f"from {first} to {last}"
     if repair.kind == "spike":
-        return f"{actual} {span}{whose(dataset, series)} (about {expected} is usual)"
+        return f"{number(series.y[rows].mean())} {span}{whose(dataset, series)} (about {expected} is usual)"
     zeros = counted(rows.stop - rows.start, "zero")
     return f"{zeros} {span}{whose(dataset, series)} (about {expected} is usual)"

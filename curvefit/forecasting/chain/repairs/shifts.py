@@ -9,7 +9,7 @@ import numpy as np
 from curvefit.data.arrays import Bools, Floats
 from curvefit.data.series import Series
 from curvefit.forecasting.chain.periods import Periods
-from curvefit.forecasting.chain.repairs.baseline import Baseline
+from curvefit.forecasting.chain.repairs.baseline import Baseline, decomposed
 from curvefit.forecasting.chain.repairs.repair import Repair
 from curvefit.forecasting.chain.repairs.spikes import EASTER, alike_a_season_away, wanders
 
@@ -55,7 +55,14 @@ def find_shifts(series: Series, baseline: Baseline, flat: Floats, periods: Perio
             found[start] = size
             flat[:start] += size
 
-    shifts, after = [], flat
+    if not found:
+        return []
+    # A shift leaks into the slope and the season, so its size is read again with most of it gone.
+    values = flat + baseline.pattern
+    baseline = decomposed(values[None], periods.within(len(flat)), bool(baseline.log))[0]
+    rest = _sizes(baseline.flat, sorted(found), checked=False)
+    found = {start: found[start] + more for start, more in zip(sorted(found), rest, strict=True)}
+    shifts, after = [], baseline.flat
     for start, size in sorted(found.items(), reverse=True):
         rows = slice(start, start + max(periods.main, WIDTHS[0]))
         actual, expected = (baseline.restored(after - one)[rows].mean() for one in (0, size))
@@ -104,8 +111,8 @@ def _start(flat: Floats, peak: int, width: int) -> int:
     return int(np.clip(peak - width + 1 + np.argmax(gains), WIDTHS[0], len(flat) - WIDTHS[0]))
 
 
-def _sizes(flat: Floats, starts: list[int]) -> list[float]:
-    """Zero for a step that is gradual, or does not last."""
+def _sizes(flat: Floats, starts: list[int], checked: bool = True) -> list[float]:
+    """If `checked`, zero for a step that is gradual, or does not last."""
     width = 2 if wanders(flat) else WIDTHS[-1]
     edges, sizes = [0, *starts, len(flat)], []
     for previous, start, following in zip(edges, starts, edges[2:], strict=False):
@@ -114,7 +121,7 @@ def _sizes(flat: Floats, starts: list[int]) -> list[float]:
         at_once = after[:2].mean() - before[:2].mean()
         later = np.median(after[:LASTING]) - np.median(before[:LASTING])
         holds = min(at_once * np.sign(size), later * np.sign(size)) > 0.6 * abs(size)
-        sizes.append(float(size * holds))
+        sizes.append(float(size if holds or not checked else 0))
     return sizes
 
 

@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import click
+
+from curvefit.cli.command import Command
+from curvefit.cli.options import json_option, output_option, run_argument
+
+
+@click.command(cls=Command, epilog="Example: curvefit explain runs/sales -o parts.png")
+@run_argument
+@output_option
+@click.option("--id", "ids", multiple=True, help="A series to explain. Repeat it for several.")
+@click.option("--level", default=90.0, show_default=True, help="Percent in an effect's interval.")
+@json_option
+def explain(
+    run: Path | None, output: Path | None, ids: tuple[str, ...], level: float, as_json: bool
+) -> None:
+    """Say why: trend, seasons, holidays, drivers and anomalies.
+
+    RUN is a forecast or a training, by default the latest. -o writes the parts as a table, or as a
+    figure where it ends in .png, .svg or .pdf.
+    """
+    from curvefit.cli import console
+    from curvefit.jobs.explain import explain_run
+    from curvefit.report.lookup import document_of
+
+    chosen = console.chosen_run(run)
+    with console.terminal_monitor() as monitor:
+        explanation = explain_run(chosen, output, ids, level, monitor)
+    if as_json:
+        console.print_json(explanation)
+        return
+    console.show(document_of(explanation))
+    if output:
+        console.say_files(Parts=output)
+    else:
+        console.say("", "-o parts.png draws the parts, and -o parts.csv writes them.")

@@ -1,0 +1,142 @@
+"""The chain's estimates as a person would say them: so much more, from this to that."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+
+from curvefit.data.arrays import Floats
+from curvefit.data.series import Dataset
+from curvefit.forecasting.chain.effects import LARGEST_LOG, Effects
+from curvefit.forecasting.chain.effects.model import Estimate
+from curvefit.forecasting.chain.effects.terms import HOLIDAYS, Term
+from curvefit.forecasting.explanation.source import Source
+from curvefit.text import counted
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Of a switch that is on, or of one unit more of a number.
+
+    `absolute` is in y's units, and `relative` a share of y without the effect. `lower` and `upper`
+    bound `relative` or, where y can be negative and there is no share, `absolute`. `elasticity`
+    is the percentage by which y follows one percent of a driver that acts in that way. `source` is
+    the driver, event or calendar that it belongs to, and `followed` whether the forecast does.
+    """
+
+    absolute: float
+    relative: float | None
+    lower: float
+    upper: float
+    absolute_lower: float
+    absolute_upper: float
+    elasticity: float | None
+    switch: bool
+    source: str
+    followed: bool
+
+
+@dataclass(frozen=True)
+class _Own:
+    """One series' effect. `sizes` are the estimate and its two bounds, in y's units."""
+
+    term: Term
+    estimate: Estimate
+    sizes: Floats
+    positive: bool
+    followed: bool
+
+
+def effects_of(source: Source, level: float) -> dict[str, Effect]:
+    """Over several series, each is the mean effect, with the interval of that mean."""
+    score = NormalDist().inv_cdf(0.5 + level / 200)
+    named = defaultdict(list)
+    for own in _each(source, score):
+        named[_name(own.term, source.dataset)].append(own)
+    return {name: _effect(owns, score) for name, owns in named.items()}
+
+
+def _each(source: Source, score: float) -> Iterator[_Own]:
+    for index, chain in source.chains.items():
+        series = source.dataset.series[index]
+        stages = (stage for stage in chain.stages if isinstance(stage, Effects))
+        for model in (
+            one for stage in stages for one in stage.models if series.id in one.responses
+        ):
+            response, owns = model.responses[series.id], []
+            for term, estimate in zip(model.effects, response.estimates, strict=True):
+                sizes = estimate.size + estimate.error * score * np.array([0, -1, 1])
+                if model.log and term.is_switch:
+                    sizes = np.expm1(sizes.clip(max=LARGEST_LOG))
+                sizes *= estimate.base if model.log else response.level
+                positive = series.y.min() >= 0 and estimate.base > 0
+                owns.append(_Own(term, estimate, sizes, positive, term.source not in model.idle))
+            yield from _average_holiday(owns)
+            yield from (own for own in owns if own.estimate.measured)
+
+
+def _average_holiday(owns: Sequence[_Own]) -> Iterator[_Own]:
+    days = [own for own in owns if own.term.is_holiday and own.estimate.own_error]
+    if len(days) > 1:
+        sizes = np.array([own.sizes for own in days])
+        width = np.linalg.norm(_own_widths(days)) / len(days)
+        first = days[0]
+        yield replace(
+            first,
+            term=replace(first.term, name=HOLIDAYS),
+            estimate=replace(first.estimate, own_error=first.estimate.error),
+            sizes=sizes[:, 0].mean() + width * np.array([0, -1, 1]),
+        )
+
+
+def _own_widths(owns: Sequence[_Own]) -> Floats:
+    """Half of each interval, had nothing been borrowed: only a series' own rows add certainty."""
+    ratios = [(own.estimate.own_error or np.inf) / own.estimate.error for own in owns]
+    return np.array([own.sizes[2] - own.sizes[1] for own in owns]) / 2 * ratios
+
+
+def _effect(owns: Sequence[_Own], score: float) -> Effect:
+    first, positive = owns[0], all(own.positive for own in owns)
+    absolute = _mean(owns, np.ones(len(owns)), score)
+    shown = (
+        _mean(owns, np.array([own.estimate.base for own in owns]), score) if positive else absolute
+    )
+    elastic = positive and all(own.term.shape == "log" for own in owns)
+    elasticities = [
+        own.sizes[0] / own.estimate.base * (own.estimate.driver or 0) for own in owns if elastic
+    ]
+    return Effect(
+        absolute=absolute[0],
+        relative=shown[0] if positive else None,
+        lower=shown[1],
+        upper=shown[2],
+        absolute_lower=absolute[1],
+        absolute_upper=absolute[2],
+        elasticity=float(np.mean(elasticities)) if elastic else None,
+        switch=first.term.is_switch,
+        source=first.term.source,
+        followed=any(own.followed for own in owns),
+    )
+
+
+def _mean(owns: Sequence[_Own], units: Floats, score: float) -> list[float]:
+    """The estimate and its bounds, of the sizes over `units`."""
+    sizes = np.array([own.sizes for own in owns]) / units[:, None]
+    if len(owns) == 1:
+        return sizes[0].tolist()
+    widths = _own_widths(owns) / units
+    # Judged as shares, so that a small series is not taken for a well-measured one.
+    scales = np.array([abs(own.estimate.base) or 1 for own in owns]) / units
+    measuring = scales.mean() / np.sqrt(max(np.sum((scales / widths) ** 2), 1e-300))
+    varying = score * scales.mean() * np.std(sizes[:, 0] / scales, ddof=1) / np.sqrt(len(owns))
+    return (sizes[:, 0].mean() + np.hypot(measuring, varying) * np.array([0, -1, 1])).tolist()
+
+
+def _name(term: Term, dataset: Dataset) -> str:
+    if not term.lag:
+        return term.name
+    size, _, unit = str(replace(dataset.step, schedule=())).partition(" ")
+    distance = counted(abs(term.lag), unit if size == "1" and unit else "step")
+    return f"{term.name}, {distance} {'after' if term.lag > 0 else 'before'}"

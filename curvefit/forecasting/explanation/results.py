@@ -1,0 +1,173 @@
+"""An explanation: what `explain --json` prints, and how it is gathered from a source."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from curvefit.data.notes import written
+from curvefit.data.windows import Panel
+from curvefit.display import Shown, python_monitor
+from curvefit.forecasting.chain import Chain
+from curvefit.forecasting.chain.intermittent import Intermittent
+from curvefit.forecasting.chain.repairs import TREND, Repairs
+from curvefit.forecasting.chain.repairs.repair import Repair
+from curvefit.forecasting.explanation.effects import Effect, effects_of
+from curvefit.forecasting.explanation.source import Decomposition, Source, open_source
+from curvefit.forecasting.preparation import some_series
+from curvefit.models.distribution import Distribution
+from curvefit.progress import Monitor
+from curvefit.runs.folder import Run
+
+# The sizes of the parts are read from this many series.
+SAMPLE_SERIES = 200
+
+X = str | float
+"""A date as text, or a number."""
+
+
+@dataclass(frozen=True)
+class Anomaly:
+    id: str
+    x: X
+    actual: float
+    expected: float
+
+
+@dataclass(frozen=True)
+class Shift:
+    """`size` is the new level less the old, from the row `x` on."""
+
+    id: str
+    x: X
+    size: float
+    relative: float | None
+
+
+@dataclass(frozen=True)
+class Closure:
+    """`kind` is launch for the zeros before one, closure, or stop for one that has not ended."""
+
+    id: str
+    x: X
+    last: X
+    kind: str
+
+
+Oddity = Anomaly | Shift | Closure
+
+
+@dataclass(frozen=True)
+class PartSize:
+    """In y's units, and for many series that of the average one.
+
+    The first four describe the past. `forecast` is the mean over the future, and `swing` the mean
+    size there.
+    """
+
+    lowest: float
+    highest: float
+    first: float
+    last: float
+    forecast: float | None
+    swing: float | None
+
+
+@dataclass(frozen=True)
+class Explanation(Shown):
+    """`ids` are those that were asked for. `parts` gives the rows."""
+
+    effects: dict[str, Effect]
+    anomalies: list[Anomaly]
+    shifts: list[Shift]
+    closures: list[Closure]
+    sizes: dict[str, PartSize]
+    level: float
+    run: Path
+    ids: tuple[str, ...] = ()
+
+    _worded_by = "curvefit.report.explanation.document:explanation_document"
+
+    @cached_property
+    def source(self) -> Source:
+        return open_source(Run(self.run), Monitor()).only(self.ids)
+
+    @cached_property
+    def parts(self) -> pd.DataFrame:
+        """`id`, `x`, `actual`, `prediction`, and a column for each part, which sum to it."""
+        return self.source.frame(python_monitor())
+
+
+def explanation_of(
+    source: Source, level: float, run: Path, ids: tuple[str, ...], monitor: Monitor
+) -> Explanation:
+    found = [one for index in source.chains for _, one in findings(source, index)]
+    explanation = Explanation(
+        effects=effects_of(source, level),
+        anomalies=[one for one in found if isinstance(one, Anomaly)],
+        shifts=[one for one in found if isinstance(one, Shift)],
+        closures=[one for one in found if isinstance(one, Closure)],
+        sizes=_sizes(list(source.decompositions(source.sample(SAMPLE_SERIES), monitor))),
+        level=level,
+        run=run,
+        ids=ids,
+    )
+    vars(explanation)["source"] = source
+    return explanation
+
+
+def _sizes(decompositions: list[Decomposition]) -> dict[str, PartSize]:
+    sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(6))
+    for one in decompositions:
+        for name, values in one.parts.items():
+            past, future = np.split(values, [one.past])
+            ahead = (future.mean(), np.abs(future).mean()) if len(future) else (np.nan, np.nan)
+            sums[name] += (past.min(), past.max(), past[0], past[-1], *ahead)
+    means = {name: (one / len(decompositions)).tolist() for name, one in sums.items()}
+    return {
+        name: PartSize(*own[:4], *(None if np.isnan(one) else one for one in own[4:]))
+        for name, own in sorted(means.items(), key=lambda pair: pair[0] != TREND)
+    }
+
+
+def findings(source: Source, index: int) -> Iterator[tuple[int, Oddity]]:
+    """Those of one series, each after its row."""
+    series, chain = source.dataset.series[index], source.chains[index]
+
+    def x(row: int) -> X:
+        value = series.x[row : row + 1]
+        return (
+            written(value, source.dataset.step.timezone)
+            if value.dtype.kind == "M"
+            else value.item()
+        )
+
+    for stage in (one for one in chain.stages if isinstance(one, Repairs)):
+        for repair in stage.found.get(series.id, ()):
+            rows = range(len(series))[repair.rows(series)]
+            if repair.kind == "spike":
+                for row in rows:
+                    expected = _expected(source, index, repair, row)
+                    yield row, Anomaly(series.id, x(row), float(series.y[row]), expected)
+            elif repair.kind == "shift":
+                size = repair.actual - repair.expected
+                share = size / repair.expected if min(repair.actual, repair.expected) > 0 else None
+                yield rows[0], Shift(series.id, x(rows[0]), size, share)
+            else:
+                yield rows[0], Closure(series.id, x(rows[0]), x(rows[-1]), repair.kind)
+
+
+def _expected(source: Source, index: int, repair: Repair, row: int) -> float:
+    """With that row's own effects, which were out when the spike was found."""
+    alone = some_series(source.dataset, np.array([index]))
+    stages = source.chains[index].stages
+    effects = Chain(tuple(one for one in stages if not isinstance(one, Repairs | Intermittent)))
+    usual, window = (
+        Distribution(np.array([[repair.expected]])),
+        Panel(alone.series).at(np.array([row])),
+    )
+    return effects.backward(usual, alone, window).mean.item()
