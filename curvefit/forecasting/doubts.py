@@ -10,10 +10,11 @@ from curvefit.text import counted, number, percent
 
 # Coverage is far from its level when it is off by the first, or by the second where that is more
 # than chance: this many standard errors.
-FAR_OFF, OFF, STANDARD_ERRORS = 0.15, 0.05, 2.5
-# The baseline did better when the MAE is this many times its own. Less is a tie.
-BEATEN = 1.02
-# Errors below this share of the values are rounding.
+FAR_OFF, OFF, STANDARD_ERRORS = 0.2, 0.05, 2.5
+# The baseline did better when the MAE and the RMSE are both the first times its own, or the MAE the
+# second: an expected value has a larger MAE than a guess of zero, and is no worse for it.
+BEATEN, CLEARLY_BEATEN = 1.02, 1.25
+# Squared errors below this share of the variation, and errors below it of a constant, are rounding.
 EXACT = 1e-6
 # A recent stretch is unlike the rest when it changes this many times as much as the usual
 # stretch and as the liveliest one, or as little. It takes some stretches to know what is usual.
@@ -42,7 +43,9 @@ def coverage_is_off(errors: Errors | None, level: float, evidence: float) -> str
 def baseline_did_better(errors: Errors | None, baseline: Errors | None, season: int) -> str | None:
     if not errors or not baseline or errors.mae is None or baseline.mae is None:
         return None
-    if errors.mae <= BEATEN * baseline.mae or _is_exact(errors):
+    squares_agree = (errors.rmse or 0) > BEATEN * (baseline.rmse or 0)
+    margin = BEATEN if squares_agree else CLEARLY_BEATEN
+    if errors.mae <= margin * baseline.mae or _is_exact(errors):
         return None
     repeated = "season" if season > 1 else "value"
     return (
@@ -86,6 +89,8 @@ def implausible(dataset: Dataset, forecast: Floats) -> str | None:
 
 
 def _is_exact(errors: Errors) -> bool:
+    if errors.r2 is not None:
+        return errors.r2 > 1 - EXACT
     return errors.mae == 0 or (errors.wape is not None and errors.wape < EXACT)
 
 

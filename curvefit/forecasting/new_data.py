@@ -19,9 +19,15 @@ from curvefit.settings.merge import resolve_config
 from curvefit.settings.schema import DataConfig
 
 
-def open_series(data: object | None, config: DataConfig, future: object | None = None) -> Dataset:
-    """`future` is a plan for the known inputs that no config can name, such as a DataFrame."""
-    dataset, source = open_data(data, config), config.source if data is None else data
+def open_series(
+    data: object | None, config: DataConfig, future: object | None = None, lenient: bool = False
+) -> Dataset:
+    """`future` is a plan for the known inputs that no config can name, such as a DataFrame.
+
+    If `lenient`, a few unreadable series are left out, unless totals would then be short of them.
+    """
+    dataset = open_data(data, config, lenient=lenient and not config.totals)
+    source = config.source if data is None else data
     if config.totals and isinstance(source, str | PathLike) and Path(source).name == SERIES:
         dataset = without_totals(dataset)
     return dataset if future is None else planned(dataset, future, config)

@@ -84,7 +84,7 @@ def start_forecast(
     require_table_suffix(output)
     require_writable(output, *request.reads())
     config = request.resolved()
-    dataset = open_series(request.data, config.data, request.future)
+    dataset = open_series(request.data, config.data, request.future, lenient=True)
     result = forecast_dataset(dataset, with_source(config, request.data), request, work, monitor)
     if output is not None:
         # Only now does the run exist, and the output may not be one of its files either.

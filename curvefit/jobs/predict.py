@@ -62,8 +62,8 @@ def predict(
     `data` is continued in place of the run's own; for a formula, it holds the new x, as does `at`.
     `future` holds the inputs that are known ahead. `settings` say how to read both, such as
     `y="sales"`. `quantiles`, in percent, add columns such as `q10`. `sum_by` gives totals by
-    "month", "quarter" or "year", or over "all" steps. `inverse` holds values of a formula's y, whose
-    x are wanted: the columns are then `y, x, lower, upper`.
+    "month", "quarter" or "year", or over "all" steps. `inverse` holds values of a formula's y,
+    whose x are wanted: the columns are then `y, x, lower, upper`.
     """
     points = list(at) if np.ndim(at) else [at]
     request = Request(data, steps, level, future, points, quantiles, sum_by, inverse, settings)

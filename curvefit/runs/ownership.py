@@ -21,8 +21,8 @@ PLOT = "plot.png"
 _COMMON = r"run\.json|config\.yaml|plot\.png"
 _MODEL = r"(refit/)?(model/[^/]+/)*(model\.keras|network\.json|model/(model\.json|arrays\.npz))"
 _TRAINING = (
-    rf"{_COMMON}|{_MODEL}|(series|drawing|intervals)\.npz|(predictions|history)\.csv|(refit/)?chain\.json"
-    r"|checkpoints/[0-9a-f]{16}\.npz"
+    rf"{_COMMON}|{_MODEL}|(series|drawing|intervals)\.npz|(predictions|history)\.csv"
+    r"|(refit/)?chain\.json|checkpoints/[0-9a-f]{16}\.npz"
 )
 # What a run of each kind is known to write: a run of format 1 has no journal, and a clash with a
 # user's file is better found before the work than after it.

@@ -170,6 +170,13 @@ class TrainingConfig(Section):
     level: Number = Field(90, gt=1, lt=100)
     quantiles: Percents = ()
 
+    @field_validator("quantiles")
+    @classmethod
+    def _not_fractions(cls, quantiles: tuple[float, ...]) -> tuple[float, ...]:
+        if quantiles and max(quantiles) < 1:
+            raise ValueError("should be in percent, such as 10,50,90")
+        return quantiles
+
 
 class Config(Section):
     data: DataConfig = DataConfig()

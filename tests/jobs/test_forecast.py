@@ -191,3 +191,20 @@ def test_a_forecast_does_not_import_tensorflow():
         "sys.exit('tensorflow' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_new_series_gets_an_interval_and_an_unreadable_one_is_reported():
+    frames = [monthly(40).assign(id=f"s{at}") for at in range(10)]
+    frames += [monthly(1).assign(id="new"), monthly(40).iloc[[*range(40), 7]].assign(id="twice")]
+    found = forecast(pd.concat(frames), id="id", horizon=1, members="last,smoother")
+    assert list(found.failures) == ["twice"]
+    assert any(warning.endswith("as rough: new.") for warning in found.warnings)
+    new = found.forecast.set_index("id").loc["new"]
+    assert new.upper - new.lower > 1
+
+
+def test_a_narrow_interval_on_a_large_level_is_printed_with_enough_digits(cli):
+    y = 250_000 + np.random.default_rng(5).normal(0, 0.1, 60)
+    pd.DataFrame({"y": y}).to_csv("level.csv", index=False)
+    printed = cli("forecast", "level.csv", "--horizon", 1, "--set", "model=last").stdout
+    assert f"{y[-1]:,.1f}"[:-1] in printed

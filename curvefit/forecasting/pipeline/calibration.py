@@ -17,13 +17,17 @@ THINNEST_SIDE = 0.05
 
 
 def with_quantiles(forecast: Distribution, windows: Windows, season: int) -> Distribution:
-    """For a model that gives none: a seasonal random walk's, for calibration to put right."""
-    if forecast.quantiles is not None:
+    """Where the model gives none, or claims certainty of a series that moves, they are those of a
+    seasonal random walk, for calibration to put right."""
+    given = forecast.quantiles
+    certain = np.True_ if given is None else given[..., :1] == given[..., -1:]
+    if not certain.any():
         return forecast
     horizon = forecast.mean.shape[1]
     movement = Movement(windows.panel, season, horizon).before(windows)
     deviation = NORMAL_DEVIATION * movement * np.sqrt(1 + np.arange(horizon) // season)
-    return Distribution(forecast.mean, forecast.mean[..., None] + deviation[..., None] * SCORES)
+    walk = forecast.mean[..., None] + deviation[..., None] * SCORES
+    return Distribution(forecast.mean, walk if given is None else np.where(certain, walk, given))
 
 
 def conformity_scores(forecast: Distribution, actual: Floats) -> Floats:

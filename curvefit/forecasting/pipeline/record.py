@@ -18,8 +18,8 @@ from curvefit.models.naive import LAST, SEASONAL, Naive
 from curvefit.scoring.inflation import independent_errors, pooled_errors
 from curvefit.text import counted, percent, some
 
-# With fewer independent errors, not even one is expected outside a 90% interval.
-FEWEST_ERRORS = 10
+# A third of so few rows is too little for even one error to be expected outside a 90% interval.
+SHORT_HISTORY = 30
 MOST_PART_WARNINGS = 5
 
 
@@ -43,13 +43,14 @@ def forecast_record(dataset: Dataset, plan: Plan, gathered: Gathered) -> Forecas
         independent_errors(backtest.which, backtest.origin, scored_targets, len(dataset.series))
     )
     beaten = doubts.baseline_did_better(errors, baselines.get(SEASONAL.name), plan.season)
+    failures = dataset.left_out | gathered.failures
     warnings = [
-        _failed(gathered.failures),
+        _failed(failures),
         doubts.implausible(dataset, outlook.future.mean),
         beaten,
         doubts.coverage_is_off(errors, config.training.level, evidence),
         doubts.recent_past_differs(dataset, plan.season, plan.horizon),
-        _thin_backtest(dataset, outlook, evidence),
+        _short_history(dataset, outlook),
         *_first_few(gathered.warnings),
     ]
     diagnosis = Diagnosis("poor", beaten) if beaten else Diagnosis("healthy", "No fault was found.")
@@ -71,7 +72,7 @@ def forecast_record(dataset: Dataset, plan: Plan, gathered: Gathered) -> Forecas
         choice=gathered.choice,
         notes=tuple(dict.fromkeys([*plan.notes, *gathered.notes])),
         warnings=tuple(filter(None, warnings)),
-        failures=gathered.failures,
+        failures=failures,
     )
 
 
@@ -89,26 +90,24 @@ def _failed(failures: dict[str, str]) -> str | None:
     return f"No forecast could be made for {some(list(failures))}. {first}: {error}"
 
 
-def _thin_backtest(dataset: Dataset, outlook: Outlook, evidence: float) -> str | None:
+def _short_history(dataset: Dataset, outlook: Outlook) -> str | None:
     """Where the history is too short to show what the forecast is worth."""
     backtest, horizon = outlook.backtest, outlook.future.mean.shape[1]
-    rows = counted(int(np.median([len(one) for one in dataset.series])), "row")
+    lengths = np.array([len(one) for one in dataset.series])
+    only = f"With only {'up to ' * bool(np.ptp(lengths))}{counted(int(lengths.max()), 'row')}"
     if not len(backtest):
-        return f"With only {rows}, the method could not be tried on the past: take it as a guess."
-    tried = int(np.flatnonzero(~np.isnan(backtest.actual).all(axis=0)).max(initial=-1)) + 1
+        return f"{only}, the method could not be tried on the past: take it as a guess."
+    tried = int(np.flatnonzero(~np.isnan(backtest.actual).all(axis=0)).max(initial=0)) + 1
     if tried < horizon:
         return (
-            f"With only {rows}, the method was tried no further than "
-            f"{dataset_steps(dataset, tried)} ahead. Take the forecast and its interval as rough, "
-            "the more so beyond that."
+            f"{only}, the method was tried no further than {dataset_steps(dataset, tried)} ahead. "
+            "Take the forecast and its interval as rough, the more so beyond that."
         )
-    if evidence < FEWEST_ERRORS and len(dataset.series[0]) < 4 * FEWEST_ERRORS + 2 * horizon:
-        return (
-            f"With only {rows}, the backtest is short. Take its scores and the interval as rough."
-        )
-    untried = np.bincount(backtest.which, minlength=len(dataset.series)) == 0
-    if (untried := untried & ~np.isnan(outlook.future.mean[:, 0])).any():
-        return f"Too short for a backtest, so take these as rough: {named(dataset, untried, 5)}."
+    if (short := lengths < SHORT_HISTORY).all():
+        return f"{only}, the backtest is short. Take its scores and the interval as rough."
+    if short.any():
+        whose = named(dataset, short, 5)
+        return f"With under {SHORT_HISTORY} rows, take these forecasts as rough: {whose}."
     return None
 
 

@@ -14,8 +14,8 @@ from curvefit.forecasting.preparation import some_series
 from curvefit.forecasting.updating.review import load_review
 from curvefit.models.naive import SEASONAL
 from curvefit.report import scores, series
-from curvefit.report.cells import frame_table
-from curvefit.report.document import Block, Cell, Document, Facts, Heading, Paragraph, Table
+from curvefit.report.cells import frame_table, number_cell
+from curvefit.report.document import Block, Document, Facts, Heading, Paragraph, Table
 from curvefit.report.forecast.update import with_review
 from curvefit.runs.folder import Run
 from curvefit.text import counted, percent
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 COLUMNS = ("WAPE", "Bias", "MAE", "MASE", "Coverage")
 # The answer shows the first rows of a few series. A page lists more below.
 MOST_ROWS_SHOWN, MOST_SERIES_SHOWN, MOST_ROWS_LISTED = 14, 4, 400
+# A forecast this many times its interval's width needs more digits, until the width is rounding.
+DIGITS, SHARP, EXACT = 4, 1e3, 1e7
 
 
 def run_document(run: Run) -> Document:
@@ -38,7 +40,7 @@ def forecast_document(stored: StoredForecast) -> Document:
     record, dataset = stored.record, stored.dataset
     many = f", {counted(len(dataset.series), 'series')}" if dataset.id_name else ""
     season = f"season {record.season:,}" if record.season > 1 else "no season"
-    doubtful = dict.fromkeys(record.failures, "no forecast")
+    doubtful = {id_: "no forecast" for id_ in record.failures if id_ not in dataset.left_out}
     doubtful |= series.doubts(record.series, record.level)
     return Document(
         title=f"{dataset.y_name}: the next {dataset_steps(dataset, record.horizon)}",
@@ -67,12 +69,26 @@ def _first_rows(stored: StoredForecast) -> Table:
         replace(outlook, future=outlook.future[which]),
         replace(Asked.of(stored.config), steps=steps),
     )
-    table = frame_table(in_own_columns(shown.frame(), dataset))
+    table = _table(shown)
     if (len(which), steps) == (count, horizon):
         return table
     whose = f" of {len(which)} series" if len(which) < count else " of each" if count > 1 else ""
     rest = "-o FILE writes them all."
     return replace(table, caption=f"The first {counted(steps, 'step')}{whose}. {rest}")
+
+
+def _table(prediction: Prediction) -> Table:
+    """With the digits that tell a forecast from its bounds, however large the level beside them."""
+    frame = prediction.frame()
+    table, figures = frame_table(in_own_columns(frame, prediction.dataset)), len(prediction.columns)
+    sharpness = (frame["prediction"].abs() / (frame["upper"] - frame["lower"])).median()
+    digits = int(np.log10(sharpness)) + 2 if SHARP < sharpness < EXACT else DIGITS
+    values = frame.to_numpy()[:, -figures:]
+    rows = [
+        [*row[:-figures], *(number_cell(value, digits) for value in own)]
+        for row, own in zip(table.rows, values, strict=True)
+    ]
+    return replace(table, rows=rows)
 
 
 def _trust(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block]:
@@ -94,8 +110,9 @@ def _trust(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block]:
         yield series.telling_table(record.series, COLUMNS)
     if doubtful:
         yield series.attention(doubtful, len(stored.dataset.series))
-    yield Facts([("Error", _error(stored, scores.against_baselines(record.test, seasonal)))])
-    yield Facts([("Method", record.choice and Cell(record.choice, tone="muted"))])
+    chosen = record.choice and record.choice.partition(". ")[0].rstrip(".") + "."
+    error = _error(stored, scores.against_baselines(record.test, seasonal))
+    yield Facts([("Error", error), ("Models", chosen)])
 
 
 def _error(stored: StoredForecast, standing: str | None) -> str:
@@ -118,7 +135,7 @@ def _details(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block
         yield from series.every_series(stored.record.series, sparklines, doubtful, COLUMNS)
     if MOST_ROWS_SHOWN < prediction.mean.size <= MOST_ROWS_LISTED:
         yield Heading("The whole forecast", f"with its {stored.record.level:g}% interval")
-        yield frame_table(stored.rows(), title="Forecast")
+        yield replace(_table(prediction), title="Forecast")
 
 
 def _method(stored: StoredForecast) -> Iterator[Block]:
@@ -129,6 +146,8 @@ def _method(stored: StoredForecast) -> Iterator[Block]:
         f"{'season' if stored.record.season > 1 else 'value'}. The interval is widened or "
         "narrowed, for each step and series, to hold those recent errors."
     )
+    if stored.record.choice:
+        yield Paragraph(stored.record.choice)
     yield scores.meanings(COLUMNS)
 
 
