@@ -60,10 +60,11 @@ def recent_past_differs(dataset: Dataset, season: int, horizon: int) -> str | No
     differs = np.array([_ends_differently(one, season, stretch) for one in dataset.series])
     if not differs.any():
         return None
+    recent = counted(min(MOST_RECENT * stretch, rows // 3), "row")
     return (
-        f"The recent past{_whose(dataset, differs)} is unlike the rest: within the last "
-        f"{counted(min(MOST_RECENT * stretch, rows // 3), 'row')} it changes far more, or far less, than it ever did. "
-        "Check those rows, since the earlier ones may say little of what comes next."
+        f"The recent past{_whose(dataset, differs)} is unlike the rest: within the last {recent} "
+        "it changes far more, or far less, than it ever did. Check those rows, since the earlier "
+        "ones may say little of what comes next."
     )
 
 
