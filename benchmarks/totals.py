@@ -96,13 +96,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["hierarchy", "sums"])
     parser.add_argument("--pretrained", action="store_true")
-    parser.add_argument("--panel", type=int, default=300, help="series in the panel")
-    parser.add_argument("--alone", type=int, default=60, help="series forecast one at a time")
+    parser.add_argument("--panel", type=int, default=200, help="series in the panel")
+    parser.add_argument("--alone", type=int, default=30, help="series forecast one at a time")
     given = parser.parse_args()
     if given.part == "hierarchy":
         rows = [
-            *hierarchy("aus_accommodation", accommodation(), 4, 6, given.pretrained),
-            *hierarchy("pizzaplace", pizzas(), 14, 6, given.pretrained),
+            *hierarchy("aus_accommodation", accommodation(), 4, 8, given.pretrained),
+            *hierarchy("pizzaplace", pizzas(), 14, 12, given.pretrained),
         ]
         print_table(("Data", "Level", "MAE, summed", "MAE, reconciled", "Ratio", "Coverage"), rows)
     else:

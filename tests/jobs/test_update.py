@@ -88,6 +88,13 @@ def test_totals_add_up_at_any_number_of_steps_and_over_time(first):
     )
 
 
+def test_dates_that_could_be_read_two_ways_are_read_as_they_follow_on(cli):
+    rows = sales([("north", 1)])[["day", "sold"]]
+    rows[62:66].to_csv("new.csv", index=False, date_format="%d/%m/%Y")
+    result = curvefit.update(curvefit.forecast(rows[:62], model="last", horizon=1), "new.csv")
+    assert result.forecast.day[0] == DAYS[66]
+
+
 def test_a_training_is_updated_too(cli, root):
     rows = pd.read_csv(root / "data" / "co2.csv")
     trained = curvefit.train(rows[-120:-3], "linear", horizon=6)

@@ -34,7 +34,7 @@ def on_grid(
     spacing: Spacing | None
     given = points
     if config.resample or config.aggregate:
-        points, spacing = resampled(points, table, config, ys)
+        points, spacing = resampled(points, table, config, ys, like is not None)
     else:
         points = _without_repeats(points, table)
         spacing = _spacing(points, table, like)

@@ -28,10 +28,17 @@ VERBS = {"sum": "Summed", "mean": "Averaged", "count": "Counted"}
 # Rows at odd times stop early if this share of the other periods went on later, and had at least
 # the second share of their rows then.
 USUALLY, NOTABLE = 0.95, 0.02
+# It takes so many periods to tell what is usual.
+FEWEST_PERIODS = 3
 
 
-def resampled(points: Points, table: Table, config: DataConfig, ys: int) -> tuple[Points, Spacing]:
-    """The first `ys` columns take the statistic of --aggregate, and the inputs their mean."""
+def resampled(
+    points: Points, table: Table, config: DataConfig, ys: int, for_a_run: bool = False
+) -> tuple[Points, Spacing]:
+    """The first `ys` columns take the statistic of --aggregate, and the inputs their mean.
+
+    New rows `for_a_run` may be few, and their unfinished periods are left out all the same.
+    """
     asked, statistic = (config.resample or "auto").strip(), config.aggregate or "mean"
     rows, totals = len(points.x), statistic in TOTALS
     if statistic == "count":
@@ -51,7 +58,7 @@ def resampled(points: Points, table: Table, config: DataConfig, ys: int) -> tupl
         step = parsed_step(asked, points)
     if spacing is None:
         if config.aggregate:
-            points = _whole_periods(points, step, ys, totals, table)
+            points = _whole_periods(points, step, ys, totals, table, for_a_run)
         points = aggregated(points, step, statistics)
         points = _over_the_ledger(points, ys) if totals else points
         spacing = Spacing(step, leaps_of(points, step))
@@ -76,16 +83,19 @@ def _over_the_ledger(points: Points, ys: int) -> Points:
     return padded[~padded.repeats]
 
 
-def _whole_periods(points: Points, step: Step, ys: int, totals: bool, table: Table) -> Points:
+def _whole_periods(
+    points: Points, step: Step, ys: int, totals: bool, table: Table, for_a_run: bool
+) -> Points:
     """Without an unfinished last period, nor a first whose total lacks its beginning."""
     x = np.unique(points.x[points.valued(ys)])
     starts = starts_of(x, step) if len(x) else x
-    if len(np.unique(starts)) < 3:
+    periods = len(np.unique(starts))
+    if periods < FEWEST_PERIODS and not (for_a_run and len(x) > periods):
         return points
     late, early = _partial_ends(x, starts, step)
     dropped = np.zeros(len(points.x), dtype=bool)
     if late and totals:
-        dropped |= points.x < starts[starts > starts[0]][0]
+        dropped |= points.x < step.advance(starts[:1], np.array([1]))[0]
         table.add_note(
             f"Left out the first period, from {written(starts, step.timezone)}: its rows begin "
             f"only at {written(x, step.timezone)}."
@@ -102,6 +112,8 @@ def _whole_periods(points: Points, step: Step, ys: int, totals: bool, table: Tab
             # Its inputs still begin the future that the later rows plan.
             emptied = (np.where(last, np.nan, one) for one in points.values[:ys])
             points = replace(points, values=(*emptied, *points.values[ys:]))
+    if dropped.all():
+        raise DataError(f"{table.name} holds no whole step of {step}. Give more of its rows.")
     return points[~dropped]
 
 
@@ -117,12 +129,16 @@ def _partial_ends(x: Axis, starts: Axis, step: Step) -> tuple[bool, bool]:
         # A week that ends on Saturday is whole where no Sunday ever has a row.
         weekdays = np.bincount((days - MONDAY).astype("timedelta64[D]").astype(int) % 7, None, 7)
         usual = (weekdays > NOTABLE * weekdays.max()).tolist()
+        if np.ptp(x) < np.timedelta64(6, "D"):
+            usual[:5] = [True] * 5
         before, after = np.busday_count([starts[0], x[-1] + 1], [x[0], stops[-1]], usual)
         # One day at the start is more often a holiday than a late beginning.
         return before > step.span / DAY / 20, after > 0
     spacing = find_spacing(x, np.array([0]), step.timezone)
     if spacing and (spacing.leaps == 1).all():
         return _room_for_a_step(x, starts[0], stops[-1], spacing.step)
+    if len(np.unique(starts)) < FEWEST_PERIODS:
+        return False, False
     first, last = starts == starts[0], starts == starts[-1]
     return (
         _usually(x - starts < x[0] - starts[0], starts, ~first),

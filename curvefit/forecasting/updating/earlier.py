@@ -1,6 +1,7 @@
 """What an update takes from the run before it, be that a forecast or a training."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from curvefit.forecasting.updating.merging import Merged, merged
 from curvefit.forecasting.updating.review import LastForecast
 from curvefit.runs.folder import Run
 from curvefit.settings.merge import changed
-from curvefit.settings.schema import Config
+from curvefit.settings.schema import Config, DataConfig
 from curvefit.text import counted
 
 
@@ -64,7 +65,7 @@ class Earlier:
         if reading.totals:
             old = without_totals(old)
             old = replace(old, series=tuple(map(_up_to_last_value, old.series)))
-        rows = rows_like(old, new, reading, bool(flags.get("y")))
+        rows = _read(old, new, reading, bool(flags.get("y")))
         found = merged(old, rows, ledger=reading.aggregate in TOTALS)
         if not (found.added or found.revised):
             raise DataError(
@@ -73,13 +74,34 @@ class Earlier:
             )
         dataset = found.dataset
         if found.missing:
-            gap = f"{counted(found.missing, 'point')} since the run's end had no value."
+            gap = (
+                f"Missing since the run's end: {counted(found.missing, 'point')}. "
+                "Give the whole longer file, if that has them."
+            )
             dataset = replace(dataset, notes=(*dataset.notes, gap))
         if future is None and not _has_plan(rows) and Path(reading.future or "").is_file():
             future = reading.future
         return replace(
             found, dataset=dataset if future is None else planned(dataset, future, reading)
         )
+
+
+def _read(old: Dataset, new: object, reading: DataConfig, y_was_chosen: bool) -> Dataset:
+    """A week of dates seldom says whether its day or month is first, but only one may follow on."""
+    try:
+        return rows_like(old, new, reading, y_was_chosen)
+    except DataError:
+        following = []
+        for order in () if reading.dates else ("day-first", "month-first"):
+            with suppress(DataError):
+                rows = rows_like(
+                    old, new, reading.model_copy(update={"dates": order}), y_was_chosen
+                )
+                found = merged(old, rows)
+                following += [rows] * (found.added > 0 and not found.missing)
+        if len(following) == 1:
+            return following[0]
+        raise
 
 
 def _has_plan(dataset: Dataset) -> bool:

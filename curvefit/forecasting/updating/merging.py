@@ -40,7 +40,10 @@ class Merged:
 
 
 def merged(old: Dataset, new: Dataset, ledger: bool = False) -> Merged:
-    """Where both have a value, the new one counts. In a `ledger`, a step with no row is 0."""
+    """Where both have a value, the new one counts. In a `ledger`, a series with no row is 0.
+
+    Steps that neither covers are missing, in a ledger too: a file may have been skipped.
+    """
     new = _on_old_axis(old, new)
     fresh = {one.id: one for one in new.series}
     end = max(one.x[-1] for one in new.series)
@@ -48,7 +51,7 @@ def merged(old: Dataset, new: Dataset, ledger: bool = False) -> Merged:
     series, revised, stopped, added, missing = [], [], [], 0, 0
     for one in old.series:
         later = fresh.pop(one.id, None)
-        joined, changes = _joined(one, later, new, ledger) if later else (one, [])
+        joined, changes = _joined(one, later, new) if later else (one, [])
         revised += changes
         fell_behind = one.x[-1] == old_end and in_steps(end - joined.x[-1], old.step) > 0.5
         if joined.x[-1] == one.x[-1] or (fell_behind and not ledger):
@@ -97,9 +100,7 @@ def _numbered_after(old: Series | None, new: Series) -> Series:
     return replace(new, x=new.x - new.x[0] + (old.x[0] if whole else old.x[-1] + 1))
 
 
-def _joined(
-    old: Series, new: Series, source: Dataset, ledger: bool
-) -> tuple[Series, list[Revision]]:
+def _joined(old: Series, new: Series, source: Dataset) -> tuple[Series, list[Revision]]:
     step = source.step
     x, first = _axis(old, new, source)
     rows = rows_of(new.x, x, step)
@@ -118,8 +119,6 @@ def _joined(
         for row, value in zip(rows[differs], values[differs], strict=True)
     ]
     y[rows], features[rows] = values, new.features[new.observed]
-    if ledger:
-        y = np.nan_to_num(y)
     added = len(x) - own.stop
     future = new.future if rows[-1] == len(x) - 1 else None
     if future is None and old.future is not None and len(old.future) > added:

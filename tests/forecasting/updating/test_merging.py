@@ -53,14 +53,23 @@ def test_revised_values_new_ids_and_stopped_ids_are_found():
     assert found.dataset.series[0].y[28] == 7
 
 
-def test_steps_between_the_old_and_the_new_rows_are_missing_or_in_a_ledger_zero():
+def test_steps_between_the_old_and_the_new_rows_are_missing_and_an_unsold_item_is_zero():
     whole = table()
     old, new = whole[whole.index < 30], whole[whole.index >= 33]
     assert_same(updated(old, new).dataset, read(pd.concat([old, new])))
     assert updated(old, new).missing == 6
     ledger = updated(old, new[new.id == "a"], resample="D", aggregate="sum").dataset
-    assert ledger.series[0].y[30:33].tolist() == [0, 0, 0]
+    assert not ledger.series[0].observed[30:33].any()
     assert ledger.series[1].y[30:].tolist() == [0] * 10
+
+
+def test_an_unfinished_week_of_a_ledger_is_not_taken_for_a_poor_one():
+    days, weekly = table(), {"resample": "W", "aggregate": "sum"}
+    old = days[days.index < 28]
+    found = updated(old, days[(days.index >= 28) & (days.index < 37)], **weekly)
+    assert_same(found.dataset, read(days[days.index < 35], **weekly))
+    with pytest.raises(DataError, match="no whole step of 1 week"):
+        updated(old, days[(days.index >= 28) & (days.index < 31)], **weekly)
 
 
 @pytest.mark.parametrize("first", [0, 30])
