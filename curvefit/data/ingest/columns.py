@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from curvefit.data.notes import quoted
+from curvefit.data.notes import abridged, quoted
 from curvefit.data.tables import Table
 from curvefit.data.tables.names import folded
 from curvefit.data.tables.spellings import AXIS_NAME, ID_NAMES
@@ -56,6 +57,10 @@ def choose_columns(
     if id_name is None and (id_name := _plain_id(table, free, taken)):
         free.remove(id_name)
     wants_x = x is None
+    if not y_names and wants_x and (pair := _pair_beside_text(table, free)):
+        if id_name is None and not counts_rows:
+            id_name = _text_id(table, pair[0], [name for name in free if name not in pair])
+        free = pair
     if not y_names and not counts_rows:
         y_names = (_plain_y(table, free, wants_x),)
         free.remove(y_names[0])
@@ -104,6 +109,27 @@ def _plain_id(table: Table, free: Sequence[str], taken: Sequence[str]) -> str | 
         return (
             name if len(table) == 1 or len(table.text(name).cat.categories) < len(table) else None
         )
+    return None
+
+
+def _pair_beside_text(table: Table, free: Sequence[str]) -> list[str]:
+    """The only two columns of values, x first, where the rest are remarks or names."""
+    pair = [name for name in free if table.kind(name) != "text"]
+    if len(pair) != 2 or len(free) == 2 or "number" not in map(table.kind, pair):
+        return []
+    pair.sort(key=lambda name: table.kind(name) == "number")
+    # Rows that share a number for x may be groups, which only the user can say how to treat.
+    distinct = len(table.cells(pair[0]).unique()) == len(table)
+    return pair if distinct or table.kind(pair[0]) == "date" else []
+
+
+def _text_id(table: Table, x: str, texts: Sequence[str]) -> str | None:
+    """The one column of text, if it tells apart all the rows that share an x."""
+    rows = pd.DataFrame({"x": table.axis(x), "id": table.text(texts[0])})
+    if len(texts) == 1 and not rows["x"].is_unique and not rows.duplicated().any():
+        table.add_note(f"Took {quoted(texts[0])} for the id of each series.")
+        return texts[0]
+    table.add_note(f"Not used: {abridged([*map(quoted, texts)])}. --id names a column of series.")
     return None
 
 

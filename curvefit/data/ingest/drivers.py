@@ -7,6 +7,7 @@ import numpy as np
 from curvefit.data.arrays import Floats
 from curvefit.data.notes import abridged, quoted
 from curvefit.data.tables import Table
+from curvefit.data.tables.names import folded
 from curvefit.errors import DataError
 
 Categories = Mapping[str, tuple[str, ...]]
@@ -36,11 +37,11 @@ def find_categories(table: Table, names: Sequence[str]) -> dict[str, tuple[str, 
 
 def read_drivers(table: Table, names: Sequence[str], categories: Categories) -> dict[str, Floats]:
     """The inputs that the columns `names` give, by name. NaN where a number is missing."""
-    drivers = {}
+    drivers, texts = {}, {folded(name): name for name in categories}
     for name in names:
         column = table.column(name, "the inputs")
-        if name in categories:
-            drivers |= _switches(table, column, name, categories[name])
+        if text := texts.get(folded(name)):
+            drivers |= _switches(table, column, text, categories[text])
         else:
             drivers[name] = _numbers(table, column)
     return drivers

@@ -13,10 +13,11 @@ import pyarrow.csv
 
 from curvefit.data.tables.body import TOTAL
 from curvefit.data.tables.column import Places
-from curvefit.data.tables.delimited import holds_any, read_delimited
+from curvefit.data.tables.delimited import read_delimited
 from curvefit.data.tables.names import folded
 from curvefit.data.tables.numbers import may_hold_thousands, nearer_as_thousands
 from curvefit.data.tables.spellings import ID_NAMES, Cells, is_text, matching
+from curvefit.data.tables.splitting import holds_any
 from curvefit.data.tables.table import Table
 from curvefit.decoding import decode
 from curvefit.errors import DataError

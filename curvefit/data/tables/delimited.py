@@ -1,37 +1,31 @@
-"""Delimited text to a table. Arrow splits a regular block, and Python one with ragged rows."""
+"""Delimited text to a table: its layout, the block that is wanted, its header and its rows."""
 
 import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice, pairwise, product
+from itertools import pairwise, product
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from curvefit.data.notes import quoted
 from curvefit.data.tables.blocks import NUMBER_START, Sheet, chosen_rows
-from curvefit.data.tables.body import Body, notes_above, text_columns, tidy
+from curvefit.data.tables.body import Body, notes_above, tidy
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.dialect import SPACES, Layout, find_layout, split_lines
 from curvefit.data.tables.header import Row, find_units, numeric_column, used_width
-from curvefit.data.tables.spellings import Cells, is_value
+from curvefit.data.tables.spellings import is_value
+from curvefit.data.tables.splitting import MAX_LINE_BYTES, ragged_body, regular_body, too_long
 from curvefit.data.tables.table import Table, require_width
 from curvefit.errors import DataError
 from curvefit.settings.schema import Reading
-from curvefit.text import counted
 
 # The layout is found in the first lines. These leave room for a long list of settings.
 SAMPLE_LINES = 1500
 SAMPLE_BYTES = 100_000
 FEWEST_SAMPLE_LINES = 8
-MAX_LINE_BYTES = 1_000_000
-CHUNK_CELLS = 500_000
 # Arrow's patterns repeat a part at most 1,000 times.
 MOST_CELLS_BEFORE = 100
 
@@ -104,7 +98,7 @@ def _table(
     rest = pa.py_buffer(text)[
         sum(map(len, _head(name, text)[: first - layout.lines[0]])) : _end(text)
     ]
-    body = _regular(rest, layout, first, b'"' in text) or _ragged(
+    body = regular_body(rest, layout, first, b'"' in text) or ragged_body(
         name, rest, layout, first, names, notes
     )
     absent = [pa.chunked_array([pa.repeat("", len(body.columns[0]))])] if names[1:] else []
@@ -156,7 +150,7 @@ def _short_header(name: str, layout: Layout) -> Row:
     if layout.delimiter == "," and any(
         a[-1:].isdigit() and re.fullmatch(r"\d+|\d{3}\.\d+", b) for a, b in pairwise(long)
     ):
-        raise _too_long(name, layout.lines[layout.rows.index(long)] + 1, long, width)
+        raise too_long(name, layout.lines[layout.rows.index(long)] + 1, long, width)
     return ()
 
 
@@ -169,117 +163,9 @@ def _require_whole_numbers(name: str, layout: Layout, names: Row) -> None:
     wordy = [at for at in range(1, len(names)) if not any(is_value(row[at]) for row in fitting)]
     for row, at in product(longer, wordy):
         if re.fullmatch(r"-?\d{1,3},\d{3}(\.\d+)?", f"{row[at - 1]},{row[at]}"):
-            raise _too_long(name, layout.lines[layout.rows.index(row)] + 1, row, len(names))
+            raise too_long(name, layout.lines[layout.rows.index(row)] + 1, row, len(names))
 
 
 def _may_be_decimals(layout: Layout) -> bool:
     rows = (",".join(row) for row in layout.data)
     return layout.delimiter == "," and all(re.fullmatch(r"-?\d+,\d+", row) for row in rows)
-
-
-def _too_long(name: str, line: int, row: Row, width: int) -> DataError:
-    count = max(used_width(row), width + 1)
-    return DataError(
-        f"Line {line} of {name} has {count} cells where {width} are expected: "
-        f"{quoted(' | '.join(row))}. Put quotes round a number that holds the delimiter, "
-        "save the file with semicolons, or name every column in the header."
-    )
-
-
-def _usual_length(layout: Layout) -> int:
-    lengths = Counter(len(row) for row in layout.data if len(row) >= layout.block.width)
-    return max(lengths, key=lengths.__getitem__, default=layout.block.width)
-
-
-def _regular(text: pa.Buffer, layout: Layout, first: int, quotes: bool) -> Body | None:
-    """The block, if each row is one line with the same number of cells."""
-    length = _usual_length(layout)
-    names = [str(index) for index in range(length)]
-    if not layout.delimiter.isascii():
-        return None
-    try:
-        table = pyarrow.csv.read_csv(
-            text,
-            pyarrow.csv.ReadOptions(column_names=names, block_size=4 * MAX_LINE_BYTES),
-            pyarrow.csv.ParseOptions(
-                delimiter=layout.delimiter, newlines_in_values=quotes, ignore_empty_lines=False
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    columns = table.columns
-    del table
-    for index, cells in enumerate(columns):
-        if quotes and holds_any(cells, b'\r\n"'):
-            return None
-        cells = columns[index] = pc.utf8_trim_whitespace(cells)
-        # Here an empty cell may be an empty line, or a second space.
-        if (length == 1 or layout.delimiter == SPACES) and pc.any(pc.equal(cells, "")).as_py():
-            return None
-    return Body(columns, Places(range(first + 1, first + 1 + len(columns[0]))))
-
-
-def holds_any(cells: Cells, characters: bytes) -> bool:
-    """Whether any cell has one of these bytes, at the speed of a search through memory."""
-    texts = (bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks)
-    return any(character in text for text in texts for character in characters)
-
-
-def _ragged(
-    name: str, text: pa.Buffer, layout: Layout, first: int, names: Row, notes: list[str]
-) -> Body:
-    width = max(_usual_length(layout), used_width(names))
-    oddities: dict[str, list[int]] = {}
-    rows = _checked_rows(name, text, layout, first, names, oddities)
-    chunks, numbers = [], []
-    while chunk := list(islice(rows, CHUNK_CELLS // width)):
-        numbers.append(np.array([number for number, _ in chunk]))
-        chunks.append(text_columns([row for _, row in chunk], width))
-    notes += [
-        f"{counted(len(lines), 'row')} {what}. The first is on line {lines[0]}."
-        for what, lines in oddities.items()
-    ]
-    columns = [pc.utf8_trim_whitespace(pa.chunked_array(one)) for one in zip(*chunks, strict=True)]
-    return Body(columns, Places(np.concatenate(numbers)))
-
-
-def _checked_rows(
-    name: str,
-    text: pa.Buffer,
-    layout: Layout,
-    first: int,
-    names: Row,
-    oddities: dict[str, list[int]],
-) -> Iterator[tuple[int, Row]]:
-    """Each row with its line number. The lines of odd rows are gathered in `oddities`."""
-    block, usual = layout.block, _usual_length(layout)
-    named = max(used_width(names), block.width)
-    line = first
-    try:
-        lines = io.TextIOWrapper(pa.BufferReader(text), "utf-8")
-        for number, row in split_lines(lines, layout.delimiter):
-            line, odd = first + number + 1, None
-            if len(row) != usual and block.holds(cells := [cell.strip() for cell in row]):
-                if len(cells) > named and is_value(cells[named]) and is_value(cells[named - 1]):
-                    raise _too_long(name, line, cells, named)
-                if used_width(cells) > max(usual, named):
-                    odd = "had text past the last column, which is left out"
-                elif len(cells) < block.width and layout.delimiter == SPACES:
-                    odd = "had too few cells to tell their columns, so only the first is read"
-                    row = row[:1]
-            if "\n" in "".join(row):
-                if block.holds(row) and any("\n" in row[at] for at in block.core if at < len(row)):
-                    raise _open_quote(name, line)
-                odd = "ran over several lines, inside quotes"
-            if odd:
-                oddities.setdefault(odd, []).append(line)
-            yield line, row
-    except csv.Error as error:
-        raise _open_quote(name, line + 1) from error
-
-
-def _open_quote(name: str, line: int) -> DataError:
-    return DataError(f"Line {line} of {name} opens a quote that it does not close. Mend that line.")

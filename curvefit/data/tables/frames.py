@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet
 
+from curvefit.data.memory import memory_limit
 from curvefit.data.tables.column import Places
 from curvefit.data.tables.spellings import Cells
 from curvefit.data.tables.table import Table, require_width
@@ -16,6 +18,8 @@ from curvefit.settings.schema import Reading
 
 # Cells that show what a column of Python objects holds.
 DTYPE_CELLS = 100
+# The least that a cell takes while it is read: a number in Arrow, and in pandas.
+BYTES_A_CELL = 16
 
 
 def table_from(data: Any, reading: Reading | None = None, name: str = "the data") -> Table:
@@ -44,9 +48,16 @@ def table_from(data: Any, reading: Reading | None = None, name: str = "the data"
 
 def read_parquet(name: str, content: bytes, reading: Reading) -> Table:
     try:
-        frame = pd.read_parquet(pa.BufferReader(content))
+        shape = pyarrow.parquet.read_metadata(pa.BufferReader(content))
+        fits = shape.num_rows * shape.num_columns * BYTES_A_CELL < memory_limit()
+        frame = pd.read_parquet(pa.BufferReader(content)) if fits else None
     except Exception as error:  # Damaged metadata fails inside pandas, in any of many ways.
         raise DataError(f"{name} cannot be read as Parquet: {error} Write it again.") from error
+    if frame is None:
+        raise DataError(
+            f"{name} has {shape.num_rows:,} rows of {shape.num_columns:,} columns, more than the "
+            "memory here can hold. Keep only the rows and columns that you need."
+        )
     return table_from(frame, reading, name)
 
 

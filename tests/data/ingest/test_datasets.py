@@ -209,3 +209,13 @@ def test_resampling_repeated_x_keeps_its_steps():
 def test_a_step_that_does_not_suit_x_is_refused(x, asked):
     with pytest.raises(DataError, match="--resample"):
         dataset({"x": x, "y": [1, 2]}, resample=asked)
+
+
+def test_text_beside_x_and_y_is_a_remark_or_names_the_series():
+    found = dataset({"t": [0, 1, 2], "remark": ["", "late", "ok"], "v": [5, 6, 7]})
+    assert by_id(found) == {"v": [5, 6, 7]}
+    days = dates("2020-01-01", "2020-01-02")
+    found = dataset({"shop": list("aabb"), "sold": range(4), "day": [*days, *days]})
+    assert by_id(found) == {"a": [0, 1], "b": [2, 3]}
+    with pytest.raises(DataError, match="choose with --y"):
+        dataset({"dose": [1, 2, 1, 2], "drug": list("aabb"), "effect": range(4)})
