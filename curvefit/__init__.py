@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from curvefit.jobs.compare import compare
     from curvefit.jobs.diagnose import diagnose
     from curvefit.jobs.discover import discover
+    from curvefit.jobs.explain import explain
     from curvefit.jobs.export import export_onnx
     from curvefit.jobs.fit import fit
     from curvefit.jobs.forecast import forecast
@@ -37,6 +38,7 @@ __all__ = [
     "compare",
     "diagnose",
     "discover",
+    "explain",
     "export",
     "export_onnx",
     "fit",

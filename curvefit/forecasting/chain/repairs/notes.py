@@ -59,7 +59,6 @@ def _phrase(series: Series, repair: Repair, dataset: Dataset) -> str:
     if repair.kind == "shift":
         return f"from about {expected} to {actual} on {first}{whose(dataset, series)}"
     span = f"on {first}" if first == last else f"from {first} to {last}"
-    if repair.kind == "spike":
-        return f"{number(series.y[rows].mean())} {span}{whose(dataset, series)} (about {expected} is usual)"
-    zeros = counted(rows.stop - rows.start, "zero")
-    return f"{zeros} {span}{whose(dataset, series)} (about {expected} is usual)"
+    size = counted(rows.stop - rows.start, "zero")
+    size = number(series.y[rows].mean()) if repair.kind == "spike" else size
+    return f"{size} {span}{whose(dataset, series)} (about {expected} is usual)"
