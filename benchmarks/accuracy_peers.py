@@ -1,4 +1,4 @@
-"""A peer's forecasts for accuracy.py and chronos.py. Runs in the peers' environment.
+"""A peer's forecasts for accuracy.py and forecast_speed.py. Runs in the peers' environment.
 
 It reads a pickled list of cases, each a dict of plain lists: `pasts` (by series: y, then the other
 columns), `known` (by series: the last of those columns, ahead), `horizon` and `season`. It pickles

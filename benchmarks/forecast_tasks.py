@@ -177,7 +177,9 @@ HALVES = {
         Task("Page views", _page_views, 14, 7, 4),
         Task("German solar power", partial(_german, ["Solar"]), 28, 1, 4),
         Task("Halifax tide", _tide, 48, 24, 4),
-        Task("British electricity", partial(_individual, "taylor", "30min", "2000-06-05"), 96, 48, 4),
+        Task(
+            "British electricity", partial(_individual, "taylor", "30min", "2000-06-05"), 96, 48, 4
+        ),
         Task("ECG", partial(_column, "ecg.txt"), 100, 1, 4),
         Task("Sales and their indicator", partial(_individual, "BJsales", "MS"), 6, 1, 4),
         Task("Promotions", partial(_individual, "PromoData", "7D"), 13, 1, 3),

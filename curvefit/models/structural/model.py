@@ -28,6 +28,8 @@ FIRST_DRAWS, CANDIDATES, STIRRING = 256, 64, 0.12
 # That is repeated until the usual series spreads its weight over this many.
 MOST_ROUNDS, ENOUGH_CANDIDATES = 4, 8
 TEACHING_SERIES = 100
+# A refit keeps the candidates until this share of the past that they were drawn by is new.
+NEWS = 0.25
 # No candidate is the truth, so likelihoods count to this power, which keeps the average broad.
 TEMPERING = 0.4
 # The past that is read: this many seasons, within these rows. The cost grows as its square.
@@ -40,7 +42,10 @@ MOST_FREEDOM, T_SCALE = 6, 0.9
 
 @dataclass(frozen=True)
 class Structural(Forecaster):
-    """`candidates` is `(candidates, DIMENSIONS)`, and `logs` says which passes take logs."""
+    """`candidates` is `(candidates, DIMENSIONS)`, and `logs` says which passes take logs.
+
+    `taught` is the mean length of the series by which the candidates were drawn.
+    """
 
     kind = "structural"
 
@@ -50,6 +55,7 @@ class Structural(Forecaster):
     memory: int
     logs: list[bool]
     candidates: Floats
+    taught: float = 0.0
 
     @property
     def context(self) -> int:
@@ -68,6 +74,9 @@ class Structural(Forecaster):
         return Distribution(quantiles[..., MEDIAN], quantiles)
 
     def refit(self, task: Task, monitor: Monitor) -> "Structural":
+        length = float(task.train_rows.mean())
+        if 0 <= length - self.taught < NEWS * min(self.taught, self.memory):
+            return self
         random = np.random.default_rng(0)
         windows = task.panel.at(task.train_rows).sample(TEACHING_SERIES)
         past = bridged(pasts_of(windows, self.memory), self.seasons)
@@ -85,7 +94,7 @@ class Structural(Forecaster):
             draws = 1 - np.abs(1 - np.abs(stirred))
             if np.median(1 / np.sum(weights**2, axis=0)) >= ENOUGH_CANDIDATES:
                 break
-        return replace(self, candidates=draws)
+        return replace(self, candidates=draws, taught=length)
 
     def save(self, folder: Path) -> None:
         save_parts(folder, self.kind, **asdict(self))
