@@ -70,6 +70,10 @@ def _fitted(plan: Plan, points: Points) -> Fitted:
         from curvefit.formula.spline import fit_spline
 
         return fit_spline(points)
+    if plan.formula.has_peaks:
+        from curvefit.formula.peaks import fit_peaks
+
+        return fit_peaks(plan.formula, points, plan.options)
     return fit_formula(plan.formula, points, plan.options)
 
 

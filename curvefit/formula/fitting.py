@@ -58,13 +58,11 @@ def fit_formula(
     solution, remarks = minimise(problem, options.start, rounds, first)
     problem, point, local = solution.problem, solution.point, solution.tangent
     misfit = Misfit.at(problem, point, len(point), knows_noise(points, options))
-    if options.robust or options.bounds:
+    if options.robust or problem.bounds:
         local = tangent(misfit.informative, point, hold_bounds=False)
     fitted = measured(
         formula, misfit, point, local.root, local.undetermined, solution.converged, options.level
     )
-    if solution.converged and not local.undetermined.any():
-        remarks = [*checks.about_twins(problem, point), *remarks]
     joint, root = Joint((problem,), problem.free), Root.dense(local.root, local.undetermined)
     estimate = Estimate(joint, point, root, misfit.spread, misfit.noise_dof, misfit.curvature)
     return replace(fitted, estimate=estimate).warned(remarks)

@@ -15,6 +15,7 @@ from curvefit.formula.solve.solver import Solution, solve
 from curvefit.formula.starts.descent import project
 from curvefit.formula.starts.natural import natural_form
 from curvefit.formula.starts.search import MAX_ROUNDS, REAL_GAIN, search
+from curvefit.formula.starts.twins import with_twin
 from curvefit.text import listed, number
 
 # A stand-in need only lead near the minimum. If it misses, the search is made again from there.
@@ -32,26 +33,33 @@ def minimise(
     With a `guess`, it is the nearest minimum to that.
     """
     remarks: list[str] = []
+    met: list[Floats] = []
     if guess is not None:
         solution = solve(problem, guess)
     elif problem is problem.plain:
-        solution, remarks = _least_squares(problem, start, rounds)
+        solution, remarks = _least_squares(problem, start, rounds, met)
     else:
-        solution = _through_stand_ins(problem, start, rounds)
+        solution = _through_stand_ins(problem, start, rounds, met)
+    rivals = np.reshape(met, (len(met), len(problem.free)))
     if isinstance(loss := solution.problem.objective, Cauchy):
         solution = solve(replace(problem, objective=Biweight(loss.inner)), solution.point)
-    return solution, remarks
+    solution, twins = with_twin(solution, rivals, start) if met else (solution, [])
+    return solution, [*twins, *remarks]
 
 
-def _through_stand_ins(problem: Problem, start: Mapping[str, float], rounds: int) -> Solution:
+def _through_stand_ins(
+    problem: Problem, start: Mapping[str, float], rounds: int, met: list[Floats]
+) -> Solution:
     stand_ins, brief = problem.objective.stand_ins(problem.plain), min(rounds, STAND_IN_ROUNDS)
-    solutions = [solve(problem, _least_squares(one, start, brief)[0].point) for one in stand_ins]
+    solutions = [
+        solve(problem, _least_squares(one, start, brief, met)[0].point) for one in stand_ins
+    ]
     robust = isinstance(problem.objective, Cauchy)
     best = min(solutions, key=_spread)
     if not robust and best.converged and not _is_patterned(best):
         return best
     # With the weights known, one more search finds whatever they hid.
-    again = _least_squares(best.problem.near(best.point), start, rounds)[0]
+    again = _least_squares(best.problem.near(best.point), start, rounds, met)[0]
     return min(solve(problem, again.point), best, key=lambda one: best.problem.rss(one.point))
 
 
@@ -65,10 +73,17 @@ def _is_patterned(solution: Solution) -> bool:
 
 
 def _least_squares(
-    problem: Problem, start: Mapping[str, float], rounds: int
+    problem: Problem, start: Mapping[str, float], rounds: int, met: list[Floats]
 ) -> tuple[Solution, list[str]]:
-    searched = _from_search(problem, {}, start, rounds)
-    started = _from_search(problem, start, start, rounds) if start else None
+    """The search's other good points are added to `met`."""
+    searched = started = None
+    if found := search(problem, rounds):
+        searched = _settled(problem, found.point, start)
+        met.extend([found.point, *found.rivals])
+    held = replace(problem, fixed={**start, **problem.fixed})
+    if start and (found := search(held, rounds)):
+        values = {**start, **dict(zip(held.free, found.point, strict=True))}
+        started = _settled(problem, np.array([values[n] for n in problem.free], float), start)
     if started is None:
         if searched is None:
             raise FormulaError(
@@ -104,15 +119,8 @@ def _undefined_place(problem: Problem) -> str:
     return "some x"
 
 
-def _from_search(
-    problem: Problem, held: Mapping[str, float], start: Mapping[str, float], rounds: int
-) -> Solution | None:
-    """Search with the `held` values in place, then free them all and solve."""
-    rest = replace(problem, fixed={**held, **problem.fixed}) if held else problem
-    if (found := search(rest, rounds)) is None:
-        return None
-    values = {**held, **dict(zip(rest.free, found, strict=True))}
-    point = np.array([values[name] for name in problem.free], dtype=float)
+def _settled(problem: Problem, point: Floats, start: Mapping[str, float]) -> Solution | None:
+    """The minimum nearest to `point`, in its natural form."""
     if not np.isfinite(problem.rss(point)):
         return None
     solution = solve(problem, point)

@@ -10,7 +10,7 @@ from curvefit.formula.language.formula import Formula
 from curvefit.formula.results import Noise
 from curvefit.text import listed
 
-MAX_PARAMETERS = 60
+MAX_PARAMETERS = 220
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,8 @@ def pose(formula: Formula, points: Points, options: Options) -> Problem:
         raise DataError(f"y reaches {abs(y).max():g}, too extreme to square. Use other units.")
     weights = 1 / sigma if points.trials is None else np.sqrt(points.trials)
     columns = {name: points.columns[name] for name in used}
-    problem = Problem(formula.tree, columns, y, weights, options.fix, options.bounds)
+    bounds = {**formula.tree.limits, **options.bounds}
+    problem = Problem(formula.tree, columns, y, weights, options.fix, bounds)
     objective = _objective(problem, points, options)
     return replace(problem, objective=Cauchy(objective) if options.robust else objective)
 

@@ -1,4 +1,4 @@
-"""With no formula given: fit every family and a spline, and rank them by BIC."""
+"""With no formula given: fit the families and a spline, and rank them by BIC."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +10,7 @@ from curvefit.formula.language.expansion import expand
 from curvefit.formula.language.families import FAMILIES, SPLINE
 from curvefit.formula.language.parser import parse
 from curvefit.formula.options import Options
+from curvefit.formula.posing import is_least_squares
 from curvefit.formula.results import Candidate, Points
 from curvefit.formula.spline import fit_spline
 
@@ -22,14 +23,17 @@ MIN_DOF = 3
 
 def fit_best_family(points: Points, options: Options) -> Fitted:
     """The winner, which carries the ranking. A fit that fails or does not converge is left out."""
-    fits = dict(_candidates(points, options))
-    roomy = {name: one for name, one in fits.items() if one.fit.dof >= MIN_DOF}
-    if not roomy:
+    fits, spline = dict(_families(_names(rare=False), points, options)), _spline(points, options)
+    if _leaves_room(fits, spline):
+        fits |= dict(_families(_names(rare=True), points, options))
+    if spline:
+        fits[SPLINE] = spline
+    if not fits:
         raise DataError(
             f"Too few points to choose among curves: there are {len(points.y)}. "
             "Name a formula, such as 'line'."
         )
-    ranked = sorted(roomy.items(), key=lambda pair: pair[1].fit.bic)
+    ranked = sorted(fits.items(), key=lambda pair: pair[1].fit.bic)
     ranking = tuple(
         Candidate(name, one.fit.formula, one.parameters, one.fit.rss, one.fit.aic, one.fit.bic)
         for name, one in ranked
@@ -41,19 +45,32 @@ def fit_best_family(points: Points, options: Options) -> Fitted:
     return replace(best, fit=replace(best.fit, ranking=ranking, warnings=warnings))
 
 
-def _candidates(points: Points, options: Options) -> Iterator[tuple[str, Fitted]]:
-    names = [name for name in FAMILIES if name != "polynomial"]
-    names += [f"polynomial({degree})" for degree in DEGREES]
-    formulas = {name: expand(parse(name), points.columns, points.y) for name in names} | {
-        f"{name}, no offset": expand(parse(name), points.columns, points.y, offset=False)
-        for name, family in FAMILIES.items()
-        if family.offset
-    }
-    for name, formula in formulas.items():
+def _names(rare: bool) -> list[str]:
+    names = [name for name, one in FAMILIES.items() if one.rare == rare]
+    if "polynomial" in names:
+        names.remove("polynomial")
+        names += [f"polynomial({degree})" for degree in DEGREES]
+    return names
+
+
+def _families(names: list[str], points: Points, options: Options) -> Iterator[tuple[str, Fitted]]:
+    bare = [name for name in names if name in FAMILIES and FAMILIES[name].offset]
+    for name, offset in (*((name, True) for name in names), *((name, False) for name in bare)):
+        formula = expand(parse(name), points.columns, points.y, offset)
         with suppress(CurvefitError):
             fitted = fit_formula(formula, points, options, ROUNDS)
-            if fitted.fit.converged:
-                yield name, fitted
-    if not options.robust:
-        with suppress(DataError):
-            yield SPLINE, fit_spline(points)
+            if fitted.fit.converged and fitted.fit.dof >= MIN_DOF:
+                yield name if offset else f"{name}, no offset", fitted
+
+
+def _leaves_room(families: dict[str, Fitted], spline: Fitted | None) -> bool:
+    """Whether the best of `families` misses enough that a rarer one is worth its time."""
+    best = min(families.values(), key=lambda one: one.fit.bic, default=None)
+    return best is None or spline is None or spline.fit.aic < best.fit.aic
+
+
+def _spline(points: Points, options: Options) -> Fitted | None:
+    with suppress(DataError):
+        if is_least_squares(points, options) and (one := fit_spline(points)).fit.dof >= MIN_DOF:
+            return one
+    return None

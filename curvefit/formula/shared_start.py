@@ -88,7 +88,7 @@ def _of_all_rows(joint: Joint) -> list[Floats]:
     columns = {n: np.concatenate([part.columns[n] for part in parts]) for n in parts[0].columns}
     whole = replace(parts[0], columns=columns, y=y, weights=weights)
     found = search(whole.rows(np.argsort(whole.x, kind="stable")), ROUNDS)
-    return [] if found is None else [found]
+    return [] if found is None else [found.point]
 
 
 def _holding(joint: Joint, problem: Problem, point: Floats) -> Problem:
@@ -108,6 +108,6 @@ def _given(joint: Joint, stand_ins: Sequence[Problem], alone: Floats, guess: Flo
 def _searched_again(joint: Joint, at: int, stand_in: Problem, point: Floats) -> Floats:
     rival, own = point.copy(), joint.order >= len(joint.shared)
     if (found := search(_holding(joint, stand_in, point), ROUNDS)) is not None:
-        rival[own] = found
+        rival[own] = found.point
     part = joint.parts[at]
     return rival if part.rss(rival) + part.floor < part.rss(point) * (1 - REAL_GAIN) else point

@@ -36,7 +36,7 @@ def fit_spline(points: Points) -> Fitted:
     design = BSpline.design_matrix(problem.x, knots, 3).multiply(problem.weights[:, None]).tocsr()
     target = problem.weights * problem.y
     gram, moments = (design.T @ design).toarray(), design.T @ target
-    bends = np.diff(np.eye(len(gram)), 2, axis=0)
+    bends = _bends(knots)
     penalty = bends.T @ bends * np.trace(gram) / len(gram)
 
     def smooth(stiffness: float) -> tuple[Misfit, Floats, Floats]:
@@ -57,6 +57,16 @@ def fit_spline(points: Points) -> Fitted:
         replace(misfit.curve(SPLINE, values, root), knots=tuple(knots.tolist())),
         misfit.parameters,
     )
+
+
+def _bends(knots: Floats) -> Floats:
+    """Changes of slope between coefficients, each placed at the mean of its knots (Greville).
+
+    They are zero for a straight line. With even knots they are plain second differences.
+    """
+    gaps = (knots[4:-1] - knots[1:-4]) / (knots[-1] - knots[0])
+    slopes = np.diff(np.eye(len(gaps) + 1), axis=0) / gaps[:, None]
+    return np.diff(slopes, axis=0) * (2 / (1 / gaps[1:] + 1 / gaps[:-1]))[:, None]
 
 
 def _gcv(misfit: Misfit) -> float:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from curvefit.formula.language.functions import PERIODIC, RULES, UNIT, WithSlopes
+from curvefit.formula.language.functions import PERIODIC, PROFILES, RULES, WithSlopes
 
 if TYPE_CHECKING:
     from curvefit.formula.language.system import System
@@ -16,6 +16,8 @@ Values = Mapping[str, Any]
 """Numbers or arrays by name. They broadcast together."""
 Sloped = tuple[Any, dict[str, Any]]
 """A value, and its derivatives by name."""
+# A name's derivative by itself, known by its identity so that no array is multiplied by it.
+UNIT = np.float64(1)
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,17 @@ class Node:
         return (self.op in RULES and RULES[self.op].kinked) or any(one.kinked for one in inner)
 
     @cached_property
+    def limits(self) -> dict[str, tuple[float, float]]:
+        """The ranges that profiles set for the names that they take, such as a fraction's."""
+        return {
+            node.args[at].name: limits
+            for node in self.walk()
+            if node.op in PROFILES
+            for at, limits in PROFILES[node.op].limits.items()
+            if node.args[at].op == "name"
+        }
+
+    @cached_property
     def solved(self) -> "System | None":
         """The equations that are solved to evaluate it, if any."""
         return next((node.system for node in self.walk() if node.system), None)
@@ -108,6 +121,12 @@ def substitute(node: Node, trees: Mapping[str, Node]) -> Node:
     return with_args(node, [substitute(arg, trees) for arg in node.args])
 
 
+def with_system(node: Node, system: "System") -> Node:
+    """`node` with its states solved from `system`."""
+    args = tuple(with_system(arg, system) for arg in node.args)
+    return replace(node, args=args, system=node.system and system)
+
+
 def evaluate(node: Node, values: Values) -> Any:
     return differentiate(node, values, ())[0]
 
@@ -127,11 +146,22 @@ def _forward(node: Node, values: Values, by: Collection[str]) -> Sloped:
     args = (_forward(arg, values, by) for arg in node.args)
     if node.system:
         return _chain(partial(node.system.solve, node.name), *args)
-    if node.op not in ("+", "*"):
+    if node.op == "+":
+        return _summed(args)
+    if node.op != "*":
         return _chain(RULES[node.op].with_slopes, *args)
-    if node.op == "*" and any(arg.op == "heaviside" for arg in node.args):
+    if any(arg.op == "heaviside" for arg in node.args):
         return _switched(node, list(args))
-    return reduce(partial(_chain, RULES[node.op].with_slopes), args)
+    return reduce(partial(_chain, RULES["*"].with_slopes), args)
+
+
+def _summed(terms: Iterator[Sloped]) -> Sloped:
+    total, slopes = next(terms)
+    for value, own in terms:
+        total = total + value
+        for name, slope in own.items():
+            _add(slopes, name, slope)
+    return total, slopes
 
 
 def _switched(product: Node, factors: list[Sloped]) -> Sloped:
@@ -148,9 +178,12 @@ def _chain(function: WithSlopes, *args: Sloped) -> Sloped:
     slopes: dict[str, Any] = {}
     for outer, (_, inner) in zip(outers, args, strict=True):
         for name, slope in inner.items():
-            part = slope if outer is UNIT else outer if slope is UNIT else outer * slope
-            slopes[name] = _finite(slopes[name]) + _finite(part) if name in slopes else part
+            _add(slopes, name, outer if slope is UNIT else outer * slope)
     return result, slopes
+
+
+def _add(slopes: dict[str, Any], name: str, part: Any) -> None:
+    slopes[name] = _finite(slopes[name]) + _finite(part) if name in slopes else part
 
 
 def _finite(slope: Any) -> Any:

@@ -24,6 +24,8 @@ class Family:
     peak: bool = False
     word: Literal["reserved", "shared", "borrowed", "everyday"] = "borrowed"
     """How far its name may also be a parameter's, which `recognition.py` spells out."""
+    rare: bool = False
+    """A ranking tries it only where the other families leave a misfit."""
 
 
 def polynomial(degree: int) -> Family:
@@ -48,7 +50,10 @@ FAMILIES = {
     "line": Family("slope*x + intercept", offset=False, word="everyday"),
     "polynomial": polynomial(DEFAULT_DEGREE),
     "broken_line": Family(
-        "level + slope1*min(x - knee, 0) + slope2*max(x - knee, 0)", offset=False, word="shared"
+        "level + slope1*min(x - knee, 0) + slope2*max(x - knee, 0)",
+        offset=False,
+        word="shared",
+        rare=True,
     ),
     "power": Family("amplitude*x^exponent", scale="amplitude", word="everyday"),
     "exponential": Family("amplitude*exp(-t/tau)", _halving("tau"), "amplitude", word="reserved"),
@@ -57,14 +62,18 @@ FAMILIES = {
         _halving("tau1", "1") | _halving("tau2", "2"),
         offset=False,
         word="shared",
+        rare=True,
     ),
     "stretched_exponential": Family(
         "amplitude*exp(-(t/tau)^beta)",
         {"half_life": "tau*log(2)^(1/beta)", "mean_lifetime": "tau*gamma(1 + 1/beta)"},
         "amplitude",
         word="shared",
+        rare=True,
     ),
-    "arrhenius": Family("prefactor*exp(-energy/(8.314462618*x))", scale="prefactor", offset=False),
+    "arrhenius": Family(
+        "prefactor*exp(-energy/(8.314462618*x))", scale="prefactor", offset=False, rare=True
+    ),
     "logistic": Family(
         "amplitude/(1 + exp(-(x - center)/width))", scale="amplitude", word="reserved"
     ),
@@ -73,12 +82,14 @@ FAMILIES = {
         {"max_slope": "amplitude*rate*exp(-1)", "lag": "center - 1/rate"},
         "amplitude",
         offset=False,
+        rare=True,
     ),
     "weibull": Family(
         "amplitude*(1 - exp(-(x/scale)^shape))",
         {"median": "scale*log(2)^(1/shape)"},
         "amplitude",
         offset=False,
+        rare=True,
     ),
     "michaelis_menten": Family("Vmax*x/(Km + x)", scale="Vmax", offset=False, word="shared"),
     "hill": Family(
@@ -89,6 +100,7 @@ FAMILIES = {
         offset=False,
         falling=Family(_dose_response("x/ec50"), offset=False),
         word="shared",
+        rare=True,
     ),
     "dose_response5": Family(
         f"{_dose_response('scale/x')}^asymmetry",
@@ -100,6 +112,7 @@ FAMILIES = {
             offset=False,
         ),
         word="shared",
+        rare=True,
     ),
     "gaussian": Family(
         "amplitude*exp(-((x - center)/sigma)^2/2)",
@@ -136,6 +149,7 @@ FAMILIES = {
         "area",
         peak=True,
         word="shared",
+        rare=True,
     ),
     "tailing_peak": Family(
         "area*exgauss(x - center, sigma, tau)",
@@ -148,6 +162,7 @@ FAMILIES = {
         "area",
         peak=True,
         word="shared",
+        rare=True,
     ),
     "sine": Family("amplitude*sin(2*pi*frequency*t + phase)", scale="amplitude", word="reserved"),
     "damped_sine": Family(

@@ -1,7 +1,7 @@
 """Everything that a formula can compute, each with its exact derivatives."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,7 @@ Rule = Callable[..., Any]
 WithSlopes = Callable[[Sequence[Any], Sequence[bool]], tuple[Any, Sequence[Any]]]
 """From the arguments, and which derivatives are wanted, to the value and those derivatives."""
 ROOT_PI = np.sqrt(np.pi)
-# A derivative of one, known by its identity so that no array is multiplied by it.
-UNIT = 1.0
+FRACTION = (0.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -43,14 +42,14 @@ class Function:
 class Profile:
     """A function whose derivatives share their work: `gradient` gives the value and all of them.
 
-    `fractions` are the arguments that lie near 0 to 1. The others have the units of x.
+    Its arguments have the units of x, but for a fraction, whose `limits` are FRACTION.
     """
 
     value: Rule
     gradient: Rule
     arity: int = 3
     kinked: bool = False
-    fractions: tuple[int, ...] = ()
+    limits: Mapping[int, tuple[float, float]] = field(default_factory=dict)
     inverse: None = None
 
     def with_slopes(self, args: Sequence[Any], wanted: Sequence[bool]) -> tuple[Any, Sequence[Any]]:
@@ -76,7 +75,7 @@ def _logarithm(value: Rule, base: float) -> Function:
 
 
 OPERATORS = {
-    "+": Function(np.add, (lambda f, u, v: UNIT, lambda f, u, v: UNIT)),
+    "+": Function(np.add, (lambda f, u, v: 1.0, lambda f, u, v: 1.0)),
     "*": Function(np.multiply, (lambda f, u, v: v, lambda f, u, v: u)),
     "1/": Function(np.reciprocal, (lambda f, u: -f * f,), np.reciprocal),
     "^": Function(np.power, (lambda f, u, v: v * u ** (v - 1), lambda f, u, v: f * np.log(u))),
@@ -123,8 +122,11 @@ FUNCTIONS = {
     "exgauss_mode": _measure(profiles.exgauss_mode),
 }
 PROFILES = {
-    "voigt": Profile(profiles.voigt, profiles.voigt_gradient, kinked=True),
-    "pseudo_voigt": Profile(profiles.pseudo_voigt, profiles.pseudo_voigt_gradient, fractions=(2,)),
+    # A Gaussian peak has its best gamma in the corner at 0, which a solver settles into as a bound.
+    "voigt": Profile(profiles.voigt, profiles.voigt_gradient, kinked=True, limits={2: (0, np.inf)}),
+    "pseudo_voigt": Profile(
+        profiles.pseudo_voigt, profiles.pseudo_voigt_gradient, limits={2: FRACTION}
+    ),
     "exgauss": Profile(profiles.exgauss, profiles.exgauss_gradient),
 }
 RULES: dict[str, Function | Profile] = {**OPERATORS, **FUNCTIONS, **PROFILES}

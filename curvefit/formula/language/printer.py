@@ -4,10 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 
-import numpy as np
-
-from curvefit.data.arrays import Floats
-from curvefit.formula.language.expression import MINUS_ONE, Node, constant, evaluate, substitute
+from curvefit.formula.language.expression import MINUS_ONE, Node, constant, substitute
 from curvefit.formula.language.tokens import NAME
 
 # How tightly each binds. A part that binds less tightly than its place needs brackets.
@@ -18,7 +15,7 @@ ALL_DIGITS = 17
 
 def written(node: Node, values: Mapping[str, float] | None = None, digits: int = ALL_DIGITS) -> str:
     """With `values`, rounded to `digits` significant digits, in place of their names."""
-    numbers = {name: constant(_rounded(value, digits)) for name, value in (values or {}).items()}
+    numbers = {name: constant(float(f"{v:.{digits}g}")) for name, v in (values or {}).items()}
     return _text(substitute(node, numbers))
 
 
@@ -31,26 +28,6 @@ def written_as_typed(node: Node, spellings: Mapping[Node, str]) -> str:
         text if term in spellings and typed_minus.match(text) else _added(text)
         for term, text in pairs
     )
-
-
-def digits_needed(
-    tree: Node, values: Mapping[str, float], columns: Mapping[str, Floats], tolerance: float
-) -> int:
-    """The fewest significant digits of `values` that keep the curve within `tolerance`."""
-
-    def curve(digits: int) -> Floats:
-        numbers = {name: np.float64(_rounded(value, digits)) for name, value in values.items()}
-        return evaluate(tree, {**columns, **numbers})
-
-    exact = curve(ALL_DIGITS)
-    for digits in range(1, ALL_DIGITS):
-        if np.allclose(curve(digits), exact, rtol=0, atol=tolerance, equal_nan=True):
-            return digits
-    return ALL_DIGITS
-
-
-def _rounded(value: float, digits: int) -> float:
-    return float(f"{value:.{digits}g}")
 
 
 def _text(node: Node, place: int = SUM) -> str:

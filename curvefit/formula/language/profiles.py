@@ -33,7 +33,7 @@ def voigt_gradient(u: Any, sigma: Any, gamma: Any) -> Gradient:
         value = np.where(sigma == 0, first.real, value)
         slope = np.where(far, -first * inverse * (1 + ratio * (3 + 15 * ratio)), slope)
         by_sigma = np.where(far, (first * inverse**2 * (2 + 12 * ratio)).real * sigma, by_sigma)
-    return value, (slope.real, by_sigma, -slope.imag * np.sign(gamma))
+    return value, (slope.real, by_sigma, slope.imag * np.where(gamma < 0, 1, -1))
 
 
 def pseudo_voigt(u: Any, fwhm: Any, fraction: Any) -> Any:

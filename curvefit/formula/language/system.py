@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.formula.language.expression import Node, evaluate
+from curvefit.formula.language.expression import Node, Values, evaluate, join
 from curvefit.formula.language.functions import RULES
 
 Compiled = Callable[[list[Any]], Any]
@@ -106,8 +106,8 @@ def _integrate(system: System, parameters: Floats, x: Floats) -> Floats:
 
     states, copies = len(system.states), parameters.shape[1]
     start = np.empty((copies, states))
-    for at, tree in enumerate(_compiled(system)[1]):
-        start[:, at] = tree([*[0.0] * (1 + states), *parameters])
+    for at, tree in enumerate(system.initial):
+        start[:, at] = evaluate(tree, dict(zip(system.parameters, parameters, strict=True)))
     result = np.full((len(x), copies, states), np.nan)
     result[x == system.origin] = start
     rows = np.flatnonzero(np.isfinite(x))
@@ -143,19 +143,22 @@ def _smallest(start: Floats, change: Floats) -> Floats:
 
 def _rates(system: System, parameters: Floats) -> Callable[[Floats, float], Any]:
     """What the integrator calls. A lone copy works on Python's floats, which is far quicker."""
-    trees, copies, origin = _compiled(system)[0], parameters.shape[1], system.origin
-    constants = parameters[:, 0].tolist() if copies == 1 else list(parameters.copy())
-    left = system.max_evaluations
+    copies, origin = parameters.shape[1], system.origin
+    constants = dict(zip(system.parameters, parameters, strict=True))
+    trees = [_closure(rate, [*system.states, system.variable], constants) for rate in system.rates]
+    # Copies with different values need their short steps at different times.
+    left = system.max_evaluations * (1 if copies == 1 else 4)
 
     def rates(states: Floats, elapsed: float) -> Any:
         nonlocal left
         left -= 1
         if copies == 1:
-            values = [origin + elapsed, *states.tolist(), *constants]
+            values = states.tolist()
+            values.append(origin + elapsed)
             found: Any = [tree(values) for tree in trees]
             total = sum(found)
         else:
-            values = [origin + elapsed, *states.reshape(copies, -1).T, *constants]
+            values = [*states.reshape(copies, -1).T, origin + elapsed]
             found = np.empty(len(states))
             for at, tree in enumerate(trees):
                 found[at :: len(trees)] = tree(values)
@@ -167,25 +170,26 @@ def _rates(system: System, parameters: Floats) -> Callable[[Floats, float], Any]
     return rates
 
 
-@lru_cache(maxsize=8)
-def _compiled(system: System) -> tuple[list[Compiled], list[Compiled]]:
-    """The rates and the initial values, as functions of `[x, *states, *parameters]`."""
-    names = [system.variable, *system.states, *system.parameters]
-    return [_closure(n, names) for n in system.rates], [_closure(n, names) for n in system.initial]
-
-
-def _closure(node: Node, names: list[str]) -> Compiled:
+def _closure(node: Node, names: list[str], constants: Values) -> Compiled:
+    """`node` as a function of the values of `names`, with all the rest worked out beforehand."""
+    if not node.uses(names):
+        value = evaluate(node, constants)
+        value = value.item() if value.size == 1 else value
+        return lambda values: value
     if node.op == "name":
         return itemgetter(names.index(node.name))
-    if not node.names:
-        number = float(evaluate(node, {}))
-        return lambda values: number
-    args = [_closure(arg, names) for arg in node.args]
+    if node.op not in ("+", "*"):
+        function, args = RULES[node.op].value, [_closure(a, names, constants) for a in node.args]
+        if node.op == "1/":
+            return lambda values: 1 / args[0](values)
+        return lambda values: function(*[arg(values) for arg in args])
+    steady = [arg for arg in node.args if not arg.uses(names)]
+    varying = (_closure(arg, names, constants) for arg in node.args if arg.uses(names))
     if node.op == "+":
-        return reduce(lambda u, v: lambda values: u(values) + v(values), args)
-    if node.op == "*":
-        return reduce(lambda u, v: lambda values: u(values) * v(values), args)
-    if node.op == "1/":
-        return lambda values: 1 / args[0](values)
-    function = RULES[node.op].value
-    return lambda values: function(*[arg(values) for arg in args])
+        rest = reduce(lambda u, v: lambda values: u(values) + v(values), varying)
+    else:
+        rest = reduce(lambda u, v: lambda values: u(values) * v(values), varying)
+    if not steady:
+        return rest
+    known = _closure(join(node.op, steady), names, constants)([])
+    return (lambda v: known + rest(v)) if node.op == "+" else (lambda v: known * rest(v))

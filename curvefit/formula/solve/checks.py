@@ -7,7 +7,7 @@ import numpy as np
 from curvefit.data.arrays import Floats
 from curvefit.formula.results import Fit
 from curvefit.formula.solve.problem import Problem
-from curvefit.formula.starts.natural import DIFFERENT, phase_turns, twin
+from curvefit.formula.starts.natural import phase_turns
 from curvefit.text import listed
 
 # Past this, and with errors as large as the values, only a combination of two is known.
@@ -32,19 +32,25 @@ def about_parameters(problem: Problem, point: Floats, fit: Fit, lost: list[str])
             "Set one with --fix, or remove it."
         )
     yield from _vague(problem, point, fit)
+    if at_limit := _at_own_limit(problem, point):
+        yield (
+            f"{listed(at_limit)} reached a pure Gaussian or Lorentzian, so the standard errors are "
+            "only a rough guide. Try that shape."
+        )
     for name, value, limits in zip(problem.free, point, problem.limits.T, strict=True):
-        if value in limits:
+        if value in limits and name not in at_limit:
             yield (
                 f"{name} sits on its bound of {value:g}, so the standard errors are only a rough "
                 "guide. Widen --bound, or use --fix."
             )
 
 
-def about_twins(problem: Problem, point: Floats) -> Iterator[str]:
-    if (other := twin(problem.near(point), point)) is not None:
-        moved = np.flatnonzero(abs(other - point) > DIFFERENT * abs(point))
-        values = listed([f"{problem.free[at]} = {other[at]:.4g}" for at in moved])
-        yield f"The same curve comes from {values}. The data cannot choose: use --bound to do so."
+def _at_own_limit(problem: Problem, point: Floats) -> list[str]:
+    """The parameters at a limit that their peak's profile sets, and not the user."""
+    own = problem.tree.limits
+    return [
+        name for name, value in zip(problem.free, point, strict=True) if value in own.get(name, ())
+    ]
 
 
 def _vague(problem: Problem, point: Floats, fit: Fit) -> Iterator[str]:
@@ -54,7 +60,7 @@ def _vague(problem: Problem, point: Floats, fit: Fit) -> Iterator[str]:
         name
         for name in problem.free
         if 2 * (fit.parameters[name].stderr or 0) > abs(fit.parameters[name].value)
-        and name not in problem.locations
+        and name not in (*problem.locations, *problem.tree.limits)
         and np.isnan(turns[name])
         and fit.rss > problem.floor
     ]

@@ -16,10 +16,10 @@ def has_pattern(problem: Problem, residuals: Floats) -> bool:
     if residuals @ residuals <= problem.floor:
         return False
     orders = (np.argsort(column, kind="stable") for column in problem.columns.values())
-    return any(_is_patterned(residuals[order], len(problem.free)) for order in orders)
+    return any(is_patterned(residuals[order], len(problem.free)) for order in orders)
 
 
-def _is_patterned(residuals: Floats, parameters: int) -> bool:
+def is_patterned(residuals: Floats, parameters: int) -> bool:
     rows = len(residuals)
     unit = residuals / np.linalg.norm(residuals)
     # Each fitted parameter makes neighbours a little less alike than chance would.

@@ -33,7 +33,7 @@ def _project(problem: Problem, points: Floats) -> tuple[Floats, Floats]:
     linear = problem.linear
     points = np.where(linear, 0.0, problem.clip(points))
     residuals, basis = problem.linearise(points, linear)
-    doubt = 0.0
+    rounding = 0.0
     if linear.any():
         triangle, scales = _triangulate(basis, residuals)
         sizes = np.linalg.solve(triangle[..., :-1], triangle[..., -1:])[..., 0]
@@ -41,8 +41,8 @@ def _project(problem: Problem, points: Floats) -> tuple[Floats, Floats]:
         points = problem.clip(points)
         residuals = residuals - np.einsum("cp,cpr->cr", points[:, linear], basis)
         # Vast terms that cancel leave rounding errors, which must not win by a lucky fit.
-        doubt = np.finfo(float).eps * abs(sizes).sum(axis=1) * np.sqrt(len(problem.y))
-    costs = (np.sqrt(np.einsum("cr,cr->c", residuals, residuals)) + doubt) ** 2
+        rounding = np.finfo(float).eps * abs(sizes).sum(axis=1) * np.sqrt(len(problem.y))
+    costs = (np.sqrt(np.einsum("cr,cr->c", residuals, residuals)) + rounding) ** 2
     return points, np.where(np.isfinite(costs), costs, np.inf)
 
 
@@ -78,8 +78,14 @@ def _alias_penalty(problem: Problem, points: Floats) -> Floats:
     return penalty
 
 
-def descend(problem: Problem, points: Floats, steps: int) -> tuple[Floats, Floats]:
-    """The points after at most `steps` steps each, and their costs, best first."""
+def descend(
+    problem: Problem, points: Floats, steps: int, settled: float = SETTLED
+) -> tuple[Floats, Floats]:
+    """The points after at most `steps` steps each, and their costs, best first.
+
+    A point stops once a step changes its cost by less than `settled` of it.
+    """
+    settled = max(settled, 10 * problem.tree.accuracy)
     points, costs = project(problem, points)
     damping = np.full(len(points), 0.01)
     moving = np.flatnonzero(np.isfinite(costs) & ~problem.linear.all())
@@ -91,13 +97,15 @@ def descend(problem: Problem, points: Floats, steps: int) -> tuple[Floats, Float
         trials, trial_costs = project(problem, trials.reshape(-1, len(problem.free)))
         choice = trial_costs.reshape(dampings.shape).argmin(axis=1)
         best = np.arange(len(moving)) * len(DAMPINGS) + choice
-        gain = 1 - trial_costs[best] / costs[moving]
+        improvement = 1 - trial_costs[best] / costs[moving]
+        better = improvement > 0
         # A term may be finite at size 1, as it is projected, and yet overflow at its true size.
-        better = (gain > 0) & np.isfinite(problem.residuals(trials[best]).sum(axis=-1))
+        if problem.linear.any() and not problem.tree.solved:
+            better &= np.isfinite(problem.residuals(trials[best]).sum(axis=-1))
         points[moving[better]] = trials[best[better]]
         costs[moving[better]] = trial_costs[best[better]]
         damping[moving] *= np.where(better, DAMPINGS[choice.clip(1)], 1000)
-        moving = moving[(abs(gain) > SETTLED) & (damping[moving] < 1e8)]
+        moving = moving[(abs(improvement) > settled) & (damping[moving] < 1e8)]
     order = np.argsort(costs)
     return points[order], costs[order]
 

@@ -1,10 +1,10 @@
 """Random parameter values of the right size, whatever the units of the data.
 
-A wish passes down the tree: "be about this at one row, and that at another". The whole formula
-wishes to equal y. A function wishes its argument to go from 0 to about 1, or through the angle
-that the spectrum suggests. The terms of a sum wish to rival or to cancel each other. Each parameter
-takes the value that grants the wish that reaches it: in `exp(-((x - m)/s)^2)`, m lands on the
-first row, and s is about the distance to the second.
+A target passes down the tree: "be about this at one row, and that at another". The whole formula's
+target is y. A function's argument is to go from 0 to about 1, or through the angle that the
+spectrum suggests. The terms of a sum are to rival or to cancel each other. Each parameter takes the
+value that meets the target that reaches it: in `exp(-((x - m)/s)^2)`, m lands on the first row, and
+s is about the distance to the second.
 """
 
 from collections.abc import Callable, Mapping
@@ -14,16 +14,17 @@ from typing import Any
 import numpy as np
 
 from curvefit.data.arrays import Bools, Floats, Ints
-from curvefit.formula.language.expression import Node, evaluate, join
-from curvefit.formula.language.functions import PERIODIC, PROFILES, RULES
-from curvefit.formula.starts.guesses import Clues
+from curvefit.formula.language.expression import Node, evaluate, join, named
+from curvefit.formula.language.functions import FRACTION, PERIODIC, RULES
+from curvefit.formula.starts.proposals import Proposal
+from curvefit.formula.starts.rates import draw_rates
 
 # These have no scale of their own: a factor on the argument is a factor on the result.
 SCALE_FREE = ("1/", "sqrt", "cbrt", "abs")
 
 
 @dataclass(frozen=True)
-class Wish:
+class Target:
     """A node's values at `rows`, which is `(draws, 2)`. NaN means any value will do.
 
     With `rise`, the difference between the two values matters more than either.
@@ -34,42 +35,46 @@ class Wish:
     second: Any = np.nan
     rise: bool = False
 
-    def through(self, undo: Callable[[Any], Any]) -> "Wish":
+    def through(self, undo: Callable[[Any], Any]) -> "Target":
         return replace(self, first=undo(self.first), second=undo(self.second))
 
 
-def draw(clues: Clues, count: int, kept: Mapping[str, float]) -> Floats:
+def draw(proposal: Proposal, count: int, kept: Mapping[str, float]) -> Floats:
     """`(count, free)` points that share the values in `kept`."""
-    problem = clues.problem
-    drawer = _Drawer(clues, count, {**problem.fixed, **kept})
-    rows = clues.row_pairs(count)
-    drawer.fill(problem.tree, Wish(rows, *problem.y[rows].T))
+    problem = proposal.problem
+    drawer = _Drawer(proposal, count, {**problem.fixed, **kept})
+    if system := problem.tree.solved:
+        for name, values in draw_rates(proposal, system, count, drawer.values).items():
+            drawer.parameter(name, values)
+    rows = proposal.row_pairs(count)
+    drawer.fill(problem.tree, Target(rows, *problem.y[rows].T))
     return np.hstack([drawer.values[name] for name in problem.free])
 
 
 class _Drawer:
-    def __init__(self, clues: Clues, count: int, known: Mapping[str, float]) -> None:
-        self.clues, self.problem, self.rng, self.count = clues, clues.problem, clues.rng, count
+    def __init__(self, proposal: Proposal, count: int, known: Mapping[str, float]) -> None:
+        self.proposal, self.count = proposal, count
+        self.problem, self.rng = proposal.problem, proposal.rng
         self.values = {name: np.full((count, 1), float(value)) for name, value in known.items()}
         # People write formulas so that rates and widths come out positive.
         self.positive = self.coin()
 
-    def fill(self, node: Node, wish: Wish) -> None:
+    def fill(self, node: Node, target: Target) -> None:
         """Give a value to each parameter of `node` that has none yet."""
         if not self.is_open(node):
             return
         if node.op == "name":
-            self.parameter(node.name, _either(wish.second, self.about_one()))
+            self.parameter(node.name, _either(target.second, self.about_one()))
         elif node.op == "+":
-            self.sum(node, wish)
+            self.sum(node, target)
         elif node.op == "*":
-            self.product(node, wish)
+            self.product(node, target)
         elif node.op == "^":
-            self.power(node, wish)
+            self.power(node, target)
         elif len(node.args) > 1:
-            self.rivals(node, wish)
+            self.rivals(node, target)
         else:
-            self.function(node, wish)
+            self.function(node, target)
 
     def parameter(self, name: str, value: Floats) -> None:
         lower, upper = self.problem.bounds.get(name, (-np.inf, np.inf))
@@ -79,92 +84,95 @@ class _Drawer:
             inside = lower + abs(value) if np.isfinite(lower) else upper - abs(value)
         self.values[name] = np.where((lower <= value) & (value <= upper), value, inside)[:, None]
 
-    def sum(self, node: Node, wish: Wish) -> None:
+    def sum(self, node: Node, target: Target) -> None:
         terms = sorted(node.args, key=self.turn)
         shifted = self.is_open(terms[-1]) and not self.varies(terms[-1])
-        self.fill(terms[0], replace(wish, rise=wish.rise or shifted))
+        self.fill(terms[0], replace(target, rise=target.rise or shifted))
         for index, term in enumerate(terms[1:], 1):
             if not self.is_open(term):
                 continue
             before = join("+", terms[:index])
             if self.varies(before) and not self.varies(term):
-                self.fill(term, Wish(wish.rows, second=self.shift(before, wish)))
+                self.fill(term, Target(target.rows, second=self.shift(before, target)))
                 continue
-            rows = self.clues.row_pairs(self.count) if self.varies(before) else wish.rows
+            rows = self.proposal.row_pairs(self.count) if self.varies(before) else target.rows
             first, second = self.at(before, rows)
             rival = second * self.about_one(decades=1.5)
             if self.varies(before):
-                self.fill(term, Wish(rows, second=rival))
+                self.fill(term, Target(rows, second=rival))
             else:
-                granted = (wish.rise | self.coin()) & np.isfinite(wish.second)
-                first = np.where(granted, wish.first - first, np.nan)
-                second = np.where(granted, wish.second - second, rival)
-                self.fill(term, Wish(rows, first, second, wish.rise or shifted))
+                met = (target.rise | self.coin()) & np.isfinite(target.second)
+                first = np.where(met, target.first - first, np.nan)
+                second = np.where(met, target.second - second, rival)
+                self.fill(term, Target(rows, first, second, target.rise or shifted))
 
-    def shift(self, node: Node, wish: Wish) -> Floats:
+    def shift(self, node: Node, target: Target) -> Floats:
         """What to add to `node`: so that it crosses zero at a row, or outside them, or a rival."""
-        first, second = self.at(node, wish.rows)
+        first, second = self.at(node, target.rows)
         start, end = self.at(node, np.array([[0, -1]]))
         jitter = (second - first) * self.rng.normal(0, 0.1, self.count)
-        inside = np.nan_to_num(wish.first) - first + jitter
+        inside = np.nan_to_num(target.first) - first + jitter
         beyond = (end - start) * abs(self.about_one(decades=2)) / 3
         outside = np.where(self.coin(), beyond - start, -beyond - end)
         rival = second * self.about_one()
         return np.where(self.coin(0.6), inside, np.where(self.coin(0.4), outside, rival))
 
-    def product(self, node: Node, wish: Wish) -> None:
+    def product(self, node: Node, target: Target) -> None:
         *others, last = sorted(node.args, key=self.turn)
         for factor in others:
             loose = self.is_open(factor) and not self.varies(node)
-            self.fill(factor, Wish(wish.rows, second=self.any_unit(wish.rows) if loose else np.nan))
+            self.fill(
+                factor, Target(target.rows, second=self.any_unit(target.rows) if loose else np.nan)
+            )
         rest = join("*", others)
-        first, second = self.at(rest, wish.rows)
+        first, second = self.at(rest, target.rows)
         if self.varies(last):
-            self.fill(last, replace(wish, first=wish.first / first, second=wish.second / second))
+            self.fill(
+                last, replace(target, first=target.first / first, second=target.second / second)
+            )
             return
-        scale = _either(wish.second, self.about_one()) / second
-        slope = _either((wish.second - wish.first) / (second - first), scale)
-        scale = np.where(wish.rise | self.coin(), slope, scale)
+        scale = _either(target.second, self.about_one()) / second
+        slope = _either((target.second - target.first) / (second - first), scale)
+        scale = np.where(target.rise | self.coin(), slope, scale)
         if self.varies(rest):
             scale = np.where(self.positive, abs(scale), scale)
-        self.fill(last, Wish(wish.rows, second=scale))
+        self.fill(last, Target(target.rows, second=scale))
 
-    def power(self, node: Node, wish: Wish) -> None:
+    def power(self, node: Node, target: Target) -> None:
         base, exponent = node.args
         if self.varies(exponent):
-            self.fill(Node("exp", (join("*", [exponent, Node("log", (base,))]),)), wish)
+            self.fill(Node("exp", (join("*", [exponent, Node("log", (base,))]),)), target)
             return
         for name in exponent.names:
-            self.fill(Node("name", name=name), Wish(wish.rows))
-        root = 1 / self.at(exponent, wish.rows)[0]
-        self.fill(base, wish.through(lambda value: abs(value) ** root))
+            self.fill(named(name), Target(target.rows))
+        root = 1 / self.at(exponent, target.rows)[0]
+        self.fill(base, target.through(lambda value: abs(value) ** root))
 
-    def rivals(self, node: Node, wish: Wish) -> None:
+    def rivals(self, node: Node, target: Target) -> None:
         leader, *others = sorted(node.args, key=lambda arg: not self.varies(arg))
-        self.fill(leader, wish)
-        profile = PROFILES.get(node.op)
-        for at in profile.fractions if profile else ():
-            self.fill(node.args[at], Wish(wish.rows, second=self.rng.random(self.count)))
+        self.fill(leader, target)
+        for name in (name for name, limits in node.limits.items() if limits == FRACTION):
+            self.fill(named(name), Target(target.rows, second=self.rng.random(self.count)))
         for arg in others:
-            size = self.at(leader, wish.rows)[1] * abs(self.about_one(decades=0.5))
-            self.fill(arg, Wish(wish.rows, second=size))
+            size = self.at(leader, target.rows)[1] * abs(self.about_one(decades=0.5))
+            self.fill(arg, Target(target.rows, second=size))
 
-    def function(self, node: Node, wish: Wish) -> None:
+    def function(self, node: Node, target: Target) -> None:
         argument, inverse = node.args[0], RULES[node.op].inverse
-        undone = wish.through(inverse) if inverse else Wish(wish.rows)
+        undone = target.through(inverse) if inverse else Target(target.rows)
         if node.op in SCALE_FREE or not self.varies(argument):
             self.fill(argument, undone)
             return
-        rows = self.clues.row_pairs(self.count)
+        rows = self.proposal.row_pairs(self.count)
         if node.op in PERIODIC:
-            angle = np.diff(self.problem.x[rows])[:, 0] * self.clues.frequencies(self.count)
-            self.fill(argument, Wish(rows, 0.0, angle, rise=True))
+            angle = np.diff(self.problem.x[rows])[:, 0] * self.proposal.frequencies(self.count)
+            self.fill(argument, Target(rows, 0.0, angle, rise=True))
             return
-        granted = self.coin() & np.isfinite(undone.second)
-        rows = np.where(granted[:, None], wish.rows, rows)
-        first = np.where(granted, undone.first, 0.0)
-        second = np.where(granted, undone.second, self.about_one() * self.signs())
-        self.fill(argument, Wish(rows, first, second))
+        met = self.coin() & np.isfinite(undone.second)
+        rows = np.where(met[:, None], target.rows, rows)
+        first = np.where(met, undone.first, 0.0)
+        second = np.where(met, undone.second, self.about_one() * self.signs())
+        self.fill(argument, Target(rows, first, second))
 
     def turn(self, node: Node) -> tuple[bool, bool, bool]:
         """The order of filling. What can take any size comes last, to make up the difference."""

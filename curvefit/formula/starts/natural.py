@@ -19,8 +19,6 @@ from curvefit.formula.starts.descent import project
 ROWS = 200
 # The curves count as the same if they differ by this part of their size.
 SAME = 1e-6
-# Values count as different if they differ by this part of their size.
-DIFFERENT = 0.01
 Swap = tuple[tuple[int, int], ...]
 
 
@@ -37,14 +35,14 @@ def natural_form(problem: Problem, point: Floats, start: Mapping[str, float]) ->
     return point
 
 
-def twin(problem: Problem, point: Floats) -> Floats | None:
-    """Other values that give the same curve, and are not merely these with new names or signs."""
+def natural_signs(problem: Problem, point: Floats) -> Floats:
+    """As `natural_form`, but like terms keep their order."""
     forms = _Forms(problem, point, {})
-    for swap in forms.swaps:
-        for form in forms.same_curve(_swapped(point, swap)[None]):
-            if not np.allclose(np.sort(abs(form)), np.sort(abs(point)), rtol=DIFFERENT, atol=0):
-                return form
-    return None
+    for _ in point:
+        if (better := forms.with_better_signs(point)) is None:
+            break
+        point = better
+    return point
 
 
 def phase_turns(problem: Problem, point: Floats) -> Floats:
@@ -60,7 +58,8 @@ def phase_turns(problem: Problem, point: Floats) -> Floats:
 class _Forms:
     def __init__(self, problem: Problem, point: Floats, start: Mapping[str, float]) -> None:
         rows = np.linspace(0, len(problem.y) - 1, ROWS).astype(int)
-        peaks = np.argsort(abs(problem.y - np.median(problem.y)))[-ROWS // 4 :]
+        heights = abs(problem.y - np.median(problem.y[rows]))
+        peaks = np.argpartition(-heights, min(ROWS // 4, len(heights) - 1))[: ROWS // 4]
         problem = problem.rows(np.union1d(rows, peaks))
         # Aim at the fitted curve itself, so that a true symmetry leaves no residual at all.
         curve = problem.y - problem.residuals(point) / problem.weights
@@ -70,7 +69,7 @@ class _Forms:
         self.located = np.array([name in problem.locations for name in problem.free])
         nearest = np.clip(0.0, problem.x[0], problem.x[-1])
         self.home = np.where(np.isnan(self.start), self.located * nearest, self.start)
-        self.swaps = list(dict.fromkeys(_swaps(problem)))
+        self.swaps = swaps(problem)
 
     def same_curve(self, points: Floats) -> Floats:
         """Those of `points` that give the fitted curve once their linear parameters are solved."""
@@ -112,27 +111,27 @@ class _Forms:
             started = np.isfinite(self.start[one]) | np.isfinite(self.start[other])
             key = np.argmax(2 * started + self.located[one])
             first, second = one[key], other[key]
-            swapped = _swapped(point, swap)
+            exchanged = swapped(point, swap)
             if started.any():
                 now, then = (
-                    np.nansum((p - self.start)[[first, second]] ** 2) for p in (point, swapped)
+                    np.nansum((p - self.start)[[first, second]] ** 2) for p in (point, exchanged)
                 )
                 wanted = then < now
             else:
                 wanted = point[first] > point[second]
-            if wanted and len(forms := self.same_curve(swapped[None])):
+            if wanted and len(forms := self.same_curve(exchanged[None])):
                 return forms[0]
         return None
 
 
-def _swapped(point: Floats, swap: Swap) -> Floats:
+def swapped(point: Floats, swap: Swap) -> Floats:
     one, other = np.array(swap).T
-    swapped = point.copy()
-    swapped[one], swapped[other] = point[other], point[one]
-    return swapped
+    result = point.copy()
+    result[one], result[other] = point[other], point[one]
+    return result
 
 
-def _swaps(problem: Problem) -> Iterator[Swap]:
+def swaps(problem: Problem) -> list[Swap]:
     """For each two parts of the same shape, the pairs of searched parameters that correspond."""
     alike = defaultdict(list)
     for node in problem.tree.walk():
@@ -140,11 +139,12 @@ def _swaps(problem: Problem) -> Iterator[Swap]:
             alike[_shape(node, problem)].append(
                 [problem.free.index(name) for name in node.names if name in problem.free]
             )
-    for lists in alike.values():
-        for one, other in combinations(lists, 2):
-            pairs = zip(one, other, strict=False)
-            if swap := tuple((a, b) for a, b in pairs if a != b and not problem.linear[a]):
-                yield swap
+    found = (
+        tuple((a, b) for a, b in zip(one, other, strict=False) if a != b and not problem.linear[a])
+        for lists in alike.values()
+        for one, other in combinations(lists, 2)
+    )
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def _shape(node: Node, problem: Problem) -> tuple[object, ...]:

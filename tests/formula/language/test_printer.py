@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from curvefit.formula.language.expression import Node, constant, evaluate, join, named, negated
 from curvefit.formula.language.parser import parse
-from curvefit.formula.language.printer import digits_needed, written
+from curvefit.formula.language.printer import written
 
 VALUES = {"x": np.array([0.3, 1.7]), "load (kg)": np.float64(2.5), "pi": np.float64(0.4)}
 LEAVES = st.sampled_from([*map(named, VALUES), *map(constant, (1, -2, 0.5, 1e-30, np.pi))])
@@ -36,12 +36,3 @@ def test_only_the_brackets_that_are_needed_are_written(text):
 def test_values_take_their_signs_into_the_text():
     tree = parse("a*(x - m)^2 + c").tree
     assert written(tree, {"a": -2.5, "m": -1 / 3, "c": -4}, 3) == "-2.5*(x + 0.333)^2 - 4"
-
-
-def test_a_line_on_epoch_seconds_is_written_with_the_digits_that_reproduce_it():
-    tree, x = parse("a*x + b").tree, 1.7e9 + np.arange(100.0)
-    values = {"a": 0.2500012345678, "b": -425002098.7654321}
-    digits = digits_needed(tree, values, {"x": x}, 0.01)
-    printed = evaluate(parse(written(tree, values, digits)).tree, {"x": x})
-    assert_allclose(printed, values["a"] * x + values["b"], rtol=0, atol=0.01)
-    assert digits < 13

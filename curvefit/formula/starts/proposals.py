@@ -1,4 +1,4 @@
-"""What a curve's unexplained part says about where its features are, and how fast it swings."""
+"""Where to draw: rows and frequencies, proposed from what a curve leaves unexplained."""
 
 from functools import cached_property
 
@@ -15,7 +15,7 @@ FREQUENCY_ODDS = (0.45, 0.1, 0.1, 0.1, 0.05, 0.2)
 MIN_CELLS, CELLS_PER_ROW = 2**15, 2
 
 
-class Clues:
+class Proposal:
     """`residuals` are weighted, and in the order of the problem's rows."""
 
     def __init__(self, problem: Problem, residuals: Floats, rng: np.random.Generator) -> None:
@@ -25,7 +25,7 @@ class Clues:
         self.signal = centred / (np.abs(centred).max() or 1.0)
 
     @classmethod
-    def of_data(cls, problem: Problem, rng: np.random.Generator) -> "Clues":
+    def of_data(cls, problem: Problem, rng: np.random.Generator) -> "Proposal":
         return cls(problem, problem.weights * (problem.y - np.median(problem.y)), rng)
 
     @cached_property
@@ -41,7 +41,7 @@ class Clues:
 
     @cached_property
     def _odds(self) -> Floats:
-        return np.cumsum(self.prominence**4 + 1e-30)
+        return np.cumsum(np.square(self.prominence**2) + 1e-30)
 
     def prominent_rows(self, count: int) -> Ints:
         return np.searchsorted(self._odds, self.rng.random(count) * self._odds[-1])
@@ -83,12 +83,12 @@ class Clues:
         return 2 * np.pi * peaks / (size * cell), power / power.sum()
 
 
-def sample(size: int, *clues: Clues) -> Problem:
+def sample(size: int, *proposals: Proposal) -> Problem:
     """About `size` rows: spread all over, at random so that nothing aliases, and on the peaks."""
-    problem, rng = clues[0].problem, clues[0].rng
+    problem, rng = proposals[0].problem, proposals[0].rng
     rows, spread = len(problem.y), size * 3 // 4
     if rows <= size:
         return problem
     everywhere = ((np.arange(spread) + rng.random(spread)) * rows / spread).astype(int)
-    peaks = [one.prominent_rows((size - spread) // len(clues)) for one in clues]
+    peaks = [one.prominent_rows((size - spread) // len(proposals)) for one in proposals]
     return problem.rows(np.unique(np.concatenate([[0, rows - 1], everywhere, *peaks])))
