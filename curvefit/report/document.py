@@ -62,7 +62,7 @@ class Table:
     """Names in the first column and in those of `words`; numbers in the others.
 
     A header may break at a newline where room is short. On a page, a long table can be searched
-    and sorted. `title` names a workbook's sheet.
+    and sorted. `title` names a workbook's sheet, and `hint` follows the caption in a terminal.
     """
 
     header: Sequence[str]
@@ -70,6 +70,7 @@ class Table:
     words: Collection[str] = ()
     caption: str = ""
     title: str = ""
+    hint: str = ""
 
 
 Block = Heading | Paragraph | Facts | Table

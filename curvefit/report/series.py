@@ -32,7 +32,8 @@ def telling_table(series: Mapping[str, Errors], columns: Sequence[str] = COLUMNS
     ]
     measure = scores.ranked_series(series)[0]
     caption = "" if few else f"{len(series):,} series, ranked by {measure}."
-    return replace(scores.score_table(rows, ("Series", *columns)), caption=caption)
+    table = scores.score_table(rows, ("Series", *columns))
+    return replace(table, caption=caption, hint=caption and "'curvefit report' lists them all.")
 
 
 def doubts(series: Mapping[str, Errors], level: float) -> dict[str, str]:
@@ -77,7 +78,9 @@ def every_series(
         reason = doubtful.get(id_, "" if id_ in series else "too short to be scored")
         total = number_cell(float(spark.future.sum()) if len(spark.future) else None)
         rows.append([id_, Cell(reason, tone="warning"), spark, total, *(cells[c] for c in columns)])
-    header = ("Series", "Attention", "Outlook", "Forecast total", *columns)
+    header = ["Series", "Attention", "Outlook", "Forecast total", *columns]
+    if not any(isinstance(row[1], Cell) and row[1].text for row in rows):
+        header, rows = header[:1] + header[2:], [row[:1] + row[2:] for row in rows]
     yield Heading("Every series", "the doubtful ones first")
     yield Table(header, rows, words={"Attention", "Outlook"}, title="Series")
 

@@ -10,7 +10,7 @@ from curvefit.forecasting.results import Failure
 from curvefit.report.comparison.figure import comparison_figure
 from curvefit.report.figures.axes import draw_line, format_x, value_limits
 from curvefit.report.figures.sheet import Sheet, narrow_sheets
-from curvefit.report.figures.style import FAULT, PREDICTION, TRUTH, styled
+from curvefit.report.figures.style import FAULT, PREDICTION, TRUTH, new_figure, styled
 from curvefit.report.training.figure import training_figure
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -124,6 +124,15 @@ def one_panel(x, y):
 def test_the_first_and_the_last_year_have_their_dates(start):
     ax = one_panel(np.datetime64(start, "us") + np.arange(40).astype("m8[D]"), np.arange(40.0))
     assert sum(label.get_text().startswith(start[:4]) for label in ax.get_xticklabels()) >= 2
+
+
+@pytest.mark.parametrize("inches", [2, 3, 4, 5, 11])
+def test_every_span_of_dates_has_ticks_that_suit_it(inches):
+    ax = new_figure(inches, 1).add_axes((0, 0, 1, 1))
+    format_x(ax, np.array(["2020-01-01"], "M8[us]"))
+    for days in np.geomspace(0.001, 5000, 80):
+        ax.set_xlim(18_000, 18_000 + days)
+        assert 1 <= len(ax.get_xticks()) <= 2 * inches + 4
 
 
 @pytest.mark.parametrize("size", [1e-300, 1e300])

@@ -80,7 +80,9 @@ def format_x(ax: Axes, x: Axis, zone: tzinfo | None = None) -> None:
     """As many ticks as the panel has room for: dates in `zone` where `x` holds dates."""
     room = max(3, int(inches_wide(ax) / 0.7))
     if x.dtype.kind == "M":
-        locator = _Dates(zone, minticks=min(3, room - 2), maxticks=room + 1)
+        fewest = 1 + (room >= 4) + (room >= 7)
+        # A span just short of so many months takes over twice as many ticks of two weeks.
+        locator = _Dates(zone, minticks=fewest, maxticks=max(room + 1, 2 * fewest + 2))
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(_DateLabels(locator, zone, *DATE_FORMATS))
     else:

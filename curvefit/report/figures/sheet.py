@@ -1,5 +1,6 @@
 """A figure laid out by arithmetic, in inches: matplotlib's layout engines draw it all twice."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -97,10 +98,17 @@ def caption(ax: Axes, title: str, note: str = "", flag: str = "", color: str = I
     width = inches_wide(ax)
     ax.set_title(plain(title, int(width * TITLE_DENSITY) - len(flag) + (-2 if flag else 3)), pad=17)
     above = {"xycoords": "axes fraction", "textcoords": "offset points"}
-    note = plain(note, int((width + EDGE) * NOTE_DENSITY))
+    note = _fitted(note, int((width + EDGE) * NOTE_DENSITY))
     ax.annotate(note, (0, 1), (0, 5), size=8.5, color=MUTED, **above)  # type: ignore[arg-type]
     if flag:
         ax.annotate(flag, (1, 1), (0, 17), size=10, weight="bold", color=color, ha="right", **above)  # type: ignore[arg-type]
+
+
+def _fitted(note: str, room: int) -> str:
+    """Whole parts are left out first, since a number with its middle cut out would mislead."""
+    while len(note) > room and (first := re.fullmatch(r"(.+)(  ·  |,   ).*", note)):
+        note = first[1]
+    return plain(note, room)
 
 
 def label_axes(ax: Axes, x: str, y: str) -> None:

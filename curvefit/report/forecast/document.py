@@ -16,6 +16,7 @@ from curvefit.models.naive import SEASONAL
 from curvefit.report import scores, series
 from curvefit.report.cells import frame_table, number_cell
 from curvefit.report.document import Block, Document, Facts, Heading, Paragraph, Table
+from curvefit.report.forecast.summary import summary
 from curvefit.report.forecast.update import with_review
 from curvefit.runs.folder import Run
 from curvefit.text import counted, percent
@@ -45,9 +46,9 @@ def forecast_document(stored: StoredForecast) -> Document:
     return Document(
         title=f"{dataset.y_name}: the next {dataset_steps(dataset, record.horizon)}",
         subtitle=f"{dataset.name}{many}, {season}, with the {record.level:g}% interval",
-        answer=[_first_rows(stored)],
+        answer=list(_answer(stored, doubtful)),
         figure=lambda ids: _figure(stored, ids),
-        trust=list(_trust(stored, doubtful)),
+        trust=list(_trust(stored)),
         warnings=record.warnings,
         details=lambda: _details(stored, doubtful),
         notes=record.notes,
@@ -55,6 +56,14 @@ def forecast_document(stored: StoredForecast) -> Document:
         rows=stored.rows,
         rows_title="Forecast",
     )
+
+
+def _answer(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block]:
+    dataset, totals = stored.dataset, bool(stored.config.data.totals)
+    yield Paragraph(summary(dataset, stored.outlook.future.mean, stored.record.season, totals))
+    if doubtful:
+        yield series.attention(doubtful, len(dataset.series))
+    yield _first_rows(stored)
 
 
 def _first_rows(stored: StoredForecast) -> Table:
@@ -73,8 +82,8 @@ def _first_rows(stored: StoredForecast) -> Table:
     if (len(which), steps) == (count, horizon):
         return table
     whose = f" of {len(which)} series" if len(which) < count else " of each" if count > 1 else ""
-    rest = "-o FILE writes them all."
-    return replace(table, caption=f"The first {counted(steps, 'step')}{whose}. {rest}")
+    caption = f"The first {counted(steps, 'step')}{whose}."
+    return replace(table, caption=caption, hint="-o FILE writes them all.")
 
 
 def _table(prediction: Prediction) -> Table:
@@ -91,7 +100,7 @@ def _table(prediction: Prediction) -> Table:
     return replace(table, rows=rows)
 
 
-def _trust(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block]:
+def _trust(stored: StoredForecast) -> Iterator[Block]:
     record = stored.record
     if record.test is None:
         yield Paragraph("The history is too short for a backtest, so the error is unknown.")
@@ -108,8 +117,6 @@ def _trust(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block]:
     yield scores.score_table(rows, ("Model", *COLUMNS))
     if len(record.series) > 1:
         yield series.telling_table(record.series, COLUMNS)
-    if doubtful:
-        yield series.attention(doubtful, len(stored.dataset.series))
     chosen = record.choice and record.choice.partition(". ")[0].rstrip(".") + "."
     error = _error(stored, scores.against_baselines(record.test, seasonal))
     yield Facts([("Error", error), ("Models", chosen)])

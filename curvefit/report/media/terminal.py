@@ -58,7 +58,8 @@ def _block(block: blocks.Block) -> RenderableType:
         ["" if isinstance(cell, Sparkline) else _phrase(cell) for cell in row] for row in block.rows
     ]
     table = Figures(block.header, rows, block.words)
-    return Group(table, literal(block.caption, "dim")) if block.caption else table
+    caption = f"{block.caption} {block.hint}".strip()
+    return Group(table, literal(caption, "dim")) if caption else table
 
 
 def _phrase(phrase: Phrase) -> Text:
