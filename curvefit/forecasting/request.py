@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from curvefit.errors import ConfigError
+from curvefit.models.registry import model_spec
 from curvefit.progress import Monitor
 from curvefit.runs.folder import Run
 from curvefit.settings.merge import resolve_config
@@ -45,7 +46,7 @@ class Request:
         return cls(data, paths[0], flags, (), paths[1], force, future)
 
     def resolved(self, compared: Mapping[str, Any] | None = None) -> Config:
-        return resolve_config(self.config, self.flags, self.assignments, compared)
+        return resolve_config(self.config, self.flags, self.assignments, compared, model_spec)
 
     def reads(self) -> list[object]:
         """What no output may overwrite."""

@@ -1,7 +1,7 @@
 """From a config file, flags and `--set` to one checked config."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +36,12 @@ def resolve_config(
     flags: Mapping[str, Any] | None = None,
     assignments: Sequence[str] = (),
     compared: Mapping[str, Any] | None = None,
+    check_model: Callable[[str, str], object] | None = None,
 ) -> Config:
-    """Each source beats those before it. Flags go by bare or dotted key, and None is not given."""
+    """Each source beats those before it. Flags go by bare or dotted key, and None is not given.
+
+    `check_model` is handed a model's name that was given, and the place to cite if it is unknown.
+    """
     settings, places = _from_file(path) if path else ({}, {})
     changes = [
         (name, value, f"--{name.rpartition('.')[2].replace('_', '-')}")
@@ -55,10 +59,8 @@ def resolve_config(
         config = Config.model_validate(settings)
     except ValidationError as error:
         raise ConfigError(_explain(error.errors()[0], places)) from None
-    if ("model", "name") in places:
-        from curvefit.models.registry import model_spec
-
-        model_spec(config.model.name, f"{places['model', 'name']}: ")
+    if check_model and ("model", "name") in places:
+        check_model(config.model.name, f"{places['model', 'name']}: ")
     return config
 
 

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from curvefit.errors import ConfigError
+from curvefit.models.registry import model_spec
 from curvefit.settings.config_file import parse_yaml
 from curvefit.settings.merge import resolve_config
 
@@ -18,7 +19,7 @@ def load(tmp_path):
     def load(content, *arguments):
         path = tmp_path / "c.yaml"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return resolve_config(path, *arguments)
+        return resolve_config(path, *arguments, check_model=model_spec)
 
     return load
 
