@@ -17,8 +17,8 @@ class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         typed = self.make_parser(ctx).parse_args(list(args))[2]
         rest = super().parse_args(ctx, args)
-        if len(ids := ctx.params.get("id") or ()) == 1:
-            ctx.params["id"] = ids[0]
+        if len(ctx.params.get("id") or ()) == 1:
+            [ctx.params["id"]] = ctx.params["id"]
         for flag, times in Counter(typed).items():
             if times > 1 and not flag.multiple:
                 names = "/".join((flag.opts[-1], *flag.secondary_opts))

@@ -83,7 +83,8 @@ def run_discovery(
     for note in curves.notes:
         monitor.note(note)
 
-    sample, varying = sample_of(*curves.points.values(), names, limits)  # type: ignore[call-arg]
+    [points] = curves.points.values()
+    sample, varying = sample_of(points, names, limits)
     finding = find(sample, varying, table.names, limits, monitor, jobs)
 
     curves = read_curve(table, source, finding.columns or names[:1])

@@ -83,7 +83,7 @@ def _sparse_sums(
     target: Floats, weights: Floats, sample: Sample, blocks: Blocks
 ) -> Iterator[Shape]:
     """The best sums of one, two or more plain products, by a beam search that also swaps terms."""
-    count = np.searchsorted(blocks.family, 1)
+    count = int(np.searchsorted(blocks.family, 1))
     table = np.vstack([blocks.values[:count], np.ones(len(target))]) * (weights / weights.max())
     norms = np.linalg.norm(table, axis=1) + 1e-150
     table /= norms[:, None]
@@ -119,4 +119,4 @@ def _sparse_sums(
                 for at, c in zip(chosen, coefficients, strict=True)
             )
         # A constant is the likeliest term, but alone it explains too little to enter the beam.
-        beam += [(int(count),)] if terms == 1 else []
+        beam += [(count,)] if terms == 1 else []

@@ -111,7 +111,7 @@ def _located_forms(x: Floats) -> Iterator[tuple[list[Any], bool]]:
     waves = 2 * np.pi * CYCLES[: max(len(x) // 3, 3)] / span
     phases = np.arange(4) * np.pi / 4
     for band in (waves[:4], waves[4:]):
-        yield [_of("sin", _u(k), Term(free(phase))) for k in band for phase in phases], False
+        yield [_of("sin", _u(float(k)), Term(free(phase))) for k in band for phase in phases], False
 
 
 def _products(sample: Sample) -> list[Factors]:

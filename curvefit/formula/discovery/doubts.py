@@ -81,7 +81,7 @@ def parting(
     noise = noise * (np.abs(curve) if best.noise else np.median(1 / weights))
     # Next to a pole any two formulas part, but nobody can measure there.
     sensible = np.abs(curve - sample.y.mean()) < 10 * np.ptp(sample.y)
-    gaps = {}
+    gaps: dict[Candidate, Floats] = {}
     for one in others:
         # With one more constant any formula can be made to part, so that must be nearly earned.
         margin = RIVAL_MARGIN / (3 if one.parameters > best.parameters else 1)

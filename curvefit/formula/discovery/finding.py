@@ -12,7 +12,7 @@ from curvefit.formula.discovery.request import Limits
 from curvefit.formula.discovery.search import search
 from curvefit.formula.discovery.shortlist import Entry, divide, finalists, shortlist
 from curvefit.formula.discovery.writing import as_formula, readable
-from curvefit.formula.language.printer import digits_needed, written
+from curvefit.formula.language.printer import written
 from curvefit.formula.results import Discovery, Found, Noise, Rival
 from curvefit.parallel import available_cores, open_executor
 from curvefit.progress import Monitor
@@ -54,9 +54,7 @@ def find(
 
     def found(entry: Entry) -> Found:
         formula = as_formula(entry.shape, names, taken)
-        columns = dict(zip(names, final.x, strict=True))
-        digits = max(digits_needed(formula.tree, formula.values, columns, entry.error / 3), 3)
-        fitted = written(formula.tree, formula.values, min(digits, 8))
+        fitted = formula.with_numbers(dict(zip(names, final.x, strict=True)), entry.error / 3)
         return Found(written(formula.tree), entry.size, entry.error, fitted, entry is chosen)
 
     rng, jobs = np.random.default_rng(limits.seed), jobs or available_cores()

@@ -14,6 +14,7 @@ from curvefit.formula.discovery.beginnings import OUTER_POWERS, beginnings
 from curvefit.formula.discovery.blocks import Blocks
 from curvefit.formula.discovery.candidates import Candidate, Sample
 from curvefit.formula.discovery.moves import growths, variations
+from curvefit.formula.discovery.program import Program
 from curvefit.formula.discovery.rounding import loosened, simplified
 from curvefit.formula.discovery.shapes import Shape, Term, free
 from curvefit.formula.discovery.tidying import tidy
@@ -31,6 +32,8 @@ TURN_PENALTY, LENGTH_PENALTY = 5.0, 0.4
 
 Task = tuple[int, float] | tuple[Candidate, int]
 """A model of the noise and an outer power to begin from, or a parent and its earlier turns."""
+Runner = tuple[Program, float]
+"""A shape that is being fitted, and its description length."""
 
 
 @dataclass
@@ -138,14 +141,15 @@ def _survivors(
     """A race: most shapes show within a few steps that they lead nowhere."""
     entries = [(sample.program(one, noise).descend(5), shapes.cost(one)) for one in proposed]
 
-    def standing(entry: tuple) -> float:
+    def standing(entry: Runner) -> float:
         program, length = entry
         return sample.misfit(program.rss, noise) + length + 2 * len(program.theta)
 
     entries = sorted((one for one in entries if one[0].rss < np.inf), key=standing)
     by_length = sorted(entries, key=lambda one: one[1] + 5 * one[0].is_power.count(False))
     # The shortest go on too, however they stand: they are where another way to the law begins.
-    short, lowest = [], np.inf
+    short: list[Runner] = []
+    lowest = np.inf
     for entry in by_length:
         if entry[0].rss < 0.8 * lowest:
             short, lowest = [*short, entry], entry[0].rss
@@ -165,9 +169,9 @@ def _survivors(
     return [sample.with_best_noise(one) for one in found.values() if sample.admits(one)]
 
 
-def _distinct(entries: list[tuple]) -> list[tuple]:
+def _distinct(entries: list[Runner]) -> list[Runner]:
     """One of each run of entries that reached the same minimum."""
-    kept: list[tuple] = []
+    kept: list[Runner] = []
     for entry in entries:
         if not any(abs(entry[0].rss - one[0].rss) < 1e-4 * one[0].rss for one in kept):
             kept.append(entry)

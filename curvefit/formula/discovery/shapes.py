@@ -5,7 +5,7 @@ this one form keeps the search from meeting each of them in a dozen spellings.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsFloat
 
 import numpy as np
 
@@ -50,7 +50,7 @@ DIVISION_COST, ODD_NUMBER_COST = 0.3, 4.0
 COEFFICIENT_COSTS = {1.0: 0.0, 2.0: 2.0, 0.5: 2.0, np.pi: 2.5, 2 * np.pi: 2.5}
 
 
-def free(value: float) -> Constant:
+def free(value: SupportsFloat) -> Constant:
     return Constant(float(value), True)
 
 

@@ -1,10 +1,13 @@
 """A shape as a formula that a person would write, with the user's names for its columns."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
+import numpy as np
+
+from curvefit.data.arrays import Floats
 from curvefit.formula.discovery.shapes import (
     BRACKET,
     COLUMN,
@@ -19,10 +22,12 @@ from curvefit.formula.discovery.shapes import (
     free,
 )
 from curvefit.formula.discovery.tidying import tidy
-from curvefit.formula.language.expression import Node, constant, join, named, negated
+from curvefit.formula.language.expression import Node, constant, evaluate, join, named, negated
+from curvefit.formula.language.printer import ALL_DIGITS, written
 
 # No e, which reads as Euler's number, and none that usually stands for a column.
 COEFFICIENT_NAMES, POWER_NAMES = "abcdfghjk", "npq"
+DIGITS = range(3, 11)
 HALVES = (Constant(0.5), Constant(-0.5))
 
 
@@ -30,6 +35,17 @@ HALVES = (Constant(0.5), Constant(-0.5))
 class Written:
     tree: Node
     values: dict[str, float]
+
+    def with_numbers(self, columns: Mapping[str, Floats], tolerance: float) -> str:
+        """With the fewest digits that keep the curve within `tolerance` at `columns`."""
+
+        def curve(digits: int) -> Floats:
+            numbers = {name: np.float64(f"{v:.{digits}g}") for name, v in self.values.items()}
+            return evaluate(self.tree, {**columns, **numbers})
+
+        exact = curve(ALL_DIGITS)
+        close = (n for n in DIGITS if np.allclose(curve(n), exact, rtol=0, atol=tolerance))
+        return written(self.tree, self.values, next(close, DIGITS[-1]))
 
 
 def readable(shape: Shape) -> Shape:

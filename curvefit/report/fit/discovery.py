@@ -31,7 +31,7 @@ def short_list(discovery: Discovery, labels: Labels) -> Iterator[Block]:
     if discovery.rivals:
         place = listed([f"{name} = {value:g}" for name, value in discovery.measure_next.items()])
         yield Paragraph(f"These fit equally well. They part at {place}, so measure there next.")
-        rivals = [[one.formula, number_cell(one.value)] for one in discovery.rivals]
+        rivals = [[Cell(one.formula), number_cell(one.value)] for one in discovery.rivals]
         yield Table(("Formula", f"{labels.y} there"), rivals, title="Where they part")
 
 

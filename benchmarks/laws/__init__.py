@@ -1,0 +1,1 @@
+"""The laws that `discovery.py` looks for, and the peer that looks beside it."""
