@@ -21,8 +21,8 @@ from curvefit.text import counted, printable
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-# A log file gets a line of progress this often, in seconds.
-LOG_INTERVAL = 5.0
+# In seconds: a log gets no line of progress for quick work, and then one this often.
+QUIET_START, LOG_INTERVAL = 2.0, 5.0
 # Of what is written to a file or a pipe.
 WIDTH = 80
 
@@ -80,7 +80,7 @@ def chosen_run(path: Path | None) -> Run:
 
 class _Log(Monitor):
     def __init__(self) -> None:
-        self._due = 0.0
+        self._due, self._shown = time.monotonic() + QUIET_START, ""
         self._said: set[str] = set()
 
     def note(self, text: str) -> None:
@@ -89,9 +89,9 @@ class _Log(Monitor):
             note(text)
 
     def advance(self, label: str, done: int, total: int, detail: str = "") -> None:
-        if time.monotonic() >= self._due or done == total:
+        if time.monotonic() >= self._due or (done == total and label == self._shown):
             note(f"{label}: {done}/{total} {detail}".rstrip())
-            self._due = time.monotonic() + LOG_INTERVAL
+            self._due, self._shown = time.monotonic() + LOG_INTERVAL, label
 
 
 class _Bar(_Log):

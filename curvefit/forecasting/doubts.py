@@ -1,5 +1,7 @@
 """The warnings that a forecast or a training can earn. Each is a sentence, or None."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from curvefit.data.arrays import Bools, Floats
@@ -24,6 +26,21 @@ SHORTEST_STRETCH, MOST_RECENT = 4, 4
 # A forecast may pass the history's range by this many times that range, and by more the further
 # it reaches: twice as fast as the history moved.
 PLAUSIBLE, PLAUSIBLE_PACE = 1.0, 2.0
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A warning about the `series` of a mask. `reason` says it in a table's cell."""
+
+    warning: str
+    series: Bools
+    reason: str
+
+
+def about_series(dataset: Dataset, forecast: Floats, season: int, horizon: int) -> list[Doubt]:
+    """The gravest first."""
+    found = implausible(dataset, forecast), recent_past_differs(dataset, season, horizon)
+    return [doubt for doubt in found if doubt]
 
 
 def coverage_is_off(errors: Errors | None, level: float, evidence: float) -> str | None:
@@ -54,21 +71,22 @@ def baseline_did_better(errors: Errors | None, baseline: Errors | None, season: 
     )
 
 
-def recent_past_differs(dataset: Dataset, season: int, horizon: int) -> str | None:
+def recent_past_differs(dataset: Dataset, season: int, horizon: int) -> Doubt | None:
     rows = int(np.median([len(one) for one in dataset.series]))
     stretch = max(min(max(horizon, season), rows // (2 * FEWEST_STRETCHES)), SHORTEST_STRETCH)
     differs = np.array([_ends_differently(one, season, stretch) for one in dataset.series])
     if not differs.any():
         return None
     recent = counted(min(MOST_RECENT * stretch, rows // 3), "row")
-    return (
+    warning = (
         f"The recent past{_whose(dataset, differs)} is unlike the rest: within the last {recent} "
         "it changes far more, or far less, than it ever did. Check those rows, since the earlier "
         "ones may say little of what comes next."
     )
+    return Doubt(warning, differs, "recent change")
 
 
-def implausible(dataset: Dataset, forecast: Floats) -> str | None:
+def implausible(dataset: Dataset, forecast: Floats) -> Doubt | None:
     """`forecast` is `(series, steps)`. A row of NaN is a series that was not forecast."""
     if not forecast.size:
         return None
@@ -82,11 +100,12 @@ def implausible(dataset: Dataset, forecast: Floats) -> str | None:
     first = int(np.argmax(wild))
     reached = forecast[first, np.nanargmax(over[first])]
     subject = dataset.series[first].id if dataset.id_name else "it"
-    return (
+    warning = (
         f"The forecast{_whose(dataset, wild)} leaves any plausible range: {subject} reaches "
         f"{number(reached)}, where the history lies between {number(low[first])} and "
         f"{number(high[first])}. Try a shorter --horizon, or --limits."
     )
+    return Doubt(warning, wild, "implausible forecast")
 
 
 def _is_exact(errors: Errors) -> bool:

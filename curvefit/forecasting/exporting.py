@@ -41,8 +41,9 @@ class Exportable:
         rest = self.chain.forward(dataset)
         rest = rest if self.surroundings.model_reads_known else without_known(rest)
         mean = self.model.forecast(Panel(with_inputs(rest, self.config).series).at(origins))
-        mean = self.chain.backward(Distribution(mean), dataset, Panel(dataset.series).at(origins))
-        return np.clip(mean.mean, *self.surroundings.limits)
+        whole = self.chain.backward(Distribution(mean), dataset, Panel(dataset.series).at(origins))
+        low, high = self.surroundings.limits
+        return np.clip(whole.mean, low, high)
 
 
 def exportable(run: Run) -> Exportable:

@@ -12,7 +12,7 @@ from curvefit.data.features.schedules import is_open
 from curvefit.data.series import Dataset
 from curvefit.forecasting.outlook import Backtest, Outlook, first_steps
 from curvefit.forecasting.totals.dependence import ErrorPaths
-from curvefit.forecasting.totals.periods import sum_by
+from curvefit.forecasting.totals.periods import next_steps, sum_by
 from curvefit.models.distribution import LEVELS, Distribution
 from curvefit.progress import Monitor
 from curvefit.settings.schema import Config
@@ -93,7 +93,8 @@ class Prediction:
     def _steps(self) -> tuple[Axis, Bools]:
         """Each step's x, and whether it has a forecast."""
         series, step = self.dataset.series, self.dataset.step
-        x = np.stack([step.after(one.x, self.asked.steps) for one in series])
+        ahead = {i: x for which, x in next_steps(self.dataset, self.asked.steps) for i in which}
+        x = np.stack([ahead[index] for index in range(len(series))])
         wanted = np.stack([is_open(one, step, own) for one, own in zip(series, x, strict=True)])
         return x, wanted & ~np.isnan(self.mean)
 

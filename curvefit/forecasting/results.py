@@ -32,10 +32,15 @@ class TrainRecord:
 
 @dataclass(frozen=True)
 class ForecastRecord(TrainRecord):
-    """A training's keys, where the test windows are the backtest's origins."""
+    """A training's keys, where the test windows are the backtest's origins.
+
+    `test` and `baselines` leave a hierarchy's totals out, which would count each value again.
+    """
 
     failures: dict[str, str] = field(default_factory=dict)
     """By id, why a series has no forecast."""
+    flagged: dict[str, str] = field(default_factory=dict)
+    """By id, which of the warnings concerns one of many series."""
 
 
 @dataclass(frozen=True)

@@ -22,18 +22,26 @@ OUTLYING_MASE = 2.0
 LOW_COVERAGE = 0.6
 
 
-def telling_table(series: Mapping[str, Errors], columns: Sequence[str] = COLUMNS) -> Table:
-    """Every series where there are few, or else the best, the median and the worst."""
+def telling_table(
+    series: Mapping[str, Errors],
+    columns: Sequence[str] = COLUMNS,
+    telling: Mapping[str, str] | None = None,
+) -> Table:
+    """Every series where there are few, or else the `telling` ones: the best, median and worst."""
     few = len(series) <= MOST_LISTED
-    shown = dict.fromkeys(series, "") if few else scores.telling_series(series)
+    shown = dict.fromkeys(series, "") if few else telling or scores.telling_series(series)
     rows = [
-        scores.error_row(id_, series[id_]) | {"Series": Cell(f"{id_} ({rank})" if rank else id_)}
+        scores.error_row(id_, series.get(id_)) | {"Series": Cell(ranked_name(id_, rank))}
         for id_, rank in shown.items()
     ]
     measure = scores.ranked_series(series)[0]
     caption = "" if few else f"{len(series):,} series, ranked by {measure}."
     table = scores.score_table(rows, ("Series", *columns))
     return replace(table, caption=caption, hint=caption and "'curvefit report' lists them all.")
+
+
+def ranked_name(id_: str, rank: str) -> str:
+    return f"{id_} ({rank})" if rank else id_
 
 
 def doubts(series: Mapping[str, Errors], level: float) -> dict[str, str]:
@@ -76,9 +84,12 @@ def every_series(
     for id_ in dict.fromkeys([*doubtful, *_worst_first(series), *sparklines]):
         cells, spark = scores.error_row(id_, series.get(id_)), sparklines[id_]
         reason = doubtful.get(id_, "" if id_ in series else "too short to be scored")
-        total = number_cell(float(spark.future.sum()) if len(spark.future) else None)
-        rows.append([id_, Cell(reason, tone="warning"), spark, total, *(cells[c] for c in columns)])
-    header = ["Series", "Attention", "Outlook", "Forecast total", *columns]
+        ahead = (
+            [float(spark.future[0]), float(spark.future.sum())] if len(spark.future) else [None] * 2
+        )
+        figures = [*map(number_cell, ahead), *(cells[title] for title in columns)]
+        rows.append([id_, Cell(reason, tone="warning"), spark, *figures])
+    header = ["Series", "Attention", "Outlook", "Next value", "Forecast total", *columns]
     if not any(isinstance(row[1], Cell) and row[1].text for row in rows):
         header, rows = header[:1] + header[2:], [row[:1] + row[2:] for row in rows]
     yield Heading("Every series", "the doubtful ones first")

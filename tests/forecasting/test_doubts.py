@@ -40,7 +40,7 @@ def test_a_recent_past_unlike_the_rest_is_named(ending):
     y = 100 + 10 * np.sin(np.arange(300) * 2 * np.pi / 12) + rng.normal(size=300)
     y[-30:] = {"noisy": y[-30:] + rng.normal(0, 8, 30), "shifted": y[-30:], "stuck": 90}[ending]
     y[-10:] += 30 * (ending == "shifted")
-    assert "unlike the rest" in doubts.recent_past_differs(dataset(y), 12, 12)
+    assert "unlike the rest" in doubts.recent_past_differs(dataset(y), 12, 12).warning
 
 
 def test_steady_noise_walks_and_growth_are_seldom_called_unlike():
@@ -53,5 +53,5 @@ def test_steady_noise_walks_and_growth_are_seldom_called_unlike():
 def test_a_runaway_forecast_is_implausible_and_a_continued_trend_is_not():
     line = dataset(np.arange(50))
     assert doubts.implausible(line, np.arange(50.0, 150)[None]) is None
-    assert "1.000e27" in doubts.implausible(line, np.array([[50, 1e27]]))
+    assert "1.000e27" in doubts.implausible(line, np.array([[50, 1e27]])).warning
     assert doubts.implausible(line, np.full((1, 2), np.nan)) is None

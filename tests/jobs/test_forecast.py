@@ -208,3 +208,12 @@ def test_a_narrow_interval_on_a_large_level_is_printed_with_enough_digits(cli):
     pd.DataFrame({"y": y}).to_csv("level.csv", index=False)
     printed = cli("forecast", "level.csv", "--horizon", 1, "--set", "model=last").stdout
     assert f"{y[-1]:,.1f}"[:-1] in printed
+
+
+def test_a_series_that_earns_a_warning_needs_attention():
+    frames = {f"s{at}": monthly() for at in range(4)}
+    frames["s2"].loc[80:, "sales"] += np.random.default_rng(1).normal(0, 40, 16)
+    found = forecast(pd.concat(frames, names=["id"]).reset_index(0), members="last,smoother")
+    assert found.flagged == {"s2": "recent change"}
+    assert "1 of 4 series needs attention</span>: s2" in found._repr_html_()
+    assert "`horizon` changes it" in found._repr_html_()

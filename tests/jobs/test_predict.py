@@ -50,3 +50,12 @@ def test_flags_of_another_kind_of_run_are_named(cli):
     assert "Leave --at out" in cli("predict", "fitted", "--inverse", 3, "--at", 1, status=1).stderr
     assert curvefit.predict("fitted", inverse=21).x[0] == pytest.approx(10.5, abs=0.01)
     assert curvefit.predict("fitted", at=4).prediction[0] == pytest.approx(8, abs=0.01)
+
+
+def test_an_incomplete_period_names_the_steps_that_complete_it(cli):
+    days = pd.DataFrame({"day": pd.date_range("2023-10-01", "2024-01-20"), "n": 2.0})
+    run = curvefit.forecast(days, model="last", horizon=14, pretrained=False).run
+    assert "--steps 40 reaches its end" in cli("predict", run, "--sum-by", "month").stderr
+    totals = curvefit.predict(run, sum_by="month", steps=40)
+    assert totals.prediction.tolist() == [62, 58]
+    assert totals.complete.all()

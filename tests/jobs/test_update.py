@@ -113,3 +113,18 @@ def test_an_update_that_would_change_the_old_run_or_nothing_is_refused(cli, firs
     with pytest.raises(CurvefitError, match="keeps the run's settings"):
         curvefit.update(first, rows, horizon=3)
     assert not list(Path().iterdir())
+
+
+def test_an_id_column_that_was_found_with_no_flag_is_found_again():
+    rows = sales([("north", 1), ("south", 2)]).drop(columns="item")
+    result = curvefit.update(curvefit.forecast(rows[rows.index < 79], model="last"), rows.loc[[79]])
+    assert result.forecast.groupby("area").prediction.first().tolist() == rows.sold[79].tolist()
+
+
+def test_the_overall_scores_leave_totals_out_and_the_report_leads_with_them(cli, first):
+    bottom = [errors.mae for id_, errors in first.series.items() if "*" not in id_]
+    assert first.test.mae == pytest.approx(np.mean(bottom))
+    assert curvefit.plot(first).axes[0].get_title("left") == "*/* (total)"
+    sheets = pd.read_excel(curvefit.report(first, "r.xlsx"), None, header=None, engine="calamine")
+    assert len(sheets["Forecast"]) == 1 + len(first.forecast)
+    assert sheets["Scores"].iloc[1:3, 0].tolist() == ["Model", "this forecast"]

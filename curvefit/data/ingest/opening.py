@@ -37,7 +37,8 @@ def open_data(
         if like:
             y = table.find(like.y_name)
             x, ys = config.x or table.find(like.x_name), config.y or ((y,) if y else ())
-            config = config.model_copy(update={"x": x, "y": ys})
+            ids = tuple(filter(None, map(table.find, like.id_columns))) if len(ys) < 2 else ()
+            config = config.model_copy(update={"x": x, "y": ys, "id": config.ids or ids or None})
         dataset = dataset_from(table, config, like, lenient)
     return dataset if config.future is None or like else planned(dataset, config.future, config)
 

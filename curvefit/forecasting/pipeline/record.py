@@ -9,13 +9,15 @@ from curvefit.data.windows import Panel, Windows
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.forecasting import doubts
 from curvefit.forecasting.evaluation import Scorer
-from curvefit.forecasting.outlook import Outlook
+from curvefit.forecasting.outlook import Backtest, Outlook
 from curvefit.forecasting.pipeline.batches import Gathered
 from curvefit.forecasting.pipeline.plan import Plan, dataset_steps
 from curvefit.forecasting.preparation import named
 from curvefit.forecasting.results import ForecastRecord
+from curvefit.forecasting.totals.hierarchy import without_totals
 from curvefit.models.naive import LAST, SEASONAL, Naive
 from curvefit.scoring.inflation import independent_errors, pooled_errors
+from curvefit.scoring.metrics import Tally
 from curvefit.text import counted, percent, some
 
 # A third of so few rows is too little for even one error to be expected outside a 90% interval.
@@ -24,13 +26,14 @@ MOST_PART_WARNINGS = 5
 
 
 def forecast_record(dataset: Dataset, plan: Plan, gathered: Gathered) -> ForecastRecord:
-    config, outlook, backtest = plan.config, gathered.outlook, gathered.outlook.backtest
-    scorer = Scorer(Windows(Panel(dataset.series), backtest.which, backtest.origin), plan.season)
-    tally = scorer.tally()
-    tally.add(
-        backtest.which, backtest.actual, backtest.prediction, (backtest.lower, backtest.upper)
-    )
-    errors, each = tally.overall(), tally.each() if dataset.id_name else {}
+    config, outlook, panel = plan.config, gathered.outlook, Panel(dataset.series)
+    backtest = outlook.backtest
+    scorer, tally = _scored(panel, backtest, plan.season)
+    each = tally.each() if dataset.id_name else {}
+    if config.data.totals:
+        backtest = backtest[backtest.which < len(without_totals(dataset).series)]
+        scorer, tally = _scored(panel, backtest, plan.season)
+    errors = tally.overall()
     naive = {LAST.name: 1, SEASONAL.name: plan.season}
     baselines = {
         name: scored
@@ -44,12 +47,16 @@ def forecast_record(dataset: Dataset, plan: Plan, gathered: Gathered) -> Forecas
     )
     beaten = doubts.baseline_did_better(errors, baselines.get(SEASONAL.name), plan.season)
     failures = dataset.left_out | gathered.failures
+    particular = doubts.about_series(dataset, outlook.future.mean, plan.season, plan.horizon)
+    flagged: dict[str, str] = {}
+    for doubt in particular if dataset.id_name else ():
+        for index in np.flatnonzero(doubt.series):
+            flagged.setdefault(dataset.series[index].id, doubt.reason)
     warnings = [
         _failed(failures),
-        doubts.implausible(dataset, outlook.future.mean),
+        *(doubt.warning for doubt in particular),
         beaten,
         doubts.coverage_is_off(errors, config.training.level, evidence),
-        doubts.recent_past_differs(dataset, plan.season, plan.horizon),
         _short_history(dataset, outlook),
         *_first_few(gathered.warnings),
     ]
@@ -73,6 +80,7 @@ def forecast_record(dataset: Dataset, plan: Plan, gathered: Gathered) -> Forecas
         notes=tuple(dict.fromkeys([*plan.notes, *gathered.notes])),
         warnings=tuple(filter(None, warnings)),
         failures=failures,
+        flagged=flagged,
     )
 
 
@@ -81,6 +89,13 @@ def headline(dataset: Dataset, record: ForecastRecord) -> str:
     if record.test and record.test.wape is not None:
         parts.append(f"WAPE {percent(record.test.wape, 1)}")
     return ", ".join(parts + [counted(len(record.warnings), "warning")] * bool(record.warnings))
+
+
+def _scored(panel: Panel, paths: Backtest, season: int) -> tuple[Scorer, Tally]:
+    scorer = Scorer(Windows(panel, paths.which, paths.origin), season)
+    tally = scorer.tally()
+    tally.add(paths.which, paths.actual, paths.prediction, (paths.lower, paths.upper))
+    return scorer, tally
 
 
 def _failed(failures: dict[str, str]) -> str | None:

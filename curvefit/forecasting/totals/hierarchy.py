@@ -86,7 +86,7 @@ def _shared_axis(dataset: Dataset) -> Axis:
 
 def _to_one_end(dataset: Dataset, axis: Axis) -> tuple[list[Series], list[str]]:
     """Forecasts add up only if they are of the same rows."""
-    ended, late, stopped = [], [], []
+    ended, late, stopped = [], list[str](), list[str]()
     usual_plan = _mean_plan(dataset.series)
     for one in dataset.series:
         absent = len(axis) - 1 - int(np.argmin(np.abs(axis - one.x[-1])))

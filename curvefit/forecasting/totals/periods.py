@@ -10,7 +10,7 @@ import pandas as pd
 
 from curvefit.data.arrays import Axis, Floats, Ints
 from curvefit.data.series import Dataset
-from curvefit.data.steps import YEAR, Step
+from curvefit.data.steps import DAY, YEAR, Step
 from curvefit.errors import ConfigError, suggestion
 from curvefit.forecasting.totals.dependence import ErrorPaths, Patterns, pattern_weights
 from curvefit.models.distribution import LEVELS, SCORES, Distribution
@@ -55,7 +55,7 @@ def sum_by(
     patterns = Patterns.listed(steps, paths.errors.shape[1])
     weights = pattern_weights(paths, len(dataset.series))
     frames, sums = [], []
-    for which, x in _alike_in_x(dataset, steps + 1):
+    for which, x in next_steps(dataset, steps + 1):
         starts = _period_starts(x, period, dataset.step)
         for start in np.unique(starts[:steps]):
             first, stop = (int(np.searchsorted(starts, start, side)) for side in ("left", "right"))
@@ -68,7 +68,8 @@ def sum_by(
             sums.append(total.map(partial(np.add, rows[["actual"]].to_numpy())))
     rows = pd.concat(frames, ignore_index=True)
     rows = rows[rows["steps_ahead"] > 0].sort_values("series", kind="stable")
-    _note_partial_periods(rows, period, dataset, monitor)
+    _note_past(rows, period, monitor)
+    _note_incomplete(rows, period, dataset, steps, monitor)
     totals = Distribution.joined(sums)[rows.index.to_numpy()]
     shown = {"x": dataset.step.shown(rows["x"].to_numpy())}
     if dataset.id_name is not None:
@@ -99,8 +100,8 @@ def _summed(
     return Distribution(total, np.clip(total + unit * joint * scores, *extremes)[:, None])
 
 
-def _alike_in_x(dataset: Dataset, steps: int) -> Iterator[tuple[Ints, Axis]]:
-    """Groups of series with the same next `steps` values of x."""
+def next_steps(dataset: Dataset, steps: int) -> Iterator[tuple[Ints, Axis]]:
+    """Groups of series that end alike, each with its next `steps` values of x."""
     groups = defaultdict(list)
     for index, one in enumerate(dataset.series):
         groups[one.x[-3:].tobytes()].append(index)
@@ -126,9 +127,7 @@ def _past(dataset: Dataset, which: Ints, start: Axis | None) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["actual", "steps_past", "filled", "complete"])
 
 
-def _note_partial_periods(
-    rows: pd.DataFrame, period: str, dataset: Dataset, monitor: Monitor
-) -> None:
+def _note_past(rows: pd.DataFrame, period: str, monitor: Monitor) -> None:
     if past := int(rows["steps_past"].max()):
         filled = int(rows["filled"].sum())
         monitor.note(
@@ -140,11 +139,21 @@ def _note_partial_periods(
                 else ""
             )
         )
-    if not rows["complete"].all():
-        last = rows[~rows["complete"]].iloc[-1]
-        start = dataset.step.shown(np.array([last["x"].to_datetime64()]))[0].date()
-        monitor.note(
-            f"The total for the {period} from {start} is of only "
-            f"{counted(last['steps_past'] + last['steps_ahead'], 'row')} of it. "
-            "Forecast more --steps to reach its end."
-        )
+
+
+def _note_incomplete(
+    rows: pd.DataFrame, period: str, dataset: Dataset, steps: int, monitor: Monitor
+) -> None:
+    if rows["complete"].all():
+        return
+    step, last = dataset.step, rows[~rows["complete"]].iloc[-1]
+    start = last["x"].to_datetime64()
+    # No period is longer than 31 days a month, and an hour for a change of the clocks.
+    most = steps + int((31 * DAY * MONTHS[period] + 3600) / step.span) + 1
+    starts = _period_starts(step.after(dataset.series[last["series"]].x, most), period, step)
+    needed = int(np.searchsorted(starts, start, "right"))
+    remedy = f"--steps {needed} reaches its end" if needed > steps else "The data starts within it"
+    monitor.note(
+        f"The total for the {period} from {step.shown(np.array([start]))[0].date()} is of only "
+        f"{counted(last['steps_past'] + last['steps_ahead'], 'row')} of it. {remedy}."
+    )

@@ -59,11 +59,11 @@ def train_into(
         _save_model(model, effects, Run(run.path / storage.REFIT))
     future, doubted = _future(model, effects, prepared, seen, tested)
 
+    ahead = future.prediction.reshape(len(dataset.series), -1)
     warnings = [
-        doubts.implausible(dataset, future.prediction.reshape(len(dataset.series), -1)),
+        *(one.warning for one in doubts.about_series(dataset, ahead, task.season, task.horizon)),
         doubts.baseline_did_better(errors, baselines.errors.get(SEASONAL.name), task.season),
         doubts.coverage_is_off(errors, config.training.level, tested.evidence),
-        doubts.recent_past_differs(dataset, task.season, task.horizon),
         *doubted,
     ]
     each = evaluation.tally.each() if task.many else {}

@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from curvefit.data.arrays import Ints
 from curvefit.data.labels import in_own_columns
-from curvefit.forecasting.pipeline.plan import dataset_steps
 from curvefit.forecasting.pipeline.stored import StoredForecast
 from curvefit.forecasting.prediction import BAND, Asked, Prediction
 from curvefit.forecasting.preparation import some_series
+from curvefit.forecasting.totals.hierarchy import ALL
 from curvefit.forecasting.updating.review import load_review
 from curvefit.models.naive import SEASONAL
 from curvefit.report import scores, series
 from curvefit.report.cells import frame_table, number_cell
 from curvefit.report.document import Block, Document, Facts, Heading, Paragraph, Table
-from curvefit.report.forecast.summary import summary
+from curvefit.report.forecast.summary import summary, telling_series, title
 from curvefit.report.forecast.update import with_review
 from curvefit.runs.folder import Run
 from curvefit.text import counted, percent
@@ -24,6 +25,7 @@ from curvefit.text import counted, percent
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+ROWS = "Forecast"
 COLUMNS = ("WAPE", "Bias", "MAE", "MASE", "Coverage")
 # The answer shows the first rows of a few series. A page lists more below.
 MOST_ROWS_SHOWN, MOST_SERIES_SHOWN, MOST_ROWS_LISTED = 14, 4, 400
@@ -42,9 +44,13 @@ def forecast_document(stored: StoredForecast) -> Document:
     many = f", {counted(len(dataset.series), 'series')}" if dataset.id_name else ""
     season = f"season {record.season:,}" if record.season > 1 else "no season"
     doubtful = {id_: "no forecast" for id_ in record.failures if id_ not in dataset.left_out}
-    doubtful |= series.doubts(record.series, record.level)
+    for id_, reason in (
+        *record.flagged.items(),
+        *series.doubts(record.series, record.level).items(),
+    ):
+        doubtful.setdefault(id_, reason)
     return Document(
-        title=f"{dataset.y_name}: the next {dataset_steps(dataset, record.horizon)}",
+        title=title(dataset, record.horizon),
         subtitle=f"{dataset.name}{many}, {season}, with the {record.level:g}% interval",
         answer=list(_answer(stored, doubtful)),
         figure=lambda ids: _figure(stored, ids),
@@ -54,13 +60,13 @@ def forecast_document(stored: StoredForecast) -> Document:
         notes=record.notes,
         method=list(_method(stored)),
         rows=stored.rows,
-        rows_title="Forecast",
+        rows_title=ROWS,
     )
 
 
 def _answer(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block]:
-    dataset, totals = stored.dataset, bool(stored.config.data.totals)
-    yield Paragraph(summary(dataset, stored.outlook.future.mean, stored.record.season, totals))
+    dataset, mean = stored.dataset, stored.outlook.future.mean
+    yield Paragraph(summary(dataset, mean, stored.record.season, stored.config.data))
     if doubtful:
         yield series.attention(doubtful, len(dataset.series))
     yield _first_rows(stored)
@@ -69,9 +75,7 @@ def _answer(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block]
 def _first_rows(stored: StoredForecast) -> Table:
     dataset, outlook = stored.dataset, stored.outlook
     count, horizon = outlook.future.mean.shape
-    forecast = np.flatnonzero(~np.isnan(outlook.future.mean[:, 0]))
-    # The grand total stands last, and is what a reader looks for first.
-    which = (np.roll(forecast, 1) if stored.config.data.totals else forecast)[:MOST_SERIES_SHOWN]
+    which = _foremost(stored)
     steps = min(horizon, MOST_ROWS_SHOWN // len(which))
     shown = Prediction.of(
         some_series(dataset, which),
@@ -81,9 +85,23 @@ def _first_rows(stored: StoredForecast) -> Table:
     table = _table(shown)
     if (len(which), steps) == (count, horizon):
         return table
-    whose = f" of {len(which)} series" if len(which) < count else " of each" if count > 1 else ""
+    whose = (
+        f" of the {len(which)} largest series" if len(which) < count else " of each" * (count > 1)
+    )
     caption = f"The first {counted(steps, 'step')}{whose}."
     return replace(table, caption=caption, hint="-o FILE writes them all.")
+
+
+def _foremost(stored: StoredForecast) -> Ints:
+    """The series that a reader looks for first: the widest totals, and then the largest."""
+    dataset, size = stored.dataset, np.abs(stored.outlook.future.mean).mean(axis=1)
+    which = np.flatnonzero(~np.isnan(size))
+    if stored.config.data.totals:
+        width = np.array([dataset.parts(dataset.series[index].id).count(ALL) for index in which])
+        which = which[np.lexsort((-size[which], -width))]
+    elif len(which) > MOST_SERIES_SHOWN:
+        which = which[np.argsort(-size[which], kind="stable")]
+    return which[:MOST_SERIES_SHOWN]
 
 
 def _table(prediction: Prediction) -> Table:
@@ -97,7 +115,7 @@ def _table(prediction: Prediction) -> Table:
         [*row[:-figures], *(number_cell(value, digits) for value in own)]
         for row, own in zip(table.rows, values, strict=True)
     ]
-    return replace(table, rows=rows)
+    return replace(table, rows=rows, title=ROWS)
 
 
 def _trust(stored: StoredForecast) -> Iterator[Block]:
@@ -107,19 +125,18 @@ def _trust(stored: StoredForecast) -> Iterator[Block]:
         return
     seasonal = {name: one for name, one in record.baselines.items() if name == SEASONAL.name}
     origins = int(np.bincount(stored.outlook.backtest.which).max())
-    yield Heading(
-        "On the recent past", f"forecast in the same way from {counted(origins, 'origin')}"
-    )
+    tried = f"forecast in the same way from {counted(origins, 'origin')}"
+    yield Heading("On the recent past", tried + ", totals apart" * bool(stored.config.data.totals))
     rows = [
         scores.error_row("this forecast", record.test, "strong"),
         *scores.baseline_rows(seasonal),
     ]
     yield scores.score_table(rows, ("Model", *COLUMNS))
     if len(record.series) > 1:
-        yield series.telling_table(record.series, COLUMNS)
+        yield series.telling_table(record.series, COLUMNS, telling_series(stored))
     chosen = record.choice and record.choice.partition(". ")[0].rstrip(".") + "."
     error = _error(stored, scores.against_baselines(record.test, seasonal))
-    yield Facts([("Error", error), ("Models", chosen)])
+    yield Facts([("Accuracy", error), ("Models", chosen)])
 
 
 def _error(stored: StoredForecast, standing: str | None) -> str:
@@ -142,7 +159,7 @@ def _details(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block
         yield from series.every_series(stored.record.series, sparklines, doubtful, COLUMNS)
     if MOST_ROWS_SHOWN < prediction.mean.size <= MOST_ROWS_LISTED:
         yield Heading("The whole forecast", f"with its {stored.record.level:g}% interval")
-        yield replace(_table(prediction), title="Forecast")
+        yield _table(prediction)
 
 
 def _method(stored: StoredForecast) -> Iterator[Block]:

@@ -14,6 +14,8 @@ from curvefit.forecasting.results import ForecastRecord
 from curvefit.models.naive import SEASONAL
 from curvefit.report.figures.sheet import Sheet, caption, leave_empty
 from curvefit.report.figures.style import PREDICTION, TRUTH, styled
+from curvefit.report.forecast.summary import telling_series, title
+from curvefit.report.series import ranked_name
 from curvefit.report.training import curves
 from curvefit.report.training.curves import Curve
 from curvefit.report.training.figure import chosen_series
@@ -23,23 +25,23 @@ from curvefit.text import counted, number, percent
 
 @styled()
 def forecast_figure(stored: StoredForecast, ids: Sequence[str] = ()) -> Figure:
-    """The series in `ids`, or else the best, median and worst, or the only one."""
+    """The series in `ids`, or else those that tell the story."""
     record, dataset = stored.record, stored.dataset
-    shown = chosen_series(dataset, record.series, ids)
-    title = f"{dataset.y_name}: the next {dataset_steps(dataset, record.horizon)}"
+    shown = chosen_series(dataset, telling_series(stored), ids)
+    heading = title(dataset, record.horizon)
     if len(shown) == 1:
         curve = _curve(stored, shown[0][0])
         errors = record.series.get(curve.series.id) if dataset.id_name else record.test
-        sheet = Sheet(title, _subtitle(stored, curve.series.id), [3.0, 1.7])
+        sheet = Sheet(heading, _subtitle(stored, curve.series.id), [3.0, 1.7])
         (ahead,), (backtest, whole) = sheet.row([1]), sheet.row([1.4, 1])
         _draw_series(ahead, backtest, record, curve, errors, "Forecast")
         caption(whole, "The whole history", counted(len(curve.series), "row"))
         curves.draw_overview(whole, curve)
     else:
-        sheet = Sheet(title, _subtitle(stored), [1.7] * len(shown))
+        sheet = Sheet(heading, _subtitle(stored), [1.7] * len(shown))
         for index, rank in shown:
             curve = _curve(stored, index)
-            name = curve.series.id + (f" ({rank})" if rank else "")
+            name = ranked_name(curve.series.id, rank)
             ahead, backtest = sheet.row([1.4, 1])
             _draw_series(ahead, backtest, record, curve, record.series.get(curve.series.id), name)
     lines = (("actual", TRUTH), ("forecast", curves.FORECAST), ("backtest", PREDICTION))
@@ -57,7 +59,7 @@ def _draw_series(
     name: str,
 ) -> None:
     horizon = record.horizon
-    caption(ahead, name, f"{counted(horizon, 'step')} past the end")
+    caption(ahead, name, f"{dataset_steps(curve.dataset, horizon)} past the end")
     if curve.series.id in record.failures:
         leave_empty(ahead, "No forecast could be made")
     else:

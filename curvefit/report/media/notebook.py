@@ -5,6 +5,7 @@ from dataclasses import replace
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from curvefit.api import in_python
 from curvefit.display import Shown
 from curvefit.errors import RunError
 from curvefit.progress import Monitor
@@ -27,7 +28,8 @@ def html_of(result: Shown) -> str:
     if document.rows and not any(isinstance(block, Table) for block in document.answer):
         table = frame_table(document.rows(), SHOWN_ROWS, ": to_frame() has them all")
         document = replace(document, answer=[*document.answer, table])
-    return fragment(document)
+    notes, warnings = ([*map(in_python, texts)] for texts in (document.notes, document.warnings))
+    return fragment(replace(document, notes=notes, warnings=warnings))
 
 
 def frame_of(result: Shown) -> "DataFrame":

@@ -16,6 +16,7 @@ from curvefit.report.figures import measures
 from curvefit.report.figures.axes import MOST_POINTS
 from curvefit.report.figures.sheet import Sheet, caption
 from curvefit.report.figures.style import PREDICTION, TRUTH, styled
+from curvefit.report.series import ranked_name
 from curvefit.report.training import curves
 from curvefit.report.training.curves import Curve
 from curvefit.scoring.metrics import Errors
@@ -29,7 +30,7 @@ MOST_SERIES = 12
 def training_figure(stored: StoredTraining, ids: Sequence[str] = ()) -> Figure:
     """The series in `ids`, or else the best, median and worst, or the only one."""
     record = stored.record
-    chosen = chosen_series(stored.dataset, record.series, ids)
+    chosen = chosen_series(stored.dataset, scores.telling_series(record.series), ids)
     shown = [(Curve.of(stored, index), rank) for index, rank in chosen]
     title = f"{record.model} on {record.dataset}"
     alone = shown[0][0].series.id if len(shown) == 1 < len(stored.dataset.series) else None
@@ -47,9 +48,9 @@ def training_figure(stored: StoredTraining, ids: Sequence[str] = ()) -> Figure:
 
 
 def chosen_series(
-    dataset: Dataset, errors: Mapping[str, Errors], ids: Sequence[str]
+    dataset: Dataset, telling: Mapping[str, str], ids: Sequence[str]
 ) -> list[tuple[int, str]]:
-    """The index of each series to draw, with its rank in a word."""
+    """The index of each series to draw, with its rank in a word: `ids`, or else `telling`."""
     index = {series.id: place for place, series in enumerate(dataset.series)}
     for id_ in ids:
         if id_ not in index:
@@ -62,11 +63,7 @@ def chosen_series(
             f"A figure holds at most {MOST_SERIES} series, and {len(set(ids))} were asked for. "
             "Spread the ids over several figures."
         )
-    chosen = (
-        dict.fromkeys(ids, "")
-        or scores.telling_series(errors)
-        or dict.fromkeys(list(index)[:3], "")
-    )
+    chosen = dict.fromkeys(ids, "") or telling or dict.fromkeys(list(index)[:3], "")
     return [(index[id_], rank) for id_, rank in chosen.items()]
 
 
@@ -89,7 +86,7 @@ def _draw_many(sheet: Sheet, stored: StoredTraining, shown: Sequence[tuple[Curve
     for curve, rank in shown:
         overview, close_up, forecast = sheet.row(widths)
         id_ = curve.series.id
-        caption(overview, f"{id_} ({rank})" if rank else id_, _rows(curve))
+        caption(overview, ranked_name(id_, rank), _rows(curve))
         curves.draw_overview(overview, curve)
         _draw_details(close_up, forecast, record, curve, record.series.get(id_))
     ranking, residuals, last = sheet.row(widths)

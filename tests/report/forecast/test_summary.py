@@ -24,11 +24,20 @@ def months(**columns):
 def test_a_forecast_is_set_against_the_same_part_of_the_season(shift, forecast, says):
     dataset = months(sales=np.arange(1.0, 25) + shift)
     assert (
-        summary(dataset, np.array([forecast]), 12, False) == f"sales is forecast to average {says}"
+        summary(dataset, np.array([forecast]), 12, DataConfig())
+        == f"sales is forecast to average {says}"
     )
 
 
 def test_series_that_may_differ_in_their_units_are_not_added_up():
     dataset = months(a=np.ones(24), b=np.ones(24), c=np.ones(24))
-    said = summary(dataset, np.array([[2.0], [3.0], [0.5]]), 1, False)
+    said = summary(dataset, np.array([[2.0], [3.0], [0.5]]), 1, DataConfig())
     assert said.endswith("higher for 2 series and lower for 1.")
+    said = summary(dataset, np.full((3, 1), 2.0), 1, DataConfig())
+    assert said == "Against the last month, the forecast is higher for all 3 series."
+
+
+def test_a_ledgers_forecast_is_given_as_a_sum():
+    ledger = DataConfig(resample="MS", aggregate="sum")
+    said = summary(months(sales=np.full(24, 10.0)), np.full((1, 3), 11.0), 1, ledger)
+    assert said == "sales is forecast to add up to 33.00, 10.0% above the last 3 months."
