@@ -69,13 +69,18 @@ def _noise(
     if own is None or own.sigma is None:
         usual = _as_one_normal(np.array(curve.noise_mix), level) if curve.noise_mix else curve.noise
         return np.interp(columns["x"], curve.noise_at, usual)
-    noise = left_side(_transform(curve), as_y(curve, centre), own.sigma)[1]
+    return curve.spread * row_noise(curve, replace(own, columns=dict(columns)), centre)
+
+
+def row_noise(curve: Curve, own: Points, centre: Floats) -> Floats:
+    """What the rows' sigmas of y and x add up to, on the scale of the formula's left side."""
+    columns, noise = own.columns, left_side(_transform(curve), as_y(curve, centre), own.sigma)[1]
     if own.x_sigma is not None:
         moving = [name for name, one in columns.items() if np.array_equal(one, columns["x"])]
         ends = (dict.fromkeys(moving, columns["x"] + side * own.x_sigma) for side in (-1, 1))
         low, high = (_linearised(curve, {**columns, **end})[0] for end in ends)
         noise = np.hypot(noise, np.nan_to_num(high - low) / 2)
-    return curve.spread * noise
+    return noise
 
 
 def _as_one_normal(mixes: Floats, level: float) -> Floats:

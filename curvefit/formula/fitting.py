@@ -58,7 +58,7 @@ def fit_formula(
     solution, remarks = minimise(problem, options.start, rounds, first)
     problem, point, local = solution.problem, solution.point, solution.tangent
     misfit = Misfit.at(problem, point, len(point), knows_noise(points, options))
-    if options.robust or problem.bounds:
+    if problem is not problem.plain or problem.bounds:
         local = tangent(misfit.informative, point, hold_bounds=False)
     fitted = measured(
         formula, misfit, point, local.root, local.undetermined, solution.converged, options.level

@@ -29,6 +29,9 @@ from curvefit.text import listed
 # The curve is searched at so many places inside the data, and as many outside, this many spans out.
 PLACES, OUTSIDE = 1500, 1000.0
 HALVINGS, MOST_NAMED = 44, 5
+ANSWER = ["y", "x", "lower", "upper"]
+Readings = Mapping[str, Any]
+"""Columns of one length: "y", and whatever else a file says of each sample."""
 
 
 def invert_fit(
@@ -40,13 +43,15 @@ def invert_fit(
 
 
 def inverted(
-    stored: StoredFit, readings: Mapping[str, Floats], level: float | None, monitor: Monitor
+    stored: StoredFit, readings: Mapping[str, Readings], level: float | None, monitor: Monitor
 ) -> pd.DataFrame:
     """A row for each solution of each curve's readings, and an empty one where there is none."""
     frames, refusals = [], []
-    for key, y in readings.items():
+    for key, columns in readings.items():
         calibration = _Calibration(stored, key, level or stored.record.level)
-        frames.append(rows := calibration.rows(y).assign(id=key))
+        frames.append(rows := pd.DataFrame(columns).join(calibration.solved(columns["y"])))
+        if stored.has_ids:
+            rows.insert(0, "id", key)
         prefix = f"{key}: " if stored.has_ids else ""
         refusals += [prefix + text for text in calibration.about_unsolved(rows)]
         for text in calibration.about_solved(rows):
@@ -58,7 +63,7 @@ def inverted(
         monitor.note(text)
     for name in ("x", "lower", "upper"):
         frame[name] = shown_x(frame[name].to_numpy(), stored.record.labels.clock)
-    return frame[["id"] * stored.has_ids + ["y", "x", "lower", "upper"]]
+    return frame
 
 
 class _Calibration:
@@ -79,7 +84,8 @@ class _Calibration:
         return np.array([found.centre, *found.prediction])
 
     @np.errstate(all="ignore")
-    def rows(self, readings: Floats) -> pd.DataFrame:
+    def solved(self, readings: Floats) -> pd.DataFrame:
+        """A row for each solution, under the number of its reading."""
         found = [(at, cell) for at, y in enumerate(readings) for cell in self._cells(y)]
         which, cells = np.array(found, dtype=int).reshape(-1, 2).T
         y = readings[which]
@@ -88,8 +94,7 @@ class _Calibration:
         solved = pd.DataFrame({"x": x, **ends}, index=which)
         # A curve also changes sides at a pole or a jump, where it never equals the reading.
         gaps = np.minimum(abs(self.lines[0, cells] - y), abs(self.lines[0, cells + 1] - y))
-        solved = solved[abs(self.at(x)[0] - y) <= gaps / 2 + 1e-9 * abs(y)]
-        return pd.DataFrame({"y": readings}).join(solved)
+        return solved[abs(self.at(x)[0] - y) <= gaps / 2 + 1e-9 * abs(y)]
 
     def _cells(self, y: float) -> Ints:
         """Where the curve crosses `y`: inside the data if it can, and else the nearest outside."""
@@ -170,7 +175,7 @@ def _named(readings: pd.Series) -> str:
 
 def _by_curve(
     stored: StoredFit, readings: Any, flags: Mapping[str, Any], monitor: Monitor
-) -> Iterator[tuple[str, Floats]]:
+) -> Iterator[tuple[str, Readings]]:
     is_table = hasattr(readings, "columns") or isinstance(readings, Mapping)
     given = [readings] if is_table else np.ravel(np.array(readings, dtype=object)).tolist()
     try:
@@ -182,14 +187,17 @@ def _by_curve(
             ) from None
         table = table_for(stored, given[0], flags)
         ids = id_columns(stored, table, flags)
-        y = table.numbers(_reading_column(stored, table, flags, ids))
+        name = _reading_column(stored, table, flags, ids)
+        others = (one for one in table.names if one not in (name, *ids, "id", *ANSWER))
+        columns = {one: table.text(one).to_numpy() for one in others} | {"y": table.numbers(name)}
         for note in table.notes:
             monitor.note(note)
-        yield from ((key, y[rows]) for key, rows in rows_by_curve(stored, table, ids))
+        for key, rows in rows_by_curve(stored, table, ids):
+            yield key, {one: column[rows] for one, column in columns.items()}
         return
     if not len(y) or np.isinf(y).any() or np.isnan(y).all():
         raise ConfigError("--inverse needs at least one reading, and each must be finite.")
-    yield from ((key, y) for key in stored.curves)
+    yield from ((key, {"y": y}) for key in stored.curves)
 
 
 def _reading_column(

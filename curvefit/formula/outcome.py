@@ -69,7 +69,7 @@ class FitResult(Fit, Shown):
         from curvefit.formula.inverse import inverted
 
         require_level(level or self._stored.record.level)
-        readings = dict.fromkeys(self._stored.curves, as_array(y, "y").ravel())
+        readings = {key: {"y": as_array(y, "y").ravel()} for key in self._stored.curves}
         return inverted(self._stored, readings, level, _Warner())
 
     def _bands(self, x: Any, level: float, column: str | None, sigma: ArrayLike | None) -> Bands:
@@ -113,7 +113,7 @@ def result_of(stored: StoredFit, run: Path | None) -> FitResult:
     # Rows that were left out change the answer, and a Python caller sees no notes go by.
     left_out = (note for note in record.notes if note.startswith(LEFT_OUT))
     return FitResult(
-        **vars(whole) | {"warnings": (*whole.warnings, *left_out)},
+        **vars(replace(whole, warnings=(*whole.warnings, *left_out))),
         run=run,
         fits={} if record.labels.id is None else {k: _part(stored, k, run) for k in record.fits},
         failures=record.failures,
@@ -154,6 +154,7 @@ def _whole(record: FitRecord) -> Fit:
         bic=record.sharing.bic if record.sharing else sum(fit.bic for fit in fits),
         warnings=(*record.warnings, *each),
         derived=record.derived,
+        dispersion=record.sharing.dispersion if record.sharing else None,
     )
 
 

@@ -45,7 +45,7 @@ def predict_fit(
     monitor = monitor or Monitor()
     stored = opened_to_predict(run, monitor)
     if data is not None:
-        is_flat = not isinstance(data, str | PathLike) and np.ndim(data) == 1
+        is_flat = not isinstance(data, str | PathLike) and np.asarray(data).ndim == 1
         data = {"x": data} if is_flat else data
         places = _from_table(stored, table_for(stored, data, flags), flags, monitor)
     elif len(at):

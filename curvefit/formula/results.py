@@ -193,6 +193,7 @@ class Sharing:
     aic: float
     bic: float
     test: FTest | None
+    dispersion: float | None = None
 
 
 @dataclass(frozen=True)

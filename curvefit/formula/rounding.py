@@ -21,15 +21,17 @@ def rounded(value: float | None, parameter: Parameter, extra: int = 0) -> str:
     return f"{value / 10.0**size:z.{max(0, size - last)}f}e{size}"
 
 
-def rounded_error(parameter: Parameter) -> str:
+def rounded_error(parameter: Parameter, extra: int = 0) -> str:
     """The standard error, in the value's notation unless that would be a row of zeros."""
     stderr = parameter.stderr or 0.0
-    return rounded(stderr, parameter) if stderr > 1e-5 * abs(parameter.value) else f"{stderr:.2g}"
+    if stderr <= 1e-5 * abs(parameter.value):
+        return f"{stderr:.2g}"
+    return rounded(stderr, Parameter(stderr, stderr) if extra else parameter)
 
 
 def plus_minus(parameter: Parameter, extra: int = 0) -> str:
     value = rounded(parameter.value, parameter, extra)
-    return value if parameter.stderr is None else f"{value} ± {rounded_error(parameter)}"
+    return value if parameter.stderr is None else f"{value} ± {rounded_error(parameter, extra)}"
 
 
 def exponent(value: float) -> int:

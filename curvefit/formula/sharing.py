@@ -76,6 +76,8 @@ def fit_shared(
     deviance = rss if dof is None else rows * np.log(max(rss, joint.parts[0].floor) / rows)
     aic, bic = (float(deviance + penalty * size) for penalty in (2, np.log(rows)))
     sharing = Sharing({}, rows - size, aic, bic, _against_separate(estimate, separate, rows))
+    if options.noise != "normal" and rows > size:
+        sharing = replace(sharing, dispersion=sum(one.squares for one in misfits) / (rows - size))
     return SharedFit(curves, estimate, sharing, tuple(_about_pooling(misfits)))
 
 

@@ -57,7 +57,7 @@ def test_missing_rows_are_left_out_with_a_word():
         ({"formula": "a*t + b"}, "neither x nor"),
         ({"formula": "a*x + y"}, "right side"),
         ({"formula": "log(y) = a*x", "y": -Y}, "above zero"),
-        ({"formula": "+".join(f"a{n}*x" for n in range(61))}, "limit is 60"),
+        ({"formula": "+".join(f"a{n}*x" for n in range(221))}, "limit is 220"),
         ({"sigma": 0}, "above zero"),
         ({"start": {"slop": 1}}, "Did you mean 'slope'"),
         ({"start": {"slope": "steep"}}, "numbers by name"),

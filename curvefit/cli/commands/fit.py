@@ -92,7 +92,8 @@ def _told_apart(
     click.option(
         "--sigma",
         metavar="COL|NUMBER|EXPR",
-        help="The standard deviation of y, such as sd, 0.5, 5% or 'sqrt(y)'.",
+        multiple=True,
+        help="The standard deviation of y, such as sd, 0.5 or 5%. With several --y, one for each.",
     ),
     click.option("--x-sigma", metavar="COL|NUMBER", help="The standard deviation of x."),
     click.option("--trials", metavar="COL|NUMBER", help="How many y is out of, if binomial."),

@@ -1,7 +1,7 @@
 """What --sigma, --x-sigma and --trials stand for: a column, a number or an expression."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -13,6 +13,23 @@ from curvefit.formula.language.parser import parse
 
 def flag_of(measure: str) -> str:
     return f"--{measure.replace('_', '-')}"
+
+
+def is_for_each_y(given: object) -> TypeGuard[list[Any]]:
+    """Whether a measure was written several times, as by a repeated --sigma."""
+    items = given if isinstance(given, list | tuple) else ()
+    return bool(items) and all(isinstance(one, str | Node) for one in items)
+
+
+def each_written(given: Any, convert: Callable[[str], Node]) -> Any:
+    """With `convert` applied to a measure that is text, or to each of several."""
+    if is_for_each_y(given):
+        return [convert(one) for one in given]
+    return convert(given) if isinstance(given, str) else given
+
+
+def trees_of(given: Any) -> list[Node]:
+    return [one for one in (given if is_for_each_y(given) else [given]) if isinstance(one, Node)]
 
 
 def expression(measure: str, text: str) -> Node:

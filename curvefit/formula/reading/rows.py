@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,14 @@ from curvefit.formula.language.equations import observed, observing
 from curvefit.formula.language.formula import OBSERVED, Formula
 from curvefit.formula.language.recognition import is_spline, written_names
 from curvefit.formula.points import Rows, one_after_another
-from curvefit.formula.reading.measures import as_array, expression, measure_of
+from curvefit.formula.reading.measures import (
+    as_array,
+    each_written,
+    expression,
+    is_for_each_y,
+    measure_of,
+    trees_of,
+)
 from curvefit.formula.reading.source import Source
 from curvefit.formula.results import Labels, Noise
 from curvefit.text import listed
@@ -38,7 +46,7 @@ def read_rows(source: Source, formula: Formula | None, noise: Noise) -> tuple[Ro
     ids = {} if source.id is None else {"id": np.asarray(source.id).astype(str)}
     if len(shape := common_shape(columns, ys, ids)) != 1:
         raise DataError(f"x and y must be flat lists of numbers, but their shape is {shape}.")
-    given = {n: expression(n, v) if isinstance(v, str) else v for n, v in source.measures.items()}
+    given = {n: each_written(one, partial(expression, n)) for n, one in source.measures.items()}
     rows = Rows(Labels("data", "x", "y", "id" if ids else None), columns, {}, ids.get("id"))
     return with_ys(rows, ys, given, {}, formula)
 
@@ -61,10 +69,13 @@ def with_ys(
                 f"Say what it measures: end with '; {stray[0]} = ...'."
             )
         formula = observing(formula, *ys)
+    sigmas, notes = _for_each_y(measures.get("sigma"), list(ys))
+    rows = replace(rows, notes=(*rows.notes, *notes))
     together, parts = bool(formula and formula.observed), []
     for index, (name, y) in enumerate(ys.items()):
         known = {**rows.columns, "y": y, **others}
-        measured = {"y": y} | {n: measure_of(n, one, known) for n, one in measures.items()}
+        own = {n: sigmas[index] if n == "sigma" else one for n, one in measures.items()}
+        measured = {"y": y} | {n: measure_of(n, one, known) for n, one in own.items()}
         part = replace(rows, measured=measured)
         if together:
             part = replace(part, columns=rows.columns | {OBSERVED: np.full(len(y), float(index))})
@@ -73,6 +84,20 @@ def with_ys(
         parts.append(part)
     labels = replace(parts[0].labels, y="y" if len(ys) > 1 else next(iter(ys)))
     return replace(one_after_another(parts), labels=labels), formula
+
+
+def _for_each_y(sigma: Any, ys: list[str]) -> tuple[list[Any], list[str]]:
+    """A sigma for each y, and what the user should know of it."""
+    sigmas, notes = sigma if is_for_each_y(sigma) else [sigma], []
+    if len(sigmas) not in (1, len(ys)):
+        notes.append(f"--sigma was given {len(sigmas)} times, not once a y. The last one is used.")
+        sigmas = sigmas[-1:]
+    if any(tree.uses(["y", *ys]) and tree.op != "name" for tree in trees_of(sigmas)):
+        notes.append(
+            "--sigma follows the measured y, so points that fell low weigh more. "
+            "--noise relative and --noise poisson have no such bias."
+        )
+    return sigmas * (len(ys) // len(sigmas)), notes
 
 
 def named_after(rows: Rows, name: str, kind: str, first: bool) -> Rows:

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from curvefit.errors import ConfigError, suggestion
 from curvefit.formula.options import Options
+from curvefit.formula.reading.measures import is_for_each_y
 from curvefit.formula.results import Labels
 from curvefit.formula.storage import SERIES
 from curvefit.settings.schema import Column, Reading
@@ -33,6 +34,8 @@ class Source:
     measures: Mapping[str, Any] = field(default_factory=dict)
     range: str | None = None
     reading: Reading = field(default_factory=Reading)
+    several_curves: bool = False
+    """Whether the settings imply them, though the columns may not have been named."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,8 @@ class Settings:
         source = self.source
         data: dict[str, Any] = {"source": SERIES}
         named = [one for one in source.tables if isinstance(one, str | os.PathLike) and one != "-"]
-        plain = all(isinstance(one, str | int | float) for one in source.measures.values())
+        measures = source.measures.values()
+        plain = all(isinstance(one, str | int | float) or is_for_each_y(one) for one in measures)
         if named and len(named) == len(source.tables) and plain:
             paths = [str(Path(one).resolve()) if Path(one).is_file() else str(one) for one in named]
             data = {"source": paths, "x": source.x, "y": source.y}
@@ -86,7 +90,7 @@ def _from_config(path: Path) -> dict[str, Any]:
             f"{path} is not a fit's config, which has the sections data and fit. "
             "The config.yaml of any fit is an example."
         )
-    values = {key: one for part in sections for key, one in part.items() if one is not None}
+    values = {k: one for part in sections for k, one in (part or {}).items() if one is not None}
     places = {name: path.parent / name for name in map(str, _several(values.get("source", SERIES)))}
     return values | {"source": [str(one) if one.exists() else n for n, one in places.items()]}
 
@@ -112,7 +116,10 @@ def _source(values: Mapping[str, Any]) -> Source:
         if not all(isinstance(one, Column) for one in (*_several(x), *y, *id_)):
             raise ConfigError("With a file or a frame as the data, x, y and id name its columns.")
     measures = {key: values[key] for key in MEASURES if key in values}
-    return Source(tables, x, y, id_, measures, within if within is None else str(within), reading)
+    if is_for_each_y(sigma := measures.get("sigma")):
+        measures["sigma"] = list(sigma) if len(sigma) > 1 else sigma[0]
+    within = within if within is None else str(within)
+    return Source(tables, x, y, id_, measures, within, reading, bool(values.get("share")))
 
 
 def _options(values: Mapping[str, Any]) -> Options:

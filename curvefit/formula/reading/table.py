@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from curvefit.formula.language.parser import parse
 from curvefit.formula.language.printer import written
 from curvefit.formula.language.recognition import uses_x, written_names
 from curvefit.formula.points import Rows, one_after_another
-from curvefit.formula.reading.measures import expression, flag_of
+from curvefit.formula.reading.measures import each_written, expression, flag_of, trees_of
 from curvefit.formula.reading.rows import named_after, with_ys
 from curvefit.formula.reading.source import Source
 from curvefit.formula.results import Labels, Noise
@@ -84,11 +85,15 @@ def rows_of_table(
         given = {name: name for name in stored if name in table.names} | given
     if noise == "binomial":
         given, formula = _with_trials(table, source, given, formula)
-    measures = {name: _measure(table, source, name, one) for name, one in given.items()}
-    used = [n for one in measures.values() if isinstance(one, Node) for n in one.names]
+    measures = {n: each_written(v, partial(_measure, table, source, n)) for n, v in given.items()}
+    used = [name for one in measures.values() for tree in trees_of(one) for name in tree.names]
     used = [name for name in dict.fromkeys(used) if name in table.names]
     inputs = [name for name in used if _is_spare(table, source, name, used)]
 
+    if source.several_curves and len(source.tables) == 1 and not source.id:
+        source = _with_curves(
+            table, source, [*inputs, *(written_names(formula) if formula else ())]
+        )
     chosen = _choose(table, source, formula, inputs)
     x = np.arange(len(table), dtype=float) if chosen.x is None else table.axis(chosen.x)
     lone = {n: one.name for n, one in measures.items() if isinstance(one, Node) and one.name}
@@ -127,10 +132,8 @@ def rows_of_table(
     return with_ys(replace(rows, notes=table.notes), ys, measures, others, formula)
 
 
-def _measure(table: Table, source: Source, measure: str, given: Any) -> Any:
-    """A tree in the table's columns, x and y; or whatever else a Python caller gave."""
-    if not isinstance(given, str):
-        return given
+def _measure(table: Table, source: Source, measure: str, given: str) -> Node:
+    """A tree in the table's columns, x and y."""
     flag = flag_of(measure)
     if given in table.names or given in ("x", "y"):
         return named(given)
@@ -181,6 +184,26 @@ def _with_trials(
         table.add_note(f"The curve is the share of '{name}' that succeeds.")
         formula = parse(written(join("*", [one for one in factors if one != named(name)])))
     return given, formula
+
+
+def _with_curves(table: Table, source: Source, used: list[str]) -> Source:
+    """The one column of text names the curves, or else each column after x is one."""
+    spare = [name for name in table.names if name not in (*_taken(table, source), *used)]
+    texts = [name for name in spare if table.kind(name) == "text"]
+    if len(texts) == 1 and len(source.y) < 2 and len(table.cells(texts[0]).unique()) < len(table):
+        table.add_note(f"Took '{texts[0]}' for the names of the curves. --id chooses another.")
+        return replace(source, id=(texts[0],))
+    x = source.x or next(name for name in table.names if name in (*used, *spare))
+    ys = [name for name in spare if name != x]
+    if source.y or texts or len(ys) < 2 or any(map(ERROR_NAME.fullmatch, ys)):
+        return source
+    # Numbers that name curves repeat far more than measurements do.
+    if any(3 * len(table.cells(name).unique()) <= len(table) for name in ys):
+        return source
+    if not source.x and len(table.cells(x).unique()) < len(table):
+        return source
+    table.add_note(f"Took each of the {len(ys):,} columns beside '{x}' for a curve. --y chooses.")
+    return replace(source, x=x, y=tuple(ys))
 
 
 def _choose(table: Table, source: Source, formula: Formula | None, inputs: list[str]) -> Columns:

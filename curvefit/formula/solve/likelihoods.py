@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from curvefit.data.arrays import Floats
+from curvefit.data.arrays import Bools, Floats
 from curvefit.formula.language.expression import Values, differentiate
 from curvefit.formula.results import Noise
 from curvefit.formula.solve.objectives import Objective, Residuals
@@ -19,12 +19,15 @@ CLOSE = 1e-6
 IMPOSSIBLE = 40.0
 # No row's variance counts as less than this part of the largest, so that weights stay finite.
 LEAST_VARIANCE = 1e-24
+# A curve has reached the limit of its noise where it expects fewer events than this in a row.
+NO_EVENTS = 1e-6
 
 
 @dataclass(frozen=True)
 class Likelihood(Objective):
     """Noise whose variance follows the curve, as in a generalised linear model."""
 
+    precision = 1e-9
     name: ClassVar[Noise]
     limits: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
 
@@ -74,6 +77,31 @@ class Likelihood(Objective):
         return 1 / np.sqrt(variance.clip(least))
 
 
+@dataclass(frozen=True)
+class Counting(Likelihood):
+    """Counted events, whose noise the curve alone sets."""
+
+    def variance_slope(self, mean: Floats) -> Floats:
+        raise NotImplementedError
+
+    def at_limit(self, problem: Problem, point: Floats) -> Bools:
+        """The rows at which the curve leaves no room for noise, such as a mean count of zero."""
+        return self.variance(problem.curve(point)) * problem.weights**2 < NO_EVENTS
+
+    def weights_near(self, problem: Problem, point: Floats) -> Floats:
+        """No event in N tries puts the rate below about 2/N, and not at exactly zero."""
+        weights, rows = self._pearson_weights(problem, problem.curve(point)), problem.weights
+        at_limit = self.at_limit(problem, point)
+        return rows * np.where(at_limit, np.linalg.norm(rows[at_limit]), weights)
+
+    def overdispersion_chance(self, problem: Problem, point: Floats) -> float:
+        """That counts scatter so widely, by Farrington's form of Pearson's χ² for low counts."""
+        rows = ~self.at_limit(problem, point)
+        mean, y, trials = problem.curve(point)[rows], problem.y[rows], problem.weights[rows] ** 2
+        terms = (trials * (y - mean) - self.variance_slope(mean)) * (y - mean) / self.variance(mean)
+        return float(special.chdtrc(len(y) - len(point), max(terms.sum(), 0)))
+
+
 def _count_deviance(y: Floats, mean: Floats) -> Floats:
     """2 (y log(y/mean) - y + mean). At y = 0 it is mirrored, so that 0 is the best mean."""
     gap = y - mean
@@ -82,12 +110,15 @@ def _count_deviance(y: Floats, mean: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Poisson(Likelihood):
+class Poisson(Counting):
     name = "poisson"
     limits = (0.0, np.inf)
 
     def variance(self, mean: Floats) -> Floats:
         return mean
+
+    def variance_slope(self, mean: Floats) -> Floats:
+        return np.ones_like(mean)
 
     def deviance(self, y: Floats, mean: Floats) -> Floats:
         return _count_deviance(y, mean)
@@ -102,7 +133,7 @@ class Poisson(Likelihood):
 
 
 @dataclass(frozen=True)
-class Binomial(Likelihood):
+class Binomial(Counting):
     """y is the share of successes, and a row's weight is the root of its number of trials."""
 
     name = "binomial"
@@ -110,6 +141,9 @@ class Binomial(Likelihood):
 
     def variance(self, mean: Floats) -> Floats:
         return mean * (1 - mean)
+
+    def variance_slope(self, mean: Floats) -> Floats:
+        return 1 - 2 * mean
 
     def deviance(self, y: Floats, mean: Floats) -> Floats:
         # A saturated curve rounds to exactly 1, which must not make a failure impossible.

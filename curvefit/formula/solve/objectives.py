@@ -5,7 +5,7 @@ The sum of the squared residuals is the objective, so that one solver serves the
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,9 @@ class Residuals(NamedTuple):
 class Objective:
     """Weighted least squares, which the other objectives vary."""
 
+    precision: ClassVar[float] = 1e-13
+    """Steps go on until they are this part of the residuals."""
+
     def residuals(self, problem: "Problem", values: Values, by: Collection[str]) -> Residuals:
         curve, slopes = differentiate(problem.tree, values, by)
         return Residuals(problem.weights * (problem.y - curve), problem.weights, slopes)
@@ -35,6 +38,10 @@ class Objective:
     def scoring(self, problem: "Problem", values: Values, by: Collection[str]) -> Residuals:
         """Least squares with this objective's slope and its expected curvature (Fisher)."""
         return self.residuals(problem, values, by)
+
+    def weights_near(self, problem: "Problem", point: Floats) -> Floats:
+        """Of the least squares that this objective resembles near `point`."""
+        return self.scoring(problem, problem.values(point), ()).weights
 
     def stand_ins(self, plain: "Problem") -> Iterator["Problem"]:
         """Least-squares problems whose minima lie near this objective's, for the start search."""

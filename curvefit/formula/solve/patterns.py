@@ -41,7 +41,7 @@ def growth(curve: Floats, residuals: Floats) -> float | None:
     # Ranks show a steady growth, and values a narrow peak. Capping keeps one outlier from it.
     ranks = [np.argsort(np.argsort(one, kind="stable")) for one in (height, sizes)]
     capped = sizes.clip(max=np.partition(sizes, -3)[-3])
-    link = np.fmax(np.corrcoef(*ranks)[0, 1], np.corrcoef(height, capped)[0, 1] / 1.2)
+    link = np.fmax(np.corrcoef(ranks[0], ranks[1])[0, 1], np.corrcoef(height, capped)[0, 1] / 1.2)
     if not np.arctanh(link) * np.sqrt(len(height) - 3) > GROWTH_SCORE:
         return None
     high = height > height.mean()

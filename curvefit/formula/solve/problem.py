@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from curvefit.data.arrays import Bools, Floats, Ints
-from curvefit.formula.language.expression import Node, is_linear
+from curvefit.formula.language.expression import Node, evaluate, is_linear
 from curvefit.formula.solve.objectives import LEAST_SQUARES, Objective, Residuals
 
 # Residuals this small beside y are rounding error, so two such fits are equally good.
@@ -98,8 +98,7 @@ class Problem:
         """The weighted least squares that the objective resembles near `point`."""
         if self.objective is LEAST_SQUARES:
             return self
-        weights = self.objective.scoring(self, self.values(point), ()).weights
-        return replace(self.plain, weights=weights.clip(1e-9 * np.median(weights)))
+        return replace(self.plain, weights=self.objective.weights_near(self, point))
 
     def rows(self, rows: Ints) -> "Problem":
         columns = {name: column[rows] for name, column in self.columns.items()}
@@ -112,6 +111,9 @@ class Problem:
 
     def clip(self, points: Floats) -> Floats:
         return np.clip(points, *self.limits)
+
+    def curve(self, point: Floats) -> Floats:
+        return np.broadcast_to(evaluate(self.tree, self.values(point)), self.y.shape)
 
     def residuals(self, points: Floats) -> Floats:
         """`(..., rows)`, weighted."""

@@ -7,7 +7,7 @@ from scipy import special
 
 from curvefit.formula.language.expansion import is_far_from_zero, shifted
 from curvefit.formula.language.printer import written
-from curvefit.formula.solve.likelihoods import Likelihood
+from curvefit.formula.solve.likelihoods import Counting, Likelihood
 from curvefit.formula.solve.objectives import LEAST_SQUARES
 from curvefit.formula.solve.patterns import growth, has_pattern, robust_spread
 from curvefit.formula.solve.problem import Problem
@@ -23,6 +23,8 @@ BETWEEN_NOISES = 0.75
 GROWTH_ROWS = 20_000
 # Residuals this small, beside the variation of y, come from the digits that a file leaves out.
 INVISIBLE = 3e-5
+# Rows at the limit of their noise pin a parameter if they give this part of what is known of it.
+PINNED = 1e-3
 
 
 def about_residuals(misfit: Misfit, converged: bool) -> Iterator[str]:
@@ -52,6 +54,8 @@ def about_residuals(misfit: Misfit, converged: bool) -> Iterator[str]:
     if (patterned or not converged) and _needs_shift(problem):
         shift = written(shifted(problem.x))
         yield f"x is far from zero, which many formulas cannot handle. Try ({shift})."
+    if isinstance(problem.objective, Counting) and problem.free:
+        yield from _about_limit(misfit, problem.objective)
     if misfit.absolute:
         yield from _about_known_noise(misfit)
     if misfit.dropped:
@@ -101,22 +105,34 @@ def _about_known_noise(misfit: Misfit) -> Iterator[str]:
     dof, objective = misfit.dof - misfit.dropped, misfit.problem.objective
     if dof < 1:
         return
-    ratio, chance = misfit.squares / dof, special.chdtrc(dof, misfit.squares)
-    if isinstance(objective, Likelihood):
-        # At low counts, Pearson's χ² varies more than its distribution says.
-        excess = (misfit.effective**2 - 1).sum() / np.linalg.norm(misfit.effective**2 - 1)
-        if chance < UNLIKELY and (excess > 2.3 or dof < 30) and misfit.known_noise:
+    ratio = misfit.squares / dof
+    if isinstance(objective, Counting):
+        chance = objective.overdispersion_chance(misfit.problem, misfit.point)
+        if chance < UNLIKELY and ratio > 1 and misfit.known_noise:
             yield (
                 f"The counts are overdispersed: their variance is {number(ratio, 2)} times what "
-                f"{objective.name} noise gives, or the formula is wrong. The errors shown are "
-                f"then {number(np.sqrt(ratio), 2)} times too small."
+                f"{objective.name} noise gives, or the formula is wrong. Multiply the errors by "
+                f"{number(np.sqrt(ratio), 2)}."
             )
-    elif not RARE < chance < 1 - RARE:
+    elif not RARE < special.chdtrc(dof, misfit.squares) < 1 - RARE:
         cause = "too small, or the formula is wrong" if ratio > 1 else "too large"
         errors = "take sigma as it is" if misfit.known_noise else "follow the scatter instead"
         yield (
             f"Reduced χ² is {number(ratio, 3)}, not near 1: sigma is {cause}. "
             f"The standard errors {errors}."
+        )
+
+
+def _about_limit(misfit: Misfit, noise: Counting) -> Iterator[str]:
+    """A curve may reach the limit by its shape alone, as in a peak's tails. That is harmless."""
+    rows = noise.at_limit(misfit.problem, misfit.point)
+    information = misfit.informative.scoring(misfit.point)[1] ** 2
+    shares = np.nan_to_num(information[:, rows].sum(axis=1) / information.sum(axis=1))
+    if shares.max() > PINNED:
+        limit = "0" if noise.name == "poisson" else "0 or 1"
+        yield (
+            f"The curve reaches {limit}, the limit of {noise.name} noise, so the error of "
+            f"{misfit.problem.free[shares.argmax()]} is only a rough guide. Set it with --fix."
         )
 
 

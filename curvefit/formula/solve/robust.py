@@ -24,6 +24,9 @@ WINDOWS = (7, 31)
 class Cauchy(Objective):
     """`log(1 + (r/c)²)` of the `inner` objective's residuals, whose deviation is `spread`."""
 
+    # Its scale is settled only to 1%, and reweighting gains digits slowly.
+    precision = 1e-6
+
     inner: Objective
     spread: float = np.nan
 
@@ -45,6 +48,10 @@ class Cauchy(Objective):
         kept = np.sqrt(self.weights(self.inner.residuals(problem, values, ()).values))
         residuals, weights, slopes = self.inner.scoring(problem, values, by)
         return Residuals(kept * residuals, kept * weights, slopes)
+
+    def weights_near(self, problem: Problem, point: Floats) -> Floats:
+        residuals = self.inner.residuals(problem, problem.values(point), ()).values
+        return self.inner.weights_near(problem, point) * np.sqrt(self.weights(residuals)).clip(1e-9)
 
     def stand_ins(self, plain: Problem) -> Iterator[Problem]:
         first = next(self.inner.stand_ins(plain))

@@ -180,7 +180,7 @@ def _polish(problem: Problem, point: Floats) -> tuple[Floats, Tangent]:
     """The sum of squares stops changing at about 8 digits, but the steps go on shrinking."""
     local = tangent(problem, point)
     size = np.sqrt(local.rss)
-    enough = size * (1e-13 if len(problem.y) <= MANY_ROWS else 1e-8)
+    enough = size * max(problem.objective.precision, 1e-8 * (len(problem.y) > MANY_ROWS))
     for _ in range(_evaluations(problem) // 4):
         if np.linalg.norm(local.pull) <= enough:
             break

@@ -1,6 +1,6 @@
 """Standard errors, intervals and measures of fit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy import special
 from curvefit.data.arrays import Bools, Floats, Ints
 from curvefit.formula.language.expression import Node
 from curvefit.formula.results import Curve, Fit, FTest, Parameter
-from curvefit.formula.solve.likelihoods import Likelihood
+from curvefit.formula.solve.likelihoods import Counting, Likelihood
 from curvefit.formula.solve.objectives import SeparateNoise
 from curvefit.formula.solve.orthogonal import ErrorsInX
 from curvefit.formula.solve.problem import Problem
@@ -58,6 +58,7 @@ class Misfit:
     """The objective's, over that of least squares."""
     pooled: tuple[float, int | None] | None = None
     """The spread and its degrees of freedom, where several curves tell them."""
+    point: Floats = field(default_factory=lambda: np.empty(0))
 
     @classmethod
     def at(cls, problem: Problem, point: Floats, parameters: float, absolute: bool) -> "Misfit":
@@ -67,12 +68,12 @@ class Misfit:
         if isinstance(inner.objective, Likelihood):
             pearson = inner.objective.scoring(inner, inner.values(point), ()).values
         if not isinstance(loss, Biweight):
-            return cls(problem, residuals, pearson, parameters, absolute)
+            return cls(problem, residuals, pearson, parameters, absolute, point=point)
         weights = loss.weights(residuals)
         slope = max(float(loss.curvatures(residuals)[weights > 0].mean()), 0.1)
         effective = residuals * weights / slope
-        minimum = problem.rss(point)
-        return cls(inner, residuals, effective, parameters, absolute, weights > 0, minimum, slope)
+        found = cls(inner, residuals, effective, parameters, absolute, weights > 0, point=point)
+        return replace(found, minimum=problem.rss(point), curvature=slope)
 
     @property
     def dof(self) -> int:
@@ -109,9 +110,11 @@ class Misfit:
     @property
     def informative(self) -> Problem:
         """The problem whose curvature gives the standard errors."""
+        counts = isinstance(self.problem.objective, Counting)
+        problem = self.problem.near(self.point) if counts else self.problem
         if self.kept is None:
-            return self.problem
-        return replace(self.problem, weights=self.problem.weights * np.where(self.kept, 1, 1e-9))
+            return problem
+        return replace(problem, weights=problem.weights * np.where(self.kept, 1, 1e-9))
 
     @cached_property
     def variation(self) -> float:

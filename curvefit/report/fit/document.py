@@ -1,5 +1,6 @@
 """A fit, worded once."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 # How many a terminal shows. A page has them all.
 MOST_FAMILIES, MOST_CURVES, MOST_IDS_NAMED = 10, 200, 5
+NUMBER = re.compile(r"(?<!\w)-?[0-9][0-9.,]*(e[-+]?[0-9]+)?")
 
 
 def run_document(run: Run) -> Document:
@@ -93,7 +95,7 @@ def _status(fit: Fit) -> Cell:
 
 
 def _ranking(fit: Fit, most: int | None = None) -> Table:
-    rows = [
+    rows: list[list[str | Cell]] = [
         [
             one.name,
             Cell(f"{one.parameters:.3g}", one.parameters),
@@ -123,8 +125,8 @@ def _curves(record: FitRecord, most: int | None = None) -> Table:
     names = [n for _, fit in fits for n in (*fit.parameters, *fit.derived) if n not in common]
     names = ["Family", "Parameters"] if first.ranking else list(dict.fromkeys(names))
     mixed = not record.sharing and not all(fit.converged for fit in record.fits.values())
-    dispersed = first.dispersion is not None and record.noise != "relative"
-    rows = [
+    dispersed = first.dispersion is not None and record.noise != "relative" and not record.sharing
+    rows: list[list[str | Cell]] = [
         [
             key,
             *(_winner(fit) if fit.ranking else (_cell(fit, name, record) for name in names)),
@@ -166,6 +168,7 @@ def _joint_quality(record: FitRecord) -> Facts:
         facts = [
             ("Sharing", sentences.about_sharing(sharing)),
             ("Fit", f"{total}  ·  AIC {sharing.aic:.1f}  ·  {sharing.dof:,} degrees of freedom"),
+            ("Noise", sentences.about_noise(record, sharing.dispersion)),
             ("Status", _status(next(iter(record.fits.values())))),
         ]
     elif record.converged:
@@ -177,14 +180,22 @@ def _joint_quality(record: FitRecord) -> Facts:
 
 
 def _gathered_warnings(record: FitRecord) -> Iterator[str]:
-    warned = defaultdict(list)
+    """Those that differ only in their numbers are told once."""
+    kinds = defaultdict[str, dict[str, str]](dict)
     for key, fit in record.fits.items():
         for warning in fit.warnings:
-            warned[warning].append(key)
-    for text, ids in warned.items():
-        rest = len(ids) - MOST_IDS_NAMED
-        some = listed([*ids[:MOST_IDS_NAMED], f"{rest:,} more"] if rest > 0 else ids)
-        yield text if len(ids) == len(record.fits) > 1 else f"{some}: {text}"
+            kinds[NUMBER.sub("", warning)][key] = warning
+    for texts in kinds.values():
+        ids, text = list(texts), next(iter(texts.values()))
+        if len(set(texts.values())) > 1:
+            yield f"{ids[0]}: {text} Likewise for {_some(ids[1:])}."
+        else:
+            yield text if len(ids) == len(record.fits) > 1 else f"{_some(ids)}: {text}"
+
+
+def _some(ids: list[str]) -> str:
+    rest = len(ids) - MOST_IDS_NAMED
+    return listed([*ids[:MOST_IDS_NAMED], f"{rest:,} more"] if rest > 1 else ids)
 
 
 def _details(record: FitRecord) -> Iterator[Block]:

@@ -10,7 +10,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 
 from curvefit.data.arrays import Axis, Floats
-from curvefit.formula.bands import as_y, bands, parsed, values_at
+from curvefit.formula.bands import as_y, bands, parsed, row_noise, values_at
 from curvefit.formula.posing import left_side
 from curvefit.formula.results import Bands, Curve, Labels, Points, StoredFit
 from curvefit.formula.solve.likelihoods import LIKELIHOODS
@@ -68,6 +68,8 @@ def drawn(stored: StoredFit, key: str) -> Drawn:
     if likelihood := LIKELIHOODS.get(curve.distribution):
         trials = 1 if points.trials is None else points.trials
         sigma = curve.spread * np.sqrt(likelihood.variance(fitted) / trials)
+    elif points.x_sigma is not None and points.sigma is not None:
+        sigma = row_noise(curve, points, left_side(transform, fitted, None)[0])
     found = Drawn(key, curve, points, fitted, (y - left_side(transform, fitted, None)[0]) / sigma)
     # Evenly in x, in rows and by ratios, to suit any axis.
     share = np.linspace(0, 1, np.clip(PER_ROW * len(x), SMOOTH, MOST) // 2)
@@ -86,7 +88,7 @@ def drawn(stored: StoredFit, key: str) -> Drawn:
 def draw_points(ax: Axes, one: Drawn, labels: Labels, color: str, **style: Any) -> None:
     points, x, y = one.points, one.x, one.points.y
     if len(x) <= MOST_ERROR_BARS:
-        thin = {"color": color, "linewidth": 0.7, "alpha": 0.7}
+        thin: dict[str, Any] = {"color": color, "linewidth": 0.7, "alpha": 0.7}
         if (sigma := _error_bars(one)) is not None:
             ax.vlines(placed(x, labels), y - sigma, y + sigma, **thin)
         if points.x_sigma is not None:
@@ -167,10 +169,14 @@ def _power_of_ten(value: float) -> str:
     return "10" + f"{np.log10(abs(value)):.0f}".replace("-", "−").translate(SUPERSCRIPT)
 
 
-def scale_y(ax: Axes, shown: Sequence[Drawn]) -> None:
+def scale_y(ax: Axes, shown: Sequence[Drawn], band: Floats | None) -> None:
     """Logarithmic where y spans decades and the fit took its noise to be relative."""
     y = np.concatenate([one.points.y for one in shown])
-    lines = [one.fitted if one.smooth is None else one.smooth.prediction.ravel() for one in shown]
+    lines = [one.fitted if one.smooth is None else one.smooth.centre for one in shown]
+    lines += [] if band is None else [band.ravel()]
+    for one in (one for one in shown if len(one.x) <= MOST_ERROR_BARS):
+        if (sigma := _error_bars(one)) is not None:
+            lines += [one.points.y - sigma, one.points.y + sigma]
     if y.min() > 0 and y.max() > 30 * y.min() and _is_even_in_log(y, shown[0]):
         low, high = value_limits(np.log(y))
         ax.set_ylim(np.exp(low), np.exp(high))
@@ -181,6 +187,8 @@ def scale_y(ax: Axes, shown: Sequence[Drawn]) -> None:
 
 def _is_even_in_log(y: Floats, one: Drawn) -> bool:
     if one.curve.distribution == "relative" or (one.transform or "").startswith("log"):
+        return True
+    if one.points.sigma is not None and np.ptp(np.log(one.points.sigma / one.points.y)) < 1:
         return True
     middle = np.log(np.median(y) / y.min()) / np.log(y.max() / y.min())
     return bool(y.max() > 5 * LOG_RATIO * y.min() and 0.3 < middle < 0.7 and not one.components)

@@ -75,8 +75,10 @@ def interval(one: Parameter) -> str:
     return "" if one.stderr is None else " to ".join(ends(one))
 
 
-def error(one: Parameter) -> str:
-    return ("fixed" if one.fixed else "unknown") if one.stderr is None else rounded_error(one)
+def error(one: Parameter, extra: int = 0) -> str:
+    if one.stderr is None:
+        return "fixed" if one.fixed else "unknown"
+    return rounded_error(one, extra)
 
 
 def interval_title(record: FitRecord) -> str:
@@ -86,11 +88,11 @@ def interval_title(record: FitRecord) -> str:
 def estimates_table(
     title: str, values: Mapping[str, Parameter], record: FitRecord, extra: int = 0
 ) -> Table:
-    rows = [
+    rows: list[list[str | Cell]] = [
         [
             name,
             Cell(rounded(one.value, one, extra), one.value),
-            Cell(error(one), one.stderr),
+            Cell(error(one, extra), one.stderr),
             interval(one),
         ]
         for name, one in values.items()

@@ -12,10 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from curvefit.data.arrays import Floats
 from curvefit.errors import DataError
 from curvefit.formula.results import Fit, FitRecord, Labels, Points, StoredFit
 from curvefit.formula.rounding import plus_minus
-from curvefit.report.figures.axes import draw_band, format_y, inches_wide
+from curvefit.report.figures.axes import Ticks, draw_band, format_y, inches_wide
 from curvefit.report.figures.sheet import NOTE_DENSITY, Sheet, caption, label_axes
 from curvefit.report.figures.style import (
     FAULT,
@@ -46,6 +47,8 @@ MARKERS = "os^DvP"
 # Observed columns share their axes unless one is this many times another's size.
 UNLIKE_SIZES = 20
 PAPER_DPI, PAPER_FONT, PAPER_SHAPE = 600, 8, 0.72
+# In inches: a paper's small labels leave room for more ticks than a screen's.
+PAPER_TICK_GAP = 0.5
 
 
 @styled()
@@ -61,7 +64,8 @@ def fit_figure(stored: StoredFit, ids: Sequence[str] = ()) -> Figure:
     details = [*formulas] if len(formulas) == 1 else ["the best formula for each curve"]
     details.append(time_origin(record.labels))
     if record.labels.id is not None:
-        details.append(f"{len(shown):,} of {counted(len(stored.curves), 'curve')}")
+        some = f"{len(shown):,} of " * (len(shown) < len(stored.curves))
+        details.append(some + counted(len(stored.curves), "curve"))
     if record.failures:
         details.append(f"{len(record.failures):,} more failed")
     heights = [3.6, 1.4] if len(panels) == 1 else [1.6] * len(panels)
@@ -103,16 +107,27 @@ def _draw_panel(top: Axes, rest: Axes, shown: Sequence[Drawn], stored: StoredFit
     caption(rest, "Residuals", measures(fits[0]) if len(fits) == 1 else "")
     for ax in (top, rest):
         scale_x(ax, shown, labels)
-    if len(shown) == 1 and first.grid is not None and first.smooth is not None:
-        draw_band(top, placed(first.grid, labels), *first.smooth.prediction, SKY)
-        draw_band(top, placed(first.grid, labels), *first.smooth.confidence, PREDICTION)
+    band = _draw_band(top, shown, labels, "prediction", SKY)
+    _draw_band(top, shown, labels, "confidence", PREDICTION)
     rest.axhline(0, color=INK, linewidth=0.7)
     for one, (color, marker) in zip(shown, _draw_all(top, shown, labels, MUTED), strict=True):
         draw_dots(rest, placed(one.x, labels), one.residuals, color, marker)
+    scale_y(top, shown, band)
     rest.set_xlim(top.get_xlim())
     label_axes(top, axis_title(labels, "x"), _y_title(shown, labels))
     of = f" of {first.transform}" if first.transform else ""
     label_axes(rest, axis_title(labels, "x"), f"residual{of}" + " / sigma" * first.is_scaled)
+
+
+def _draw_band(
+    ax: Axes, shown: Sequence[Drawn], labels: Labels, kind: str, color: str
+) -> Floats | None:
+    """Only a lone curve gets one. Gives its edges."""
+    if len(shown) > 1 or (one := shown[0]).grid is None:
+        return None
+    band = getattr(one.smooth, kind)
+    draw_band(ax, placed(one.grid, labels), band[0], band[1], color)
+    return band
 
 
 def _draw_all(
@@ -127,7 +142,6 @@ def _draw_all(
         draw_points(ax, one, labels, color, marker=marker, most=size if count <= MOST_KEYS else 2)
         width = 1.3 if count <= MOST_KEYS else 0.6
         draw_curve(ax, one, labels, color if count > 1 else PREDICTION, count == 1, linewidth=width)
-    scale_y(ax, shown)
     if 1 < count <= MOST_KEYS:
         keys = [
             Line2D([], [], color=color, marker=marker, markersize=size, label=plain(one.id, 24))
@@ -177,9 +191,11 @@ def paper_figure(stored: StoredFit, inches: float) -> Figure:
     shown = [*map(_as_means, each)] if averaged else each
     format_y(ax)
     scale_x(ax, shown, labels)
-    if len(shown) == 1 and (one := shown[0]).grid is not None and one.smooth is not None:
-        draw_band(ax, placed(one.grid, labels), *one.smooth.confidence, PREDICTION)
-    _draw_all(ax, shown, labels, INK, size=3.5)
+    if isinstance(ticks := ax.xaxis.get_major_locator(), Ticks):
+        ticks.set_params(nbins=round(inches / PAPER_TICK_GAP))
+    band = _draw_band(ax, shown, labels, "confidence", PREDICTION)
+    _draw_all(ax, shown, labels, INK, size=min(3.5, 1.1 * inches))
+    scale_y(ax, shown, band)
     y_title = _y_title(shown, labels) + ", mean ± SD" * averaged
     ax.set_xlabel(plain(axis_title(labels, "x")), size=PAPER_FONT, color=INK)
     ax.set_ylabel(plain(y_title), size=PAPER_FONT, color=INK)

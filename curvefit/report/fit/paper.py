@@ -109,7 +109,8 @@ def _cells(record: FitRecord) -> tuple[list[list[str]], int]:
     """The header and the rows, and how many columns of names come before the numbers."""
     rows = [[str(record.labels.id), "Parameter", "Value", "Std. error", interval_title(record)]]
     for key, name, one, extra in every_value(record):
-        rows.append([key or "all", name, rounded(one.value, one, extra), error(one), interval(one)])
+        numbers = [rounded(one.value, one, extra), error(one, extra), interval(one)]
+        rows.append([key or "all", name, *numbers])
     lone = record.labels.id is None
     return [[printable(cell) for cell in row[lone:]] for row in rows], 2 - lone
 
