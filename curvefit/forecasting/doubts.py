@@ -14,8 +14,9 @@ from curvefit.text import counted, number, percent
 # than chance: this many standard errors.
 FAR_OFF, OFF, STANDARD_ERRORS = 0.2, 0.05, 2.5
 # The baseline did better when the MAE and the RMSE are both the first times its own, or the MAE the
-# second: an expected value has a larger MAE than a guess of zero, and is no worse for it.
-BEATEN, CLEARLY_BEATEN = 1.02, 1.25
+# second, unless it is more biased by the third: an expected value has a larger MAE than a guess of
+# zero, and is no worse for it.
+BEATEN, CLEARLY_BEATEN, LOPSIDED = 1.02, 1.25, 0.1
 # Squared errors below this share of the variation, and errors below it of a constant, are rounding.
 EXACT = 1e-6
 # A recent stretch is unlike the rest when it changes this many times as much as the usual
@@ -61,6 +62,8 @@ def baseline_did_better(errors: Errors | None, baseline: Errors | None, season: 
     if not errors or not baseline or errors.mae is None or baseline.mae is None:
         return None
     squares_agree = (errors.rmse or 0) > BEATEN * (baseline.rmse or 0)
+    if not squares_agree and abs(baseline.bias or 0) > abs(errors.bias or 0) + LOPSIDED:
+        return None
     margin = BEATEN if squares_agree else CLEARLY_BEATEN
     if errors.mae <= margin * baseline.mae or _is_exact(errors):
         return None

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -32,6 +34,11 @@ def test_only_a_baseline_that_really_did_better_is_named():
     assert "2.000 against 3.000" in doubts.baseline_did_better(errors(3), errors(2), 12)
     assert doubts.baseline_did_better(errors(2), errors(3), 12) is None
     assert doubts.baseline_did_better(errors(2e-9), errors(1e-9), 12) is None
+
+
+def test_a_guess_of_zero_does_not_beat_the_expected_value_of_rare_sales():
+    expected = replace(errors(1.3), rmse=2.1, bias=0.01)
+    assert doubts.baseline_did_better(expected, replace(errors(0.7), rmse=2.2, bias=-1), 1) is None
 
 
 @pytest.mark.parametrize("ending", ["noisy", "shifted", "stuck"])
