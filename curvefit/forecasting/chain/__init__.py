@@ -70,7 +70,7 @@ class Chain:
         return parts
 
     def save(self, folder: Path) -> None:
-        if self.stages:
+        if self != Chain():
             Run(folder).write_text(CHAIN, TypeAdapter(Chain).dump_json(self).decode())
 
 

@@ -15,8 +15,9 @@ from curvefit.data.series import Dataset, Series
 from curvefit.data.windows import Windows
 from curvefit.forecasting.chain.periods import FEWEST_CYCLES
 from curvefit.forecasting.chain.stage import Parts, Stage, by_series, positions
-from curvefit.forecasting.chain.wording import some
+from curvefit.forecasting.chain.wording import NAMED
 from curvefit.models.distribution import LEVELS, Distribution
+from curvefit.text import some
 
 # The share of zeros, in the phases of the season that are not simply closed.
 ZEROS = 0.3
@@ -71,9 +72,10 @@ class Intermittent(Stage):
         return parts
 
     def notes(self, dataset: Dataset) -> list[str]:
-        subject = some(list(self.demands)) if dataset.id_name else dataset.y_name
+        where = f" in {some(list(self.demands), NAMED)}" if dataset.id_name else ""
         return [
-            f"Often zero, so forecast by the expected value, whose totals are right: {subject}."
+            f"{dataset.y_name} is often zero{where}, so its expected value replaces the models' "
+            "forecast. Judge that by its bias: single steps miss, but totals come out right."
         ]
 
 

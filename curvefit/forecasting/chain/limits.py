@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from curvefit.data.arrays import Floats
 from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
 from curvefit.forecasting.chain.stage import Stage
@@ -20,15 +21,16 @@ class Limits(Stage):
     kind: Literal["limits"] = "limits"
 
     def finish(self, forecast: Distribution, dataset: Dataset, windows: Windows) -> Distribution:
-        return forecast.map(lambda values: np.clip(values, self.low, self.high))
+        return forecast.map(self._held)
+
+    def _held(self, values: Floats) -> Floats:
+        return np.clip(values, self.low, self.high)
 
     def notes(self, dataset: Dataset) -> list[str]:
         outside = [
             (one, rows)
             for one in dataset.series
-            if len(
-                rows := np.flatnonzero(one.observed & (one.y != one.y.clip(self.low, self.high)))
-            )
+            if len(rows := np.flatnonzero(one.observed & (one.y != self._held(one.y))))
         ]
         if not outside:
             return []

@@ -49,7 +49,7 @@ class LocalTime(Stage):
     def _moved(self, series: Series, step: Step) -> Floats:
         """What each row gains by the clocks being other than at `offset`."""
         shape = np.array(self.shapes.get(series.id, [0.0]))
-        fixed = (series.x + np.timedelta64(round(self.offset), "s") - MONDAY) // step.duration
+        fixed = (series.x - (MONDAY - np.timedelta64(round(self.offset), "s"))) // step.duration
         return shape[step.clock_steps(series.x) % len(shape)] - shape[fixed % len(shape)]
 
 

@@ -10,8 +10,9 @@ from curvefit.data.series import Dataset, Series
 from curvefit.data.steps import DAY, YEAR, Step
 from curvefit.data.windows import Windows
 from curvefit.forecasting.chain.stage import Stage, by_series, target_rows
-from curvefit.forecasting.chain.wording import some
+from curvefit.forecasting.chain.wording import NAMED
 from curvefit.models.distribution import Distribution
+from curvefit.text import some
 
 FEWEST_ROWS, MOST_ROWS = 18, 120
 # In standard errors: how far from no effect, and how near to a proportional one.
@@ -45,7 +46,7 @@ class MonthLength(Stage):
         return forecast.map(lambda values: values * factors)
 
     def notes(self, dataset: Dataset) -> list[str]:
-        subject = some(sorted(self.ids)) if dataset.id_name else dataset.y_name
+        subject = some(sorted(self.ids), NAMED) if dataset.id_name else dataset.y_name
         return [f"Allowed for the number of days in each month: {subject}."]
 
 

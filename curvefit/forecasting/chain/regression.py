@@ -39,6 +39,7 @@ class Regression:
 
     With the background integrated out, the log likelihood of the columns' coefficients b is
     `score` b - b `precision` b / 2. `coefficients` are those of the background, then the columns.
+    `departures` say how far each used row lies from what the others say of it.
     """
 
     used: Bools
@@ -46,6 +47,7 @@ class Regression:
     precision: Floats
     score: Floats
     log_likelihood: float
+    departures: Floats
 
 
 @lru_cache(maxsize=8)
@@ -55,7 +57,7 @@ def background(rows: int, periods: Periods) -> dict[float, Floats]:
     The columns of a longer season leave out the frequencies of the shorter ones.
     """
     times, room, taken = np.arange(rows), rows // 2, [0.0]
-    blocks = {0.0: times[:, None] / rows}
+    blocks: dict[float, Floats] = {0.0: times[:, None] / rows}
     lengths = {periods.year if abs(one - periods.year) < 1 else one for one in periods.seasons}
     for period in sorted(lengths | {periods.year} if periods.year > 50 else lengths):
         most = YEARLY_HARMONICS if period == periods.year > 50 else HARMONICS
@@ -73,18 +75,18 @@ def regress(y: Floats, used: Bools, nuisance: Floats, columns: Floats, robust: b
     """`y` is `(rows,)` and near unit size. The mean is fitted too, and is not reported."""
     table = np.column_stack([nuisance, columns, y])
     for _ in range(OUTLIER_ROUNDS * robust):
-        fit, surprises = _fitted(table, used, nuisance.shape[1])
+        fit = _fitted(table, used, nuisance.shape[1])
+        surprises = np.abs(fit.departures) + LEAST_NOISE
         bar = max(OUTLIER * 1.48 * np.median(surprises), surprises.max() / 2)
         # Where many rows are that far out, they are the series' nature.
         if not 0 < (surprises > bar).sum() <= max(len(surprises) // 20, 1):
             return fit
         used = used.copy()
         used[used] = surprises <= bar
-    return _fitted(table, used, nuisance.shape[1])[0]
+    return _fitted(table, used, nuisance.shape[1])
 
 
-def _fitted(table: Floats, used: Bools, nuisances: int) -> tuple[Regression, Floats]:
-    """With how far each used row lies from what the others say of it."""
+def _fitted(table: Floats, used: Bools, nuisances: int) -> Regression:
     waves = dct(table[used], axis=0, norm="ortho")[1:]
     sizes = np.sqrt(np.mean(waves[:, :-1] ** 2, axis=0))
     sizes[sizes <= 1e-12 * np.abs(table[:, :-1]).max(axis=0)] = np.inf
@@ -113,14 +115,14 @@ def _fitted(table: Floats, used: Bools, nuisances: int) -> tuple[Regression, Flo
     caution = variance * (1 + 14 / total)
     precision, score = _marginal(gram / caution, y @ weighted / caution, nuisances)
     own = np.where(np.isinf(sizes), 0, sizes)[nuisances:]
-    fit = Regression(
+    return Regression(
         used,
         solution / sizes,
         precision * np.outer(own, own),
         score * own,
         float(-(np.log(spectrum).sum() + len(y) * np.log(variance)) / 2),
+        whitened / np.mean(1 / spectrum) * len(y) / total,
     )
-    return fit, np.abs(whitened) + LEAST_NOISE / spectrum.min()
 
 
 def _marginal(gram: Floats, score: Floats, nuisances: int) -> tuple[Floats, Floats]:

@@ -64,9 +64,9 @@ class Effects(Stage):
         for place, model, parts in self.contributions(dataset, dataset.series):
             factor, offset = affine(model, parts)
             one = series[place]
-            series[place] = hide(
-                replace(one, y=(one.y - offset) / factor), factor < FAINT, self.period
-            )
+            # A filled row holds the effects of the row that it was filled from, and not its own.
+            hidden = (factor < FAINT) | ~one.observed
+            series[place] = hide(replace(one, y=(one.y - offset) / factor), hidden, self.period)
         return replace(dataset, series=tuple(series))
 
     def backward(self, forecast: Distribution, dataset: Dataset, windows: Windows) -> Distribution:
@@ -117,7 +117,7 @@ def learn_effects(
 ) -> Effects | None:
     """Of the drivers, holidays and events; if `automatic`, also of the days of the month."""
     dated = _asked_dates(history, config)
-    series = history.series
+    series: Sequence[Series] = history.series
     if automatic and history.step.frequency and history.step.span <= DAY:
         monthly = dates.month_terms(dates.years_of(history, config.horizon))
         suspects = _following(history, monthly, periods.main)

@@ -34,7 +34,8 @@ def event_terms(path: str, reading: Reading, step: Step) -> list[Term]:
     label = next(filter(None, [*map(table.find, NAME_COLUMNS), *texts]), None)
     names = table.text(label).tolist() if label else [UNNAMED] * len(table)
 
-    days, longest = defaultdict(set), defaultdict(int)
+    days: dict[str, set[int]] = defaultdict(set)
+    longest: dict[str, int] = defaultdict(int)
     for name, first, last in zip(names, firsts.tolist(), lasts.tolist(), strict=True):
         days[name or UNNAMED].update(range(first, last + 1))
         longest[name or UNNAMED] = max(longest[name or UNNAMED], last + 1 - first)

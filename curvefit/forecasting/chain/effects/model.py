@@ -1,7 +1,8 @@
 """The effects of some terms on some series, and how they are estimated."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -40,12 +41,16 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Response:
-    """How one series follows the terms. `centres` are the columns' values for no effect."""
+    """How one series follows the terms. `centres` are the columns' values for no effect.
+
+    `lasting` has, for a number with leads or lags, their sum: the effect of a change that stays.
+    """
 
     level: float
     centres: tuple[float, ...]
     coefficients: tuple[float, ...]
     estimates: tuple[Estimate, ...]
+    lasting: dict[str, Estimate] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -124,25 +129,33 @@ def _response(
     coefficients = mean * [term.source not in model.idle for term in terms]
     total = (columns - centres) @ coefficients
     base = (series.y / np.exp(total) if model.log else series.y - level * total)[series.observed]
-    ranges, estimates = column_ranges(columns), []
-    for place, effect in enumerate(terms):
-        if effect.shape == "bend":
-            continue
+    ranges = column_ranges(columns)
+
+    def estimate(effect: Term, lags: Collection[int]) -> Estimate:
+        place = terms.index(effect)
         slopes, usual = np.eye(1, len(terms), place)[0], None
         if not effect.is_switch:
             values = driver(history, series, effect.name)
-            same = [(one.name, one.lag) == (effect.name, effect.lag) for one in terms]
-            slopes[same] = [one.slope(values) for one, own in zip(terms, same, strict=True) if own]
+            same = [one.name == effect.name and one.lag in lags for one in terms]
+            slopes[same] = [one.slope(values) for one in compress(terms, same)]
             usual = float(values.mean())
         alone = np.sqrt(own_variances[place]) * slopes[place]
-        estimates.append(
-            Estimate(
-                size=float(slopes @ mean),
-                error=float(np.sqrt(slopes @ covariance @ slopes)),
-                own_error=float(alone) if np.isfinite(alone) else None,
-                base=float(base.mean()) if len(base) else level,
-                driver=usual,
-                measured=bool(covariance[place, place] * ranges[place] ** 2 < 0.1 * VAGUE**2),
-            )
+        return Estimate(
+            size=float(slopes @ mean),
+            error=float(np.sqrt(slopes @ covariance @ slopes)),
+            own_error=float(alone) if np.isfinite(alone) else None,
+            base=float(base.mean()) if len(base) else level,
+            driver=usual,
+            measured=bool(covariance[place, place] * ranges[place] ** 2 < 0.1 * VAGUE**2),
         )
-    return Response(level, tuple(centres.tolist()), tuple(coefficients.tolist()), tuple(estimates))
+
+    lagged = {one.name for one in terms if one.lag and not one.is_switch}
+    lasting = {
+        one.name: estimate(one, {term.lag for term in terms})
+        for one in model.effects
+        if one.name in lagged and not one.lag
+    }
+    estimates = tuple(estimate(one, [one.lag]) for one in model.effects)
+    return Response(
+        level, tuple(centres.tolist()), tuple(coefficients.tolist()), estimates, lasting
+    )

@@ -10,8 +10,8 @@ from curvefit.data.windows import Windows
 from curvefit.forecasting.chain.effects.model import EffectModel
 from curvefit.forecasting.chain.effects.terms import HOLIDAYS, MONTH, columns_of, driver
 from curvefit.forecasting.chain.stage import by_series
-from curvefit.forecasting.chain.wording import NAMED, some, when, whose
-from curvefit.text import number
+from curvefit.forecasting.chain.wording import NAMED, when, whose
+from curvefit.text import number, some
 
 # A plan is far outside a driver's past where it passes it by this share of its range.
 FAR = 0.5
@@ -23,7 +23,7 @@ def effect_notes(models: Sequence[EffectModel], dataset: Dataset) -> list[str]:
     notes = []
     if days := [term.name for term, idle in terms if term.source == MONTH and not idle]:
         notes.append(
-            f"Allowed for an effect that comes each month: {some([*dict.fromkeys(days)])}."
+            f"Allowed for an effect that comes each month: {some([*dict.fromkeys(days)], NAMED)}."
         )
     for source in dict.fromkeys(term.source for term, _ in terms):
         if source not in (*active, MONTH):
@@ -54,7 +54,7 @@ def range_warnings(models: Sequence[EffectModel], dataset: Dataset, windows: Win
                     "unknown, and the forecast leaves it out."
                 )
             continue
-        far = []
+        far: list[str] = []
         for series, rows in groups:
             past, plan = np.split(driver(dataset, series, name), [rows])
             low, high = past.min(), past.max()
@@ -69,7 +69,7 @@ def range_warnings(models: Sequence[EffectModel], dataset: Dataset, windows: Win
                 )
         if far:
             warnings.append(
-                f"{quoted(name)} is planned far outside its past range: {some(far)}. "
+                f"{quoted(name)} is planned far outside its past range: {some(far, NAMED)}. "
                 "Its effect there is a guess, and the interval does not allow for that."
             )
     return warnings

@@ -113,7 +113,7 @@ def columns_of(
     for one in series:
         if len(one) != len(x) or one.x[0] != x[0]:
             x, shared = one.x, np.zeros((len(one), len(terms)))
-            spans = day_spans(x, dataset.step) if dated else None
+            spans = day_spans(x, dataset.step) if dated else np.empty((2, 0), int)
             for place, days in dated.items():
                 first, stop = np.searchsorted(days, spans)
                 shared[:, place] = np.minimum((stop - first) / terms[place].full, 1)

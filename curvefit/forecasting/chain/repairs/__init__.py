@@ -137,7 +137,7 @@ def learn_outliers(history: Dataset, periods: Periods) -> Repairs | None:
         has_level = (y == 0).mean(axis=1) <= 0.5
         far, leaps = outlying(y, baseline), leaping(baseline) & has_level[:, None]
         steps = stepping(baseline) & has_level
-        for index in np.flatnonzero(far.any(axis=1) | leaps.any(axis=1) | steps):
+        for index in np.flatnonzero(far.any(axis=1) | leaps.any(axis=1) | steps).tolist():
             series, own = batch[index], baseline[index]
             repairs = find_spikes(series, own, far[index], leaps[index], periods)
             if steps[index]:

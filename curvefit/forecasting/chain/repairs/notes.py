@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 from curvefit.data.series import Dataset, Series
 from curvefit.forecasting.chain.repairs.repair import Repair
-from curvefit.forecasting.chain.wording import NAMED, some, when, whose
-from curvefit.text import counted, number
+from curvefit.forecasting.chain.wording import NAMED, when, whose
+from curvefit.text import counted, listed, number
 
 Found = Sequence[tuple[Series, Repair]]
 
+# For one repair of a kind, and for several.
 OPENINGS = {
-    "launch": "Left out the zeros before the launch",
-    "closure": "Left out a closure",
-    "stop": "Forecast zero after a stop",
-    "spike": "Left out a spike",
-    "shift": "Brought the earlier rows to the new level after a shift",
+    "launch": ("Left out the zeros before the launch", "Left out the zeros before {:,} launches"),
+    "closure": ("Left out a closure", "Left out {:,} closures"),
+    "stop": ("Forecast zero after a stop", "Forecast zero after {:,} stops"),
+    "spike": ("Left out a spike", "Left out {:,} spikes"),
+    "shift": ("Allowed for a shift of level", "Allowed for {:,} shifts of level"),
 }
 DOUBTS = {
     "spike": "may be a spike or a shift of level. The forecast takes it for a spike",
@@ -25,31 +26,29 @@ DOUBTS = {
 
 
 def repair_notes(found: Found, dataset: Dataset) -> list[str]:
-    """One note for each kind, which names the latest few."""
-    notes = []
-    for kind, opening in OPENINGS.items():
-        if own := sorted(
-            (one for one in found if one[1].kind == kind), key=lambda one: -one[1].last
-        ):
-            phrases = [_phrase(*one, dataset) for one in own[:NAMED]]
-            times = f", {len(own):,} times" if len(own) > 1 else ""
-            notes.append(
-                f"{opening}{times}: {some(phrases, len(own))}. --no-repair turns this off."
-            )
-    return notes
+    """One note for each kind."""
+    return [
+        f"{opening[len(own) > 1].format(len(own))}: {_latest(own, dataset)}. "
+        "--no-repair turns this off."
+        for kind, opening in OPENINGS.items()
+        if (own := [one for one in found if one[1].kind == kind])
+    ]
 
 
 def doubts(pending: Found, dataset: Dataset) -> list[str]:
     """Of repairs to the very last rows."""
-    warnings = []
-    for kind, doubt in DOUBTS.items():
-        if own := [one for one in pending if one[1].kind == kind]:
-            phrases = [_phrase(*one, dataset) for one in own[:NAMED]]
-            warnings.append(
-                f"The series ends unusually: {some(phrases, len(own))}. That {doubt}, and its "
-                "interval is widened to hold the other reading."
-            )
-    return warnings
+    return [
+        f"The series ends unusually: {_latest(own, dataset)}. That {doubt}, and its interval is "
+        "widened to hold the other reading."
+        for kind, doubt in DOUBTS.items()
+        if (own := [one for one in pending if one[1].kind == kind])
+    ]
+
+
+def _latest(found: Found, dataset: Dataset) -> str:
+    named = sorted(found, key=lambda one: -one[1].last)[:NAMED]
+    rest = [f"{len(found) - NAMED:,} more"] if len(found) > NAMED else []
+    return listed([_phrase(*one, dataset) for one in named] + rest)
 
 
 def _phrase(series: Series, repair: Repair, dataset: Dataset) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from curvefit.data.arrays import Bools, Floats
 from curvefit.data.series import Series
 from curvefit.forecasting.chain.periods import Periods
+from curvefit.forecasting.chain.regression import background, regress
 from curvefit.forecasting.chain.repairs.baseline import Baseline, decomposed
 from curvefit.forecasting.chain.repairs.repair import Repair
 from curvefit.forecasting.chain.repairs.spikes import EASTER, alike_a_season_away, wanders
@@ -25,6 +26,8 @@ MOST_SHIFTS = 4
 LASTING = 36
 # With no more rows than this after it, a shift may yet prove to be a long spike.
 DOUBTFUL = 5
+# A shift's size is read from this many rows, or four seasons, on each side.
+REACH = 200
 
 
 def stepping(baseline: Baseline) -> Bools:
@@ -39,7 +42,8 @@ def stepping(baseline: Baseline) -> Bools:
 
 def find_shifts(series: Series, baseline: Baseline, flat: Floats, periods: Periods) -> list[Repair]:
     """`flat` is the baseline's, without its spikes."""
-    found, flat = {}, flat.copy()
+    found: dict[int, float] = {}
+    flat = flat.copy()
     for width in _widths(flat):
         steps = _steps(flat, width)
         starts = [
@@ -47,6 +51,7 @@ def find_shifts(series: Series, baseline: Baseline, flat: Floats, periods: Perio
             for peak in _outstanding(steps, width, float(baseline.least_noise))
             if not _recurs(steps, peak, periods)
         ]
+        starts = [one for one in starts if series.observed[one : one + WIDTHS[0]].any()]
         starts = sorted({one for one in starts if all(abs(one - row) > width for row in found)})
         # Each shift bounds the levels beside it, so dropping one may unseat its neighbour.
         while (sizes := _sizes(flat, starts)) and not all(sizes):
@@ -59,9 +64,11 @@ def find_shifts(series: Series, baseline: Baseline, flat: Floats, periods: Perio
         return []
     # A shift leaks into the slope and the season, so its size is read again with most of it gone.
     values = flat + baseline.pattern
+    for start in found:
+        more = _remaining_step(values, series.observed, start, periods)
+        found[start] += more
+        values[:start] += more
     baseline = decomposed(values[None], periods.within(len(flat)), bool(baseline.log))[0]
-    rest = _sizes(baseline.flat, sorted(found), checked=False)
-    found = {start: found[start] + more for start, more in zip(sorted(found), rest, strict=True)}
     shifts, after = [], baseline.flat
     for start, size in sorted(found.items(), reverse=True):
         rows = slice(start, start + max(periods.main, WIDTHS[0]))
@@ -71,6 +78,18 @@ def find_shifts(series: Series, baseline: Baseline, flat: Floats, periods: Perio
         x = series.x[start : start + DOUBTFUL]
         shifts.append(Repair.of("shift", x, actual, expected, **traits))
     return shifts
+
+
+def _remaining_step(values: Floats, observed: Bools, start: int, periods: Periods) -> float:
+    """By regression, which leans on many rows of a steady series and on few of one that wanders."""
+    reach = max(REACH, 4 * periods.main)
+    rows = np.arange(max(start - reach, 0), min(start + reach, len(values)))
+    if observed[rows].mean() < 0.5 or not (scale := np.ptp(values[rows])):
+        return 0.0
+    nuisance = np.hstack([*background(len(rows), periods).values()])
+    step = (rows >= start)[:, None] * 1.0
+    fit = regress(values[rows] / scale, observed[rows], nuisance, step, robust=False)
+    return float(fit.coefficients[-1] * scale)
 
 
 def _widths(flat: Floats) -> list[int]:
@@ -111,8 +130,8 @@ def _start(flat: Floats, peak: int, width: int) -> int:
     return int(np.clip(peak - width + 1 + np.argmax(gains), WIDTHS[0], len(flat) - WIDTHS[0]))
 
 
-def _sizes(flat: Floats, starts: list[int], checked: bool = True) -> list[float]:
-    """If `checked`, zero for a step that is gradual, or does not last."""
+def _sizes(flat: Floats, starts: list[int]) -> list[float]:
+    """Zero for a step that is gradual, or does not last."""
     width = 2 if wanders(flat) else WIDTHS[-1]
     edges, sizes = [0, *starts, len(flat)], []
     for previous, start, following in zip(edges, starts, edges[2:], strict=False):
@@ -121,12 +140,12 @@ def _sizes(flat: Floats, starts: list[int], checked: bool = True) -> list[float]
         at_once = after[:2].mean() - before[:2].mean()
         later = np.median(after[:LASTING]) - np.median(before[:LASTING])
         holds = min(at_once * np.sign(size), later * np.sign(size)) > 0.6 * abs(size)
-        sizes.append(float(size if holds or not checked else 0))
+        sizes.append(float(size if holds else 0))
     return sizes
 
 
 def _recurs(steps: Floats, peak: int, periods: Periods) -> bool:
     """School holidays start and end at about the same time each year."""
-    lags = [(lag, 1) for lag in periods.others if lag > WIDTHS[-1]]
+    lags: list[tuple[float, int]] = [(lag, 1) for lag in periods.others if lag > WIDTHS[-1]]
     lags += [(periods.year, round(EASTER * periods.year / 2))] if periods.year > 4 else []
     return any(alike_a_season_away(steps, peak, *lag) for lag in lags)

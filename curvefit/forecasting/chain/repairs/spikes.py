@@ -67,7 +67,7 @@ def find_spikes(
     found, expected, log = [], baseline.restored(level), bool(baseline.log)
     for (start, stop), peak in zip(stretches, peaks, strict=True):
         typo = _is_typo(series, peak)
-        if _recurs(residuals, peak, periods) or _regular(peaks, peak):
+        if recurs(residuals, peak, periods) or _regular(peaks, peak):
             continue
         if _unverifiable(peak, rows, periods) and not typo:
             continue
@@ -127,7 +127,8 @@ def _isolated(series: Series, flat: Floats, residuals: Floats, start: int, stop:
     return bool(calm and falls[0].max() > ALIKE and falls.max(axis=0).min() > ALIKE)
 
 
-def _recurs(residuals: Floats, peak: int, periods: Periods) -> bool:
+def recurs(residuals: Floats, peak: int, periods: Periods) -> bool:
+    """Whether a like peak comes a season before or after, or on a feast of another year."""
     year = periods.year
     if any(alike_a_season_away(residuals, peak, lag, 0) for lag in (periods.main, *periods.others)):
         return True

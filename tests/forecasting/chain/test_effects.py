@@ -1,0 +1,175 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from curvefit.errors import ConfigError, DataError
+from curvefit.forecasting.chain.regression import regress
+
+
+@pytest.fixture
+def promo():
+    return (np.random.default_rng(1).random(364) < 0.12) * 1
+
+
+@pytest.mark.parametrize("effect", [lambda y, on: y * (1 + on / 2), lambda y, on: y + 80 * on])
+def test_a_switch_multiplies_or_adds_as_the_data_says(through, weekly, promo, effect):
+    mean, noise = weekly(364, noise=0.01)
+    promo[[351, 355]] = 1
+    run = through(effect(mean * noise, promo)[:350], drivers={"promo": promo})
+    assert_allclose(run.mean, effect(mean, promo)[350:], rtol=0.02)
+
+
+def test_leads_and_lags_are_followed_where_they_are_real(through, weekly, promo):
+    mean, noise = weekly(364)
+    promo[[0, 1, -1]], promo[355] = 0, 1
+    truth = mean * 1.5**promo * 0.8 ** np.roll(promo, 2) * 0.85 ** np.roll(promo, -1)
+    run = through((truth * noise)[:350], drivers={"promo": promo})
+    assert_allclose(run.mean, truth[350:], rtol=0.05)
+    assert sorted(term.lag for term in run.chain.stages[0].models[0].terms) == [-1, 0, 2]
+
+
+def test_a_price_cut_below_any_past_price_follows_the_elasticity(through, weekly):
+    mean, noise = weekly(294, noise=0.02)
+    price = np.exp(np.random.default_rng(2).normal(0, 0.08, 294))
+    price[280:] = 0.45
+    run = through((mean * price**-1.2 * noise)[:280], drivers={"price": price})
+    assert_allclose(run.mean, mean[280:] * 0.45**-1.2, rtol=0.06)
+    assert "'price' is planned far outside its past range: 0.4500 on 2021-10-11" in run.warnings
+
+
+def test_a_driver_that_bends_is_followed_on_both_sides(through):
+    rng = np.random.default_rng(0)
+    temperature = np.append(rng.uniform(-10, 30, 300), [-5, 15, 25])
+    truth = 50 + 6 * np.maximum(10 - temperature, 0)
+    y = (truth + rng.normal(0, 2, 303))[:300]
+    run = through(y, horizon=3, season=1, drivers={"temperature": temperature})
+    assert_allclose(run.mean, truth[300:], atol=7)
+
+
+def test_text_categories_each_have_an_effect(through, weekly):
+    mean, noise = weekly(364)
+    weather = np.random.default_rng(0).choice(["dry", "rain", "snow"], 364)
+    truth = mean * pd.Series(weather).map({"dry": 1, "rain": 0.8, "snow": 0.5}).to_numpy()
+    assert_allclose(
+        through((truth * noise)[:350], drivers={"w": weather}).mean, truth[350:], rtol=0.05
+    )
+
+
+def test_an_idle_driver_is_named_and_not_followed(through, weekly):
+    mean, noise = weekly(364)
+    junk = np.append(np.random.default_rng(5).normal(size=350), np.full(14, 1000))
+    run = through((mean * noise)[:350], drivers={"junk": junk})
+    assert "'junk' has no measurable effect" in run.notes
+    assert_allclose(run.mean, mean[350:], rtol=0.05)
+
+
+def test_of_two_drivers_that_say_the_same_one_is_followed(through, weekly, promo):
+    mean, noise = weekly(364)
+    run = through((mean * noise * 1.5**promo)[:350], drivers={"a": promo, "b": promo})
+    assert_allclose(run.mean, (mean * 1.5**promo)[350:], rtol=0.05)
+
+
+def test_a_switch_that_has_never_been_on_is_warned_of(through, weekly):
+    mean, noise = weekly(154)
+    run = through((mean * noise)[:140], drivers={"new": (np.arange(154) > 145) * 1})
+    assert "'new' is planned as it has never been before" in run.warnings
+
+
+def test_a_series_with_no_past_promotion_borrows_from_the_others(through, weekly):
+    frames, days = [], np.arange(154)
+    for shop in range(6):
+        mean, noise = weekly(154, level=10 * 3**shop, seed=shop)
+        on = (days == 145) | ((days % 17 == shop) & (days < 140) & (shop > 0))
+        y = np.where(days < 140, mean * noise * 1.6**on, np.nan)
+        date = pd.date_range("2022", periods=154)
+        frames.append(pd.DataFrame({"shop": f"s{shop}", "date": date, "y": y, "promo": on * 1}))
+    run = through(pd.concat(frames), id="shop", known="promo")
+    assert run.mean[5] / run.mean[12] == pytest.approx(1.6, abs=0.05)
+    assert not run.warnings
+
+
+@pytest.mark.parametrize(("place", "step"), [("de-by", "D"), ("DE", "W-MON")])
+def test_a_moving_feast_and_the_day_after_are_forecast(through, place, step):
+    mondays = pd.to_datetime(["2018-04-02", "2019-04-22", "2020-04-13", "2021-04-05", "2022-04-18"])
+    days = pd.date_range("2018-01-01", "2022-04-24")
+    truth = pd.Series(100 - 70.0 * days.isin(mondays) + 30 * days.shift(-1).isin(mondays), days)
+    truth = truth.resample(step, closed="left", label="left").sum()
+    y = truth + np.random.default_rng(0).normal(0, 1.5, len(truth))
+    run = through(y.to_numpy()[:-10], 10, 1, step, "2018-01-01", holidays=place)
+    assert_allclose(run.mean, truth[-10:], atol=7)
+
+
+def test_a_closing_day_is_forecast_and_does_not_upset_the_rest(through, weekly):
+    mean, noise = weekly(1092)
+    days = pd.date_range("2021-01-04", periods=1092)
+    truth = mean * ~((days.month == 12) & (days.day == 25))
+    assert_allclose(through((truth * noise)[:-14], holidays="GB").mean, truth[-14:], atol=6)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ({"holidays": "Atlantis"}, "no country 'Atlantis'"),
+        ({"holidays": "DE-XX"}, "no region 'XX'"),
+    ],
+)
+def test_an_unknown_place_is_refused(through, weekly, flags, message):
+    with pytest.raises(ConfigError, match=message):
+        through(weekly(50)[0], **flags)
+
+
+def test_holidays_need_dates(through):
+    with pytest.raises(ConfigError, match="--holidays needs dates"):
+        through(pd.DataFrame({"date": range(30), "y": 1.0}), holidays="US")
+
+
+def test_events_of_one_name_teach_each_other(through, weekly, tmp_path):
+    (file := tmp_path / "events.csv").write_text(
+        "event;from;to\nFair;20.02.2021;24.02.2021\nFair;15.06.2021;17.06.2021\n"
+        "Strike;30.04.2021;\nFair;13.10.2021;15.10.2021\nStrike;18.10.2021;\n"
+    )
+    mean, noise = weekly(294, noise=0.01)
+    mean[[*range(47, 52), *range(162, 165), *range(282, 285)]] *= 1.4
+    mean[[116, 287]] *= 0.5
+    assert_allclose(through((mean * noise)[:280], events=str(file)).mean, mean[280:], rtol=0.04)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,size\nFair,3\n", "no columns of dates"),
+        ("name,start,end\nFair,2021-03-05,2021-03-01\n", "Event 1 of events.csv runs from"),
+    ],
+)
+def test_a_bad_file_of_events_is_named(through, weekly, tmp_path, text, message):
+    (file := tmp_path / "events.csv").write_text(text)
+    with pytest.raises(DataError, match=message):
+        through(weekly(50)[0], events=str(file))
+
+
+@pytest.mark.parametrize("offset", [pd.offsets.MonthEnd(), pd.offsets.BMonthEnd()])
+def test_a_peak_at_each_months_end_is_found_unasked(through, weekly, offset):
+    mean, noise = weekly(398)
+    days = pd.date_range("2021-01-04", periods=398)
+    truth = mean + 150 * days.map(offset.is_on_offset).to_numpy()
+    assert_allclose(through((truth * noise)[:-14]).mean, truth[-14:], rtol=0.12)
+
+
+def test_monthly_totals_follow_the_length_of_the_month(through):
+    days = pd.date_range("2017", periods=40, freq="MS").days_in_month.to_numpy()
+    y = 10 * days * np.random.default_rng(0).normal(1, 0.004, 40)
+    assert_allclose(through(y[:36], 4, 1, "MS", "2017").mean, [310, 290, 310, 300], rtol=0.01)
+
+
+@pytest.mark.parametrize("persistence", [0, 0.8, 1])
+def test_intervals_hold_under_autocorrelated_errors(persistence):
+    rng, rows, held = np.random.default_rng(0), 200, []
+    lags = np.subtract.outer(np.arange(rows), np.arange(rows))
+    echo = np.tril(float(persistence) ** np.abs(lags))
+    for _ in range(150):
+        on = np.repeat(rng.random(rows // 10) < 0.4, 10) * 1.0
+        y = 2 * on + echo @ rng.normal(size=rows)
+        fit = regress(y, np.ones(rows, bool), np.arange(rows)[:, None], on[:, None], robust=True)
+        held.append(abs(fit.coefficients[1] - 2) < 1.645 / np.sqrt(fit.precision[0, 0]))
+    assert 0.84 < np.mean(held) < 0.96
