@@ -15,6 +15,9 @@ from curvefit.forecasting.chain.effects.terms import HOLIDAYS, Term
 from curvefit.forecasting.explanation.source import Source
 from curvefit.text import counted
 
+# Ends the name of the effect of a change that stays, with all its leads and lags.
+LASTING = "kept up"
+
 
 @dataclass(frozen=True)
 class Effect:
@@ -66,7 +69,12 @@ def _each(source: Source, score: float) -> Iterator[_Own]:
             one for stage in stages for one in stage.models if series.id in one.responses
         ):
             response, owns = model.responses[series.id], []
-            for term, estimate in zip(model.effects, response.estimates, strict=True):
+            lasting = [
+                (replace(term, name=f"{term.name}, {LASTING}"), response.lasting[term.name])
+                for term in model.effects
+                if term.name in response.lasting and not term.lag
+            ]
+            for term, estimate in (*lasting, *zip(model.effects, response.estimates, strict=True)):
                 sizes = estimate.size + estimate.error * score * np.array([0, -1, 1])
                 if model.log and term.is_switch:
                     sizes = np.expm1(sizes.clip(max=LARGEST_LOG))

@@ -10,16 +10,15 @@ import numpy as np
 import pandas as pd
 
 from curvefit.data.notes import written
-from curvefit.data.windows import Panel
 from curvefit.display import Shown, python_monitor
-from curvefit.forecasting.chain import Chain
-from curvefit.forecasting.chain.intermittent import Intermittent
-from curvefit.forecasting.chain.repairs import TREND, Repairs
-from curvefit.forecasting.chain.repairs.repair import Repair
+from curvefit.forecasting.chain.repairs import TREND
 from curvefit.forecasting.explanation.effects import Effect, effects_of
-from curvefit.forecasting.explanation.source import Decomposition, Source, open_source
-from curvefit.forecasting.preparation import some_series
-from curvefit.models.distribution import Distribution
+from curvefit.forecasting.explanation.source import (
+    PROGRESS_EVERY,
+    Decomposition,
+    Source,
+    open_source,
+)
 from curvefit.progress import Monitor
 from curvefit.runs.folder import Run
 
@@ -79,13 +78,17 @@ class PartSize:
 
 @dataclass(frozen=True)
 class Explanation(Shown):
-    """`ids` are those that were asked for. `parts` gives the rows."""
+    """`ids` are those that were asked for. `parts` gives the rows.
+
+    `seasons` has what each adds by hour, weekday, month or quarter.
+    """
 
     effects: dict[str, Effect]
     anomalies: list[Anomaly]
     shifts: list[Shift]
     closures: list[Closure]
     sizes: dict[str, PartSize]
+    seasons: dict[str, dict[str, float]]
     level: float
     run: Path
     ids: tuple[str, ...] = ()
@@ -105,13 +108,19 @@ class Explanation(Shown):
 def explanation_of(
     source: Source, level: float, run: Path, ids: tuple[str, ...], monitor: Monitor
 ) -> Explanation:
-    found = [one for index in source.chains for _, one in findings(source, index)]
+    found: list[Oddity] = []
+    for done, index in enumerate(source.chains, 1):
+        found += [one for _, one in findings(source, index)]
+        if done % PROGRESS_EVERY == 0:
+            monitor.advance("series", done, len(source.chains))
+    sample = list(source.decompositions(source.sample(SAMPLE_SERIES), monitor))
     explanation = Explanation(
         effects=effects_of(source, level),
         anomalies=[one for one in found if isinstance(one, Anomaly)],
         shifts=[one for one in found if isinstance(one, Shift)],
         closures=[one for one in found if isinstance(one, Closure)],
-        sizes=_sizes(list(source.decompositions(source.sample(SAMPLE_SERIES), monitor))),
+        sizes=_sizes(sample),
+        seasons=_seasons(sample),
         level=level,
         run=run,
         ids=ids,
@@ -134,9 +143,18 @@ def _sizes(decompositions: list[Decomposition]) -> dict[str, PartSize]:
     }
 
 
+def _seasons(decompositions: list[Decomposition]) -> dict[str, dict[str, float]]:
+    means: dict[str, dict[str, float]] = defaultdict(dict)
+    for one in decompositions:
+        for name, own in one.profiles.items():
+            for label, value in own.items():
+                means[name][label] = means[name].get(label, 0) + value / len(decompositions)
+    return dict(means)
+
+
 def findings(source: Source, index: int) -> Iterator[tuple[int, Oddity]]:
     """Those of one series, each after its row."""
-    series, chain = source.dataset.series[index], source.chains[index]
+    series = source.dataset.series[index]
 
     def x(row: int) -> X:
         value = series.x[row : row + 1]
@@ -146,28 +164,13 @@ def findings(source: Source, index: int) -> Iterator[tuple[int, Oddity]]:
             else value.item()
         )
 
-    for stage in (one for one in chain.stages if isinstance(one, Repairs)):
-        for repair in stage.found.get(series.id, ()):
-            rows = range(len(series))[repair.rows(series)]
-            if repair.kind == "spike":
-                for row in rows:
-                    expected = _expected(source, index, repair, row)
-                    yield row, Anomaly(series.id, x(row), float(series.y[row]), expected)
-            elif repair.kind == "shift":
-                size = repair.actual - repair.expected
-                share = size / repair.expected if min(repair.actual, repair.expected) > 0 else None
-                yield rows[0], Shift(series.id, x(rows[0]), size, share)
-            else:
-                yield rows[0], Closure(series.id, x(rows[0]), x(rows[-1]), repair.kind)
-
-
-def _expected(source: Source, index: int, repair: Repair, row: int) -> float:
-    """With that row's own effects, which were out when the spike was found."""
-    alone = some_series(source.dataset, np.array([index]))
-    stages = source.chains[index].stages
-    effects = Chain(tuple(one for one in stages if not isinstance(one, Repairs | Intermittent)))
-    usual, window = (
-        Distribution(np.array([[repair.expected]])),
-        Panel(alone.series).at(np.array([row])),
-    )
-    return effects.backward(usual, alone, window).mean.item()
+    for row, expected in source.anomalies(index).items():
+        yield row, Anomaly(series.id, x(row), float(series.y[row]), expected)
+    for repair in source.repairs(index):
+        rows = range(len(series))[repair.rows(series)]
+        if repair.kind == "shift":
+            size = repair.actual - repair.expected
+            share = size / repair.expected if min(repair.actual, repair.expected) > 0 else None
+            yield rows[0], Shift(series.id, x(rows[0]), size, share)
+        elif repair.kind != "spike":
+            yield rows[0], Closure(series.id, x(rows[0]), x(rows[-1]), repair.kind)

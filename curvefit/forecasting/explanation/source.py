@@ -13,29 +13,38 @@ from curvefit.data.series import Dataset, Series
 from curvefit.errors import DataError, RunError, suggestion
 from curvefit.forecasting.chain import Chain, learn_chain
 from curvefit.forecasting.chain.effects.evidence import can_log, multiplies
+from curvefit.forecasting.chain.repairs import TREND, Repairs, learn_outliers, learn_zeros
+from curvefit.forecasting.chain.repairs.repair import Repair
 from curvefit.forecasting.chain.stage import Parts
 from curvefit.forecasting.continuation import extended
-from curvefit.forecasting.explanation.structure import structure
+from curvefit.forecasting.explanation.anomalies import unusual_rows
+from curvefit.forecasting.explanation.structure import is_season, period_of, profile, structure
 from curvefit.forecasting.new_data import with_plan
 from curvefit.forecasting.pipeline.stored import StoredForecast
 from curvefit.forecasting.prediction import Asked
 from curvefit.forecasting.preparation import choose_seasons, some_series
 from curvefit.progress import Monitor
 from curvefit.runs.folder import Run
+from curvefit.settings.schema import Config
 
 MODEL = "model"
 # More ids than this are not listed in a message.
 LISTED_IDS = 12
+PROGRESS_EVERY = 100
 
 
 @dataclass(frozen=True)
 class Decomposition:
-    """One series over its `past` rows and its forecast. The `parts` sum to the prediction."""
+    """One series over its `past` rows and its forecast. The `parts` sum to the prediction.
+
+    `profiles` has the last cycle of each season, by hour, weekday, month or quarter.
+    """
 
     series: Series
     past: int
     parts: Parts
     prediction: Floats
+    profiles: dict[str, dict[str, float]]
 
     @property
     def actual(self) -> Floats:
@@ -69,7 +78,7 @@ class Source:
     def decompositions(self, which: Ints, monitor: Monitor) -> Iterator[Decomposition]:
         for done, index in enumerate(which, 1):
             yield self.decomposition(index)
-            if done % 100 == 0:
+            if done % PROGRESS_EVERY == 0:
                 monitor.advance("series", done, len(which))
 
     def decomposition(self, index: int) -> Decomposition:
@@ -88,7 +97,32 @@ class Source:
         parts = chain.explain(structure(plain, log, chain.periods, ahead.step), ahead)
         total = np.sum([*parts.values()], axis=0)
         prediction = np.append(total[:past], future)
-        return Decomposition(series, past, parts | {MODEL: prediction - total}, prediction)
+        profiles = {}
+        for name in filter(is_season, parts):
+            last = slice(max(past - round(period_of(name, chain.periods, ahead.step)), 0), past)
+            profiles[name] = profile(name, series.x[last], parts[name][last], ahead.step)
+        parts[MODEL] = prediction - total
+        return Decomposition(series, past, parts, prediction, profiles)
+
+    def repairs(self, index: int) -> list[Repair]:
+        stages = (one for one in self.chains[index].stages if isinstance(one, Repairs))
+        id_ = self.dataset.series[index].id
+        return [repair for stage in stages for repair in stage.found.get(id_, ())]
+
+    def anomalies(self, index: int) -> dict[int, float]:
+        """The spikes that were left out and the milder ones, each row with its expected value."""
+        chain, alone = self.chains[index], some_series(self.dataset, np.array([index]))
+        [plain] = chain.forward(alone).series
+        usual = unusual_rows(plain, self._multiplies, chain.periods)
+        for repair in self.repairs(index):
+            if repair.kind == "spike":
+                usual |= {row: plain.y[row] for row in range(len(plain))[repair.rows(plain)]}
+        if not usual:
+            return {}
+        y = plain.y.copy()
+        y[list(usual)] = list(usual.values())
+        expected = np.sum([*chain.explain({TREND: y}, alone).values()], axis=0)
+        return {row: float(expected[row]) for row in sorted(usual)}
 
     def frame(self, monitor: Monitor) -> pd.DataFrame:
         """`id`, `x`, `actual`, `prediction` and the parts: the history, and then the future."""
@@ -120,7 +154,10 @@ def open_source(run: Run, monitor: Monitor) -> Source:
     kind = run.manifest.kind
     if kind == "forecast":
         stored = StoredForecast(run)
-        chains = {int(index): part.chain for part in stored.parts for index in part.series}
+        chains: dict[int, Chain] = {}
+        for part in stored.parts:
+            chain = _with_repairs(part.chain, stored.dataset, part.series, stored.config)
+            chains |= dict.fromkeys(part.series.tolist(), chain)
         return Source(stored.dataset, stored.outlook.future.mean, dict(sorted(chains.items())))
     if kind == "train":
         return _of_training(run, monitor)
@@ -139,7 +176,7 @@ def _of_training(run: Run, monitor: Monitor) -> Source:
 
     stored = StoredForecast(run)
     config, dataset = stored.config, with_plan(run, stored.dataset, None, {})
-    forecast = np.empty((len(dataset.series), 0))
+    forecast: Floats = np.empty((len(dataset.series), 0))
     planned = min(0 if one.future is None else len(one.future) for one in dataset.series)
     steps = min(config.data.horizon, planned) if dataset.known_names else config.data.horizon
     if steps:
@@ -148,4 +185,16 @@ def _of_training(run: Run, monitor: Monitor) -> Source:
     else:
         monitor.note("The run has no plan for its known inputs, so only the past is explained.")
     chain = learn_chain(dataset, choose_seasons(dataset, config.data), config, automatic=True)
-    return Source(dataset, forecast, dict.fromkeys(range(len(dataset.series)), chain))
+    every = np.arange(len(dataset.series))
+    chain = _with_repairs(chain, dataset, every, config)
+    return Source(dataset, forecast, dict.fromkeys(every.tolist(), chain))
+
+
+def _with_repairs(chain: Chain, dataset: Dataset, which: Ints, config: Config) -> Chain:
+    """A run that repaired nothing by request has its anomalies and shifts all the same."""
+    if config.data.repair is False:
+        history = some_series(dataset, which)
+        for learn in (learn_zeros, learn_outliers):
+            if stage := learn(chain.forward(history), chain.periods):
+                chain = replace(chain, stages=(*chain.stages, stage))
+    return chain

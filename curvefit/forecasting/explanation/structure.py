@@ -1,12 +1,14 @@
 """The trend and the seasons of a series that the chain has cleared of all else."""
 
+import calendar
 import re
 
 import numpy as np
+import pandas as pd
 from scipy.fft import dct, idct
 from scipy.special import chdtrc
 
-from curvefit.data.arrays import Bools, Floats
+from curvefit.data.arrays import Axis, Bools, Floats
 from curvefit.data.series import Series
 from curvefit.data.steps import DAY, Step
 from curvefit.forecasting.chain.effects import SEASON_NAMES
@@ -41,13 +43,33 @@ def structure(series: Series, log: bool, periods: Periods, step: Step) -> Parts:
 
 
 def season_name(period: float, step: Step) -> str:
-    calendar = step.calendar_seasons()
     # A calendar lists a day, a week and a year, as far as each holds several rows.
     names = ("yearly", "weekly", "daily")[: 1 if step.span > 3.5 * DAY else 3]
-    for name, rows in zip(names, reversed(calendar), strict=False):
+    for name, rows in zip(names, reversed(step.calendar_seasons()), strict=False):
         if abs(rows - period) < 1:
             return f"{name} season"
     return f"season of {period:g} rows"
+
+
+def period_of(season: str, periods: Periods, step: Step) -> float:
+    return next(one for one in (*periods.seasons, periods.year) if season_name(one, step) == season)
+
+
+def profile(season: str, x: Axis, values: Floats, step: Step) -> dict[str, float]:
+    """A season's mean `values` by hour, weekday, month or quarter. Empty if not the calendar's."""
+    unit = {"daily season": "hour", "weekly season": "day_of_week", "yearly season": "month"}
+    if season not in unit:
+        return {}
+    dates, by = pd.DatetimeIndex(step.local(x)), unit[season]
+    by = "quarter" if step.months == 3 else by
+    labels = {
+        "hour": [f"{hour:02}:00" for hour in range(24)],
+        "day_of_week": calendar.day_name,
+        "month": calendar.month_name,
+        "quarter": [f"Q{quarter}" for quarter in range(5)],
+    }[by]
+    means = pd.Series(values).groupby(getattr(dates, by)).mean()
+    return {labels[key]: float(mean) for key, mean in means.items()}
 
 
 def is_season(part: str) -> bool:

@@ -12,19 +12,21 @@ from curvefit.data.arrays import Floats
 from curvefit.data.steps import Step
 from curvefit.forecasting.chain.effects import RESERVED, part_name
 from curvefit.forecasting.chain.repairs import TREND
-from curvefit.forecasting.explanation.effects import effects_of
+from curvefit.forecasting.explanation.effects import LASTING, effects_of
 from curvefit.forecasting.explanation.results import Anomaly, Explanation, Shift, findings
 from curvefit.forecasting.explanation.source import MODEL, Decomposition, Source
-from curvefit.forecasting.explanation.structure import is_season, season_name
-from curvefit.report.explanation.document import effect_sentence
-from curvefit.report.figures.axes import draw_line, format_x, value_limits
+from curvefit.forecasting.explanation.structure import is_season, period_of
+from curvefit.report.explanation.document import BUILT_IN, PREPOSITIONS, effect_sentence
+from curvefit.report.figures.axes import draw_line, format_x, inches_wide, value_limits
 from curvefit.report.figures.sheet import Sheet, caption
 from curvefit.report.figures.style import FAULT, MUTED, PREDICTION, TRUTH, styled
 from curvefit.report.training.curves import FORECAST, line_key
 
 MOST_PARTS = 10
-# A season is drawn over this many of its cycles, so that its shape can be seen.
+# A season that is not the calendar's is drawn over this many of its cycles.
 CYCLES = 3
+# Characters of tick labels that fit in an inch.
+LABEL_DENSITY = 9
 
 
 @styled()
@@ -45,18 +47,20 @@ def explanation_figure(explanation: Explanation, ids: Sequence[str] = ()) -> Fig
         which if len(source.chains) > 1 else series.id * bool(dataset.id_name),
     ]
     rows = -(-len(names) // 2)
-    title = f"What makes {dataset.y_name}"
+    title = f"What drives {dataset.y_name}"
     sheet = Sheet(title, "  ·  ".join(filter(None, subtitle)), [2.3] + [1.25] * rows)
     keys = _draw_whole(sheet.row([1])[0], whole, alone, index)
     notes = _notes(alone, explanation.level)
     for first in range(0, len(names), 2):
         pair = names[first : first + 2]
         for ax, name in zip(sheet.row([1] * len(pair)), pair, strict=True):
-            shown = _rows_shown(name, whole, alone, index)
-            caption(
-                ax, name.capitalize() if RESERVED.fullmatch(name) else name, notes.get(name, "")
-            )
-            _draw_split(ax, whole, parts[name], dataset.step, shown)
+            is_ours = RESERVED.fullmatch(name) or name in BUILT_IN
+            caption(ax, name.capitalize() if is_ours else name, notes.get(name, ""))
+            if len(own := whole.profiles.get(name, {})) > 1:
+                _draw_profile(ax, own)
+            else:
+                shown = _rows_shown(name, whole, alone, index)
+                _draw_split(ax, whole, parts[name], dataset.step, shown)
     sheet.legend(keys)
     return sheet.figure
 
@@ -97,21 +101,33 @@ def _draw_split(ax: Axes, whole: Decomposition, values: Floats, step: Step, rows
     format_x(ax, x[rows], getattr(step.shown(x[:1]), "tz", None))
 
 
+def _draw_profile(ax: Axes, profile: dict[str, float]) -> None:
+    labels = [label if ":" in label else label[:3] for label in profile]
+    ax.bar(range(len(profile)), [*profile.values()], color=PREDICTION, width=0.7, zorder=2)
+    every = -(-len(labels) * len(labels[0]) // int(inches_wide(ax) * LABEL_DENSITY))
+    ax.set_xticks(range(0, len(labels), every), labels[::every])
+    ax.grid(visible=False, axis="x")
+
+
 def _rows_shown(name: str, whole: Decomposition, source: Source, index: int) -> slice:
     rows, past, periods = len(whole.series), whole.past, source.chains[index].periods
     if name == MODEL:
-        return slice(max(2 * past - rows, 0), rows)
+        return slice(past - 1, rows)
     if not is_season(name):
         return slice(0, rows)
-    step = source.dataset.step
-    period = next(one for one in (*periods.seasons, periods.year) if season_name(one, step) == name)
+    period = period_of(name, periods, source.dataset.step)
     return slice(max(past - round(CYCLES * period), 0), min(past + round(CYCLES * period), rows))
 
 
 def _notes(source: Source, level: float) -> dict[str, str]:
     """The line under each part's title."""
     notes = {MODEL: "What the forecast has beyond the other parts"}
-    effects = sorted(effects_of(source, level).items(), key=lambda pair: abs(pair[1].absolute))
+    notes |= dict.fromkeys(PREPOSITIONS, "What it adds to the trend, in its last cycle")
+    # Each part gets the sentence of its lasting effect, or else of its largest.
+    effects = sorted(
+        effects_of(source, level).items(),
+        key=lambda pair: (pair[0].endswith(LASTING), abs(pair[1].absolute)),
+    )
     for name, effect in effects:
         notes[part_name(effect.source)] = effect_sentence(name, effect, source.dataset.y_name)
     return notes
