@@ -1,4 +1,4 @@
-"""Prophet's forecasts, for chain.py. Runs in the peers' environment.
+"""Prophet's forecasts, for series.py. Runs in the peers' environment.
 
 It reads a JSON list of tasks and writes one of forecasts. Prophet is given what its manual asks
 for: the future dates, a ledger already summed, the holidays, the drivers and the limits.

@@ -1,0 +1,1 @@
+"""The stages around the models, measured: `benchmarks/business.py` runs each."""
