@@ -5,22 +5,29 @@ where the score is at most 1. The factor for a series and a step is
 
     the scores' quantile at the interval's level  ×  the series' part  ×  the step's part.
 
-Each is estimated in logs and shrunk toward 1 by how few independent errors stand behind it.
+Each is estimated in logs and shrunk toward its prior by how few independent errors stand behind it.
 Recent errors count most.
 """
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
-from curvefit.data.arrays import Floats, Ints
+from curvefit.data.arrays import Bools, Floats, Ints
 
-# Independent errors that count as much as the belief that the intervals are right as they are:
-# those expected outside the interval for the common factor, and all of them for the two parts.
-PRIOR_MISSES, PRIOR_SERIES, PRIOR_STEPS = 1.5, 12.0, 60.0
-# The usual spread of the common factor's log. Shrinking never moves an estimate by more than
-# `MOST_SHRINKAGE` of its standard errors, so intervals that are plainly wrong are put right.
-PRIOR_SPREAD, MOST_SHRINKAGE = 0.3, 1.5
+# Independent errors that count as much as the belief that no series, or no step, is special.
+PRIOR_SERIES, PRIOR_STEPS = 40.0, 120.0
+# Paths that count as much as the default persistence of their errors.
+PRIOR_PATHS = 2
+# An interval that is too narrow costs more than one as much too wide, so narrowing takes this many
+# times the evidence.
+NARROWING = 2.0
+# The prior gives way where the common factor's log passes this: such intervals are plainly wrong.
+PLAINLY_WRONG = 1.5
+# From so many errors expected outside, their quantile says more than their mean, whose noise is
+# less but which takes them to be normal.
+QUANTILE_MISSES = 20.0
 # Series side by side share their shocks, so n of them are worth n to this power.
 POOLING = 0.6
 # One wild error must not set a series' part: scores are cut at this many times their mean.
@@ -28,7 +35,15 @@ LARGEST_SCORE = 5.0
 # The range of the common factor. Exact forecasts have scores of 0.
 LEAST, MOST = 1e-3, 1e3
 # The weight of an error halves over this many horizons, or over this share of the backtest.
-HALF_LIFE_HORIZONS, HALF_LIFE_SHARE = 4, 0.25
+HALF_LIFE_HORIZONS, HALF_LIFE_SHARE = 3, 0.25
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The common factor before any error is seen, and the errors outside that it is worth."""
+
+    factor: float = 1.0
+    misses: float = 6.0
 
 
 @dataclass(frozen=True)
@@ -39,15 +54,15 @@ class Inflation:
     levels: Floats
 
     @classmethod
-    def none(cls, series: int, steps: int, levels: int = 1) -> "Inflation":
-        return cls(np.ones((series, steps)), np.ones(levels))
+    def none(cls, series: int, steps: int) -> "Inflation":
+        return cls(np.ones((series, steps)), np.ones(1))
 
     def __mul__(self, other: "Inflation") -> "Inflation":
         return Inflation(self.cells * other.cells, self.levels * other.levels)
 
 
 def learn_inflation(
-    scores: Floats, shares: Floats, which: Ints, origin: Ints, before: Ints
+    scores: Floats, shares: Floats, which: Ints, origin: Ints, before: Ints, prior: Prior
 ) -> Inflation:
     """From the errors on the rows before `before`, `(series,)`.
 
@@ -59,14 +74,14 @@ def learn_inflation(
     age = before[which, None] - (origin[:, None] + np.arange(steps))
     seen = (age > 0) & ~np.isnan(scores).any(axis=2)
     if not seen.any():
-        return Inflation.none(count, steps, len(shares))
+        return Inflation(np.ones((count, steps)), np.full(len(shares), prior.factor))
     half_life = max(HALF_LIFE_HORIZONS * steps, HALF_LIFE_SHARE * age[seen].max(), 12)
     weights = np.where(seen, 0.5 ** (np.maximum(age, 0) / half_life), 0)
     scores = np.where(seen[..., None], scores, 0)
-    each = independent_errors(which, origin, seen, count)
+    sizes = _relative_sizes(scores[..., 0], weights)
+    each = independent_errors(which, origin, seen, count, _persistence(sizes, seen))
     pooled = pooled_errors(each)
 
-    sizes = _relative_sizes(scores[..., 0], weights)
     by_step = _step_parts(sizes, weights, pooled)
     own = _mean_by(which, sizes / by_step, weights, count)
     by_series = own ** (each / (each + PRIOR_SERIES))
@@ -74,21 +89,24 @@ def learn_inflation(
     # A series' own errors flatter its part, so half of that is left in the scores.
     rest = scores / (np.sqrt(by_series)[which, None] * by_step)[..., None]
     levels = [
-        _common_factor(rest[..., place][seen], weights[seen], share, pooled)
+        _common_factor(rest[..., place][seen], weights[seen], share, pooled, prior)
         for place, share in enumerate(shares)
     ]
     return Inflation(by_series[:, None] * by_step, np.array(levels))
 
 
-def independent_errors(which: Ints, origin: Ints, scored: np.ndarray, count: int) -> Floats:
+def independent_errors(
+    which: Ints, origin: Ints, scored: Bools, count: int, persistence: float | None = None
+) -> Floats:
     """What each series' scored targets, `(paths, steps)`, are worth: `(series,)`.
 
-    A row counts once, however many paths reach it, and one path's errors move together.
+    A row counts once, however many paths reach it. So many errors of a path as its `persistence`
+    count as one: by default, the root of its steps.
     """
     path, step = np.nonzero(scored)
     span = int(origin.max(initial=0)) + scored.shape[1]
     rows = np.unique(which[path].astype(np.int64) * span + origin[path] + step)
-    return np.bincount(rows // span, minlength=count) / np.sqrt(scored.shape[1])
+    return np.bincount(rows // span, minlength=count) / (persistence or np.sqrt(scored.shape[1]))
 
 
 def pooled_errors(each: Floats) -> float:
@@ -103,6 +121,16 @@ def _relative_sizes(scores: Floats, weights: Floats) -> Floats:
         scores = np.minimum(scores, LARGEST_SCORE * np.average(scores, weights=weights))
     mean = np.average(scores, weights=weights)
     return scores / mean if mean > 0 else np.ones_like(scores)
+
+
+def _persistence(sizes: Floats, seen: Bools) -> float:
+    """How much more whole paths differ in their errors' size than independent errors would."""
+    steps, paths = seen.shape[1], np.count_nonzero(seen.any(axis=1))
+    departures = np.where(seen, sizes - sizes[seen].mean(), 0)
+    within = np.sum(departures**2) * (paths - 1) / paths
+    found = np.sum(departures.sum(axis=1) ** 2) / within if within > 0 else steps
+    logs = np.log([np.clip(found, 1, steps), np.sqrt(steps)])
+    return float(np.exp(np.average(logs, weights=[paths - 1, PRIOR_PATHS])))
 
 
 def _mean_by(groups: Ints, sizes: Floats, weights: Floats, count: int) -> Floats:
@@ -127,9 +155,15 @@ def _step_parts(sizes: Floats, weights: Floats, pooled: float) -> Floats:
     return np.exp(parts - np.average(parts, weights=weight))
 
 
-def _common_factor(scores: Floats, weights: Floats, share: float, pooled: float) -> float:
+def _common_factor(
+    scores: Floats, weights: Floats, share: float, pooled: float, prior: Prior
+) -> float:
     quantile = np.quantile(scores, share, weights=weights, method="inverted_cdf")
-    estimate, misses = np.log(np.clip(quantile, LEAST, MOST)), pooled * min(share, 1 - share)
-    shrinkage = estimate * PRIOR_MISSES / (misses + PRIOR_MISSES)
-    most = MOST_SHRINKAGE * PRIOR_SPREAD * np.sqrt(PRIOR_MISSES / misses)
-    return float(np.exp(estimate - np.clip(shrinkage, -most, most)))
+    mean = np.average(np.minimum(scores, LARGEST_SCORE * quantile), weights=weights)
+    if_normal = mean * np.sqrt(np.pi / 2) * NormalDist().inv_cdf((1 + share) / 2)
+    misses = pooled * min(share, 1 - share)
+    logs = np.log(np.clip([quantile, if_normal], LEAST, MOST))
+    estimate = np.average(logs, weights=[misses, QUANTILE_MISSES])
+    belief = prior.misses * (NARROWING if estimate < 0 else 1)
+    shrunk = estimate * misses / (misses + belief / (1 + (estimate / PLAINLY_WRONG) ** 6))
+    return float(np.exp(shrunk) * prior.factor ** (prior.misses / (misses + prior.misses)))

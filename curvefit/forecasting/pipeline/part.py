@@ -14,6 +14,7 @@ from curvefit.forecasting.chain import Chain
 from curvefit.forecasting.continuation import extended
 from curvefit.forecasting.outlook import Backtest, Outlook, first_steps, interval
 from curvefit.forecasting.pipeline.calibration import (
+    PRIOR,
     SHARES,
     conformity_scores,
     floored,
@@ -26,7 +27,7 @@ from curvefit.models.distribution import Distribution
 from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.registry import fit_model
 from curvefit.progress import Monitor
-from curvefit.scoring.inflation import Inflation, learn_inflation
+from curvefit.scoring.inflation import Inflation, Prior, learn_inflation
 
 
 @dataclass(frozen=True)
@@ -114,12 +115,14 @@ def _backtested(end: Fold, whole: Task, plan: Plan, monitor: Monitor) -> Learned
     for fold, forecast in zip(folds, raw, strict=True):
         before = np.zeros_like(lengths)
         before[fold.which] = fold.windows.origin
-        inflation = _of_series(learn_inflation(scores, SHARES, which, origin, before), fold.which)
+        inflation = _of_series(
+            learn_inflation(scores, SHARES, which, origin, before, PRIOR), fold.which
+        )
         told = _finished(forecast, inflation, fold.chain, fold.dataset, fold.windows)
         figures.append(np.array([told.mean, *interval(told, config.training.level)]))
     prediction, lower, upper = np.concatenate(figures, axis=1)
     backtest = Backtest(which, origin, actual, prediction, lower, upper, irregular)
-    inflation = learn_inflation(scores, SHARES, which, origin, lengths)
+    inflation = learn_inflation(scores, SHARES, which, origin, lengths, PRIOR)
     return Learned(fitted.model, inflation, backtest, fitted.choice)
 
 
@@ -148,7 +151,12 @@ def _carried(earlier: Learned, end: Fold, level: float) -> Learned:
     side = np.where(errors > 0, old.upper - old.prediction, old.prediction - old.lower)
     scores = np.abs(errors) / np.where(side > 0, side, np.nan)
     news = learn_inflation(
-        scores[..., None], np.array([level / 100]), old.which, old.origin, end.windows.origin
+        scores[..., None],
+        np.array([level / 100]),
+        old.which,
+        old.origin,
+        end.windows.origin,
+        Prior(),
     )
     return replace(earlier, inflation=earlier.inflation * news, backtest=backtest)
 

@@ -11,13 +11,15 @@ from curvefit.forecasting.preparation import Prepared
 from curvefit.models.naive import Naive
 from curvefit.models.protocol import Fitted
 from curvefit.progress import Monitor
-from curvefit.scoring.inflation import Inflation, learn_inflation
+from curvefit.scoring.inflation import Inflation, Prior, learn_inflation
 from curvefit.scoring.intervals import Calibration, Movement
 
 # Errors that calibrate the intervals, from validation and again from the test rows.
 CALIBRATION_VALUES = 250_000
 # The intervals are calibrated anew this many times along the test rows.
 STRETCHES = 8
+# Widths from the validation rows are older than any test error, and soon give way to those.
+PRIOR = Prior(misses=1.0)
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,9 @@ class RecentErrors:
         """What the errors on the rows before `before` say of half-widths of `widths`."""
         scores = self.calibration.errors / np.where(widths > 0, widths, np.nan)
         which, origin = self.windows.which, self.windows.origin
-        return learn_inflation(scores[..., None], np.array([level / 100]), which, origin, before)
+        return learn_inflation(
+            scores[..., None], np.array([level / 100]), which, origin, before, PRIOR
+        )
 
 
 class RollingWidths:
