@@ -85,6 +85,16 @@ def ignored_settings(config: Config) -> list[str]:
     return [f"No effect on {spec.name}: {listed(given)}."] if given else []
 
 
+def fetch_weights(settings: ModelConfig, monitor: Monitor) -> None:
+    """Of every pretrained model that these settings would try."""
+    names = [settings.name]
+    if settings.name == auto.SPEC.name:
+        names = list(settings.members or (BUILT_IN if settings.pretrained else ()))
+    for spec in map(model_spec, names):
+        if spec.fetch:
+            spec.fetch(monitor)
+
+
 def fit_model(
     task: Task, settings: ModelConfig, training: TrainingConfig, monitor: Monitor
 ) -> Fitted:

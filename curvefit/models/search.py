@@ -25,6 +25,7 @@ EXACT = 1e-4
 START_SECONDS, COMPILE_SECONDS = 10.0, 3.0
 # For a member that was asked for by name, and would not have been tried.
 NAMED_PRIOR = 0.5
+WITHOUT_PRETRAINED = "Going on without the pretrained model."
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Search:
         except ModelError as error:
             if not spec.pretrained or self.settings.members == (spec.name,):
                 raise
-            self.monitor.note(f"Going on without the pretrained model. {error}")
+            self.monitor.note(f"{WITHOUT_PRETRAINED} {error}")
             return None
 
     def _reason_to_skip_networks(self) -> str | None:

@@ -27,7 +27,8 @@ class ModelSpec:
     inputs: frozenset[Input] = frozenset()
     """What it reads beside the curve's own past."""
     tensorflow: bool = False
-    pretrained: bool = False
+    fetch: Callable[[Monitor], object] | None = None
+    """Of a pretrained model: gets its weights, or raises `ModelError`."""
     baseline: bool = False
     """Whether it stands beside every score."""
     refits: bool = False
@@ -42,6 +43,10 @@ class ModelSpec:
     @property
     def kind(self) -> str:
         return self.stored_as or self.name
+
+    @property
+    def pretrained(self) -> bool:
+        return self.fetch is not None
 
     def tried_as(self, task: Task, settings: ModelConfig) -> dict[str, ModelConfig]:
         changes = self.variants(task, settings) if self.variants else {self.name: {}}

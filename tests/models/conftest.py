@@ -1,9 +1,13 @@
+import json
+from itertools import product
+
 import numpy as np
 import pytest
 
 from curvefit.data.series import Series
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel
+from curvefit.models import LEVELS
 from curvefit.models.registry import fit_model
 from curvefit.progress import Monitor
 from curvefit.settings.schema import ModelConfig, TrainingConfig
@@ -63,3 +67,45 @@ def wave():
         return 20 + 0.05 * t + 3 * np.sin(2 * np.pi * t / 12) + noise * random
 
     return make
+
+
+@pytest.fixture(scope="session")
+def tiny_chronos(tmp_path_factory):
+    """A folder that holds Chronos-2's architecture, with a few thousand random weights."""
+    from safetensors.numpy import save_file
+
+    width, hidden, patch, blocks = 8, 12, 4, 2
+    sizes = {"context_length": 256, "time_encoding_scale": 256, "max_output_patches": 16}
+    sizes |= dict.fromkeys(["input_patch_size", "input_patch_stride", "output_patch_size"], patch)
+    sizes |= {"quantiles": LEVELS.tolist(), "use_arcsinh": True, "use_reg_token": True}
+    config = {"chronos_config": sizes, "num_layers": blocks, "num_heads": 2, "reg_token_id": 1}
+    config |= {"layer_norm_epsilon": 1e-6, "rope_theta": 10000.0}
+
+    shapes = {"shared.weight": (2, width), "encoder.final_layer_norm.weight": (width,)}
+    for end, size, result in (("input", 3 * patch, width), ("output", width, patch * len(LEVELS))):
+        layers = {"hidden": (hidden, size), "output": (result, hidden), "residual": (result, size)}
+        for name, shape in layers.items():
+            shapes[f"{end}_patch_embedding.{name}_layer.weight"] = shape
+            shapes[f"{end}_patch_embedding.{name}_layer.bias"] = shape[:1]
+    for layer in (f"encoder.block.{block}.layer" for block in range(blocks)):
+        shapes |= {f"{layer}.{place}.layer_norm.weight": (width,) for place in range(3)}
+        for place, part in product(range(2), "qkvo"):
+            shapes[f"{layer}.{place}.self_attention.{part}.weight"] = (width, width)
+        shapes[f"{layer}.2.mlp.wi.weight"] = (hidden, width)
+        shapes[f"{layer}.2.mlp.wo.weight"] = (width, hidden)
+
+    # This generator's stream is frozen, so the makers' recorded forecasts stay true.
+    random = np.random.RandomState(0)
+    weights = {
+        name: np.float32(("norm" in name) + random.uniform(-1, 1, shape) / np.sqrt(shape[-1]))
+        for name, shape in shapes.items()
+    }
+    folder = tmp_path_factory.mktemp("chronos")
+    save_file(weights, folder / "model.safetensors")
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder
+
+
+@pytest.fixture
+def pretrained(tiny_chronos, monkeypatch):
+    monkeypatch.setenv("CURVEFIT_CHRONOS", str(tiny_chronos))

@@ -1,4 +1,4 @@
-"""What every model that needs no network promises."""
+"""What every registered model promises. The networks, which are slow, get its core at the end."""
 
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from curvefit.errors import ConfigError, ModelError
 from curvefit.models.registry import load_model, model_specs
 from curvefit.progress import Monitor
 
+pytestmark = pytest.mark.usefixtures("pretrained")
 every_model = pytest.mark.parametrize(
     "name", [one.name for one in model_specs() if not one.tensorflow]
 )

@@ -8,7 +8,7 @@ from curvefit.data.features.seasons import choose_window
 from curvefit.data.ingest.future import known_ahead
 from curvefit.data.series import Dataset
 from curvefit.data.steps import DAY, Step
-from curvefit.errors import ConfigError, DataError
+from curvefit.errors import ConfigError, DataError, ModelError
 from curvefit.forecasting.chain import adjusted_sample
 from curvefit.forecasting.preparation import (
     choose_calendar,
@@ -16,6 +16,10 @@ from curvefit.forecasting.preparation import (
     idle_settings,
     require_room,
 )
+from curvefit.models import auto
+from curvefit.models.registry import fetch_weights
+from curvefit.models.search import WITHOUT_PRETRAINED
+from curvefit.progress import Monitor
 from curvefit.settings.merge import changed
 from curvefit.settings.schema import Config
 from curvefit.text import counted, listed
@@ -50,7 +54,9 @@ class Plan:
         return self.seasons[0] if self.seasons else 1
 
 
-def plan_forecast(dataset: Dataset, config: Config, flag: str = "--horizon") -> Plan:
+def plan_forecast(
+    dataset: Dataset, config: Config, flag: str = "--horizon", monitor: Monitor | None = None
+) -> Plan:
     """What can be refused is refused here, before any fit. `flag` has set the horizon."""
     lengths = np.array([len(one) for one in dataset.series])
     notes = [*dataset.notes, *idle_settings(config), *_training_settings(config)]
@@ -73,6 +79,14 @@ def plan_forecast(dataset: Dataset, config: Config, flag: str = "--horizon") -> 
         },
         model={"pretrained": config.model.pretrained is not False},
     )
+    try:
+        # Here, so that a download is announced before it starts, and workers do not race for it.
+        fetch_weights(resolved.model, monitor or Monitor())
+    except ModelError as error:
+        if config.model.name != auto.SPEC.name or config.model.members:
+            raise
+        notes.append(f"{WITHOUT_PRETRAINED} {error}")
+        resolved = changed(resolved, model={"pretrained": False})
     return Plan(resolved, seasons, tuple(notes))
 
 

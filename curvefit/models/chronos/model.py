@@ -119,7 +119,7 @@ SPEC = ModelSpec(
     Chronos,
     export="its weights are not part of the run",
     inputs=frozenset({"features", "known"}),
-    pretrained=True,
+    fetch=lambda monitor: weights_folder(chosen_weights(), monitor),
     refits=True,
     prior=lambda task: 2.2,
 )

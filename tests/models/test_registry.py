@@ -1,0 +1,87 @@
+"""A model that another package adds, found through a real entry point."""
+
+import json
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from curvefit.models import registry
+
+PACKAGE = """
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvefit.models import Fitted, Forecaster, ModelSpec
+
+
+@dataclass(frozen=True)
+class Drift(Forecaster):
+    kind = "drift"
+
+    window: int
+    horizon: int
+
+    def forecast(self, windows):
+        past = windows.values(self.window)
+        slope = (past[:, -1:] - past[:, :1]) / (self.window - 1)
+        return past[:, -1:] + slope * np.arange(1, self.horizon + 1)
+
+
+def fit(task, settings, training, monitor):
+    return Fitted(Drift(max(task.window, 2), task.horizon), settings, training)
+
+
+SPEC = ModelSpec("drift", fit, load=Drift)
+"""
+ENTRY_POINTS = "[curvefit.models]\ndrift = drifting:SPEC\nbroken = drifting:ABSENT\n"
+TRAIN = ("line.csv", "--window", 4, "--horizon", 3)
+NEXT = [207, 209, 211]
+
+
+@pytest.fixture(autouse=True)
+def installed(tmp_path, monkeypatch):
+    (details := tmp_path / "site" / "drifting-1.0.dist-info").mkdir(parents=True)
+    (details / "METADATA").write_text("Name: drifting\nVersion: 1.0\n")
+    (details / "entry_points.txt").write_text(ENTRY_POINTS)
+    (details.parent / "drifting.py").write_text(PACKAGE)
+    np.savetxt(tmp_path / "line.csv", 7 + 2 * np.arange(100))
+    monkeypatch.syspath_prepend(details.parent)
+    registry._outside.cache_clear()
+    yield details
+    registry._outside.cache_clear()
+    sys.modules.pop("drifting", None)
+
+
+def test_it_is_trained_predicted_and_plotted(cli, tmp_path):
+    result = json.loads(cli("train", *TRAIN, "--model", "drift", "--json").stdout)
+    assert result["test"]["mae"] == pytest.approx(0, abs=1e-9)
+    cli("predict", "-o", "next.csv")
+    assert_allclose(pd.read_csv("next.csv")["prediction"], NEXT)
+    cli("plot", "-o", "drift.svg")
+    assert "drift" in (tmp_path / "drift.svg").read_text()
+
+
+def test_it_wins_a_comparison(cli):
+    words = cli("compare", *TRAIN, "--model", "drift", "--model", "last").stdout.split()
+    assert words.index("drift") < words.index("last")
+
+
+@pytest.mark.parametrize("flags", [("--model", "drift"), ("--set", "model.members=drift,last")])
+def test_it_forecasts_alone_and_in_a_blend(cli, flags):
+    cli("forecast", *TRAIN, *flags, "-o", "next.csv")
+    assert_allclose(pd.read_csv("next.csv")["prediction"], NEXT)
+
+
+def test_a_broken_entry_point_is_named(cli):
+    assert "drifting:ABSENT" in cli("train", *TRAIN, "--model", "broken", status=1).stderr
+
+
+def test_a_run_whose_package_has_gone_says_so(cli, installed):
+    cli("train", *TRAIN, "--model", "drift")
+    (installed / "entry_points.txt").unlink()
+    registry._outside.cache_clear()
+    assert "'drift', is not installed" in cli("predict", status=1).stderr
