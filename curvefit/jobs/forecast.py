@@ -107,7 +107,7 @@ def forecast_dataset(
     `beside` are further files for the run, as text by name.
     """
     dataset = totalled(dataset, config.data)
-    plan = plan_forecast(dataset, config)
+    plan = plan_forecast(dataset, config, monitor=monitor)
     for note in plan.notes:
         monitor.note(note)
     every = np.arange(len(dataset.series))

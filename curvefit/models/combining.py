@@ -6,7 +6,7 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.data.windows import Windows
-from curvefit.models.distribution import Distribution
+from curvefit.models.distribution import LEVELS, Distribution
 
 # A member is wild where it lies further from the median forecast than the range of the past, and
 # this many median absolute deviations more.
@@ -44,14 +44,18 @@ def tamed(weights: Floats, means: Floats, past: Floats) -> Floats:
 def combined(forecasts: Sequence[Distribution], weights: Floats, spreads: Floats) -> Distribution:
     """The weighted mean, and around it the weighted mean of the quantiles' offsets.
 
-    `weights` are `(members, windows)`. Each member's offsets are multiplied by its `spreads`.
+    `weights` are `(members, windows)`. Each member's offsets are multiplied by its `spreads`. Where
+    no member that counts has quantiles, they all equal the mean, for calibration to make.
     """
     means = np.array([one.mean for one in forecasts])
     mean = np.sum(np.where(weights[..., None] > 0, means, 0) * weights[..., None], axis=0)
-    offsets, total = 0.0, 0.0
+    if all(one.quantiles is None for one in forecasts):
+        return Distribution(mean)
+    offsets, total = np.zeros((*mean.shape, len(LEVELS))), np.zeros(len(mean))
     for one, weight, spread in zip(forecasts, weights, spreads, strict=True):
         if one.quantiles is not None:
-            share = (weight + LEAST_WEIGHT**2)[:, None, None]
-            offsets += share * spread * np.nan_to_num(one.quantiles - one.mean[..., None])
-            total += share
-    return Distribution(mean, mean[..., None] + offsets / total if np.any(total) else None)
+            kept = weight > 0
+            own = one.quantiles[kept] - one.mean[kept, :, None]
+            offsets[kept] += weight[kept, None, None] * spread * own
+            total += weight
+    return Distribution(mean, mean[..., None] + offsets / np.where(total, total, 1)[:, None, None])

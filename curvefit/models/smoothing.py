@@ -14,7 +14,7 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 
-# The weight of each cycle aparameterst the next in a season's shape: about six cycles count.
+# The weight of each cycle against the next in a season's shape: about six cycles count.
 CYCLE_DECAY = 0.7
 
 

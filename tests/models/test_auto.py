@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from curvefit.data.windows import Panel
 from curvefit.models.registry import load_model
-from curvefit.models.weighting import blend_weights
+from curvefit.models.weighting import Standing
 from curvefit.progress import Monitor
 
 
@@ -18,18 +18,18 @@ def logistic_map(rows):
     return y
 
 
-def test_weights_go_from_the_prior_to_the_best_blend_as_evidence_grows():
-    misses = np.random.default_rng(0).standard_normal((3, 20_000)) * [[1], [2], [30]]
-    prior = np.array([2.0, 3, 5])
-    assert_allclose(blend_weights(misses, prior, 0), [0.2, 0.3, 0.5])
-    # Independent errors are best weighted by their inverse variances.
-    assert_allclose(blend_weights(misses, prior, 1e4), [0.8, 0.2, 0])
+def test_weights_go_from_the_prior_to_the_best_members_as_evidence_grows():
+    errors, prior = np.array([[1, 1, 3.0]]), np.array([2.0, 3, 5])
+    none, thin, ample = (Standing(errors, np.array([one])).weights(prior) for one in (0, 0.3, 100))
+    assert_allclose(none, [[0.2, 0.3, 0.5]])
+    assert 0.3 < thin[0, 2] < 0.5
+    assert_allclose(ample, [[0.4, 0.6, 0]], atol=1e-3)
 
 
-def test_a_short_series_leans_on_the_smoother_and_says_so(series, split, fit, wave):
+def test_a_short_series_leans_on_the_statistical_members_and_says_so(series, split, fit, wave):
     task, _ = split([series(wave(70, noise=1))], window=16, horizon=8, season=12)
     fitted = fit(task, "auto")
-    assert fitted.model.weights["smoother"] >= 0.7
+    assert sum(fitted.model.weights[one] for one in ("smoother", "structural")) >= 0.7
     assert "few validation rows" in fitted.choice
     assert "No network was tried" in fitted.choice
 
@@ -75,7 +75,7 @@ assert "time budget" in result.choice and "tensorflow" not in sys.modules
 
 def test_networks_win_on_chaos_and_survive_saving(series, split, fit, mae, tmp_path):
     task, test = split([series(logistic_map(1200))], window=3, horizon=1)
-    fitted = fit(task, "auto", {"epochs": 40}, units=32, anchor="none")
+    fitted = fit(task, "auto", {"epochs": 40}, units=32, anchor="none", members="linear,dense")
     blend = fitted.model
     assert blend.weights == {"dense-none": 1}
     assert len(fitted.history) <= 40

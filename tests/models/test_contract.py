@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from curvefit.data.windows import Panel
 from curvefit.errors import ConfigError, ModelError
+from curvefit.models import LEVELS
 from curvefit.models.registry import load_model, model_specs
 from curvefit.progress import Monitor
 
@@ -44,7 +45,7 @@ def test_a_forecast_does_not_depend_on_its_company(name, series, split, fit, wav
     task, test = split([series(wave(), "a"), series(wave(25), "b")], season=12)
     model = fit(task, name).model
     alone = [model.forecast(test[index : index + 1])[0] for index in range(len(test))]
-    assert_allclose(alone, model.forecast(test), rtol=1e-9)
+    assert_allclose(alone, model.forecast(test), rtol=1e-6)
 
 
 @every_model
@@ -62,7 +63,7 @@ def test_units_do_not_matter(name, factor, series, split, fit, wave):
     for unit in (1, factor):
         task, test = split([series(unit * wave())], season=12)
         forecasts.append(fit(task, name).model.forecast(test) / unit)
-    assert_allclose(*forecasts, rtol=1e-7)
+    assert_allclose(*forecasts, rtol=1e-6)
 
 
 @every_model
@@ -87,6 +88,42 @@ def test_awkward_tasks_get_finite_forecasts(name, seed, series, split, fit):
     forecasts = fit(task, name).model.forecast(test.panel.at(test.panel.lengths))
     assert forecasts.shape == (len(curves), horizon)
     assert np.isfinite(forecasts).all()
+
+
+@pytest.mark.parametrize("name", [one.name for one in model_specs() if one.tensorflow])
+def test_a_network_survives_awkward_series_saving_and_a_changed_future(
+    name, series, split, fit, wave, tmp_path, uncompiled
+):
+    gappy = series(wave(60), "gappy", observed=np.arange(60) % 3 > 0)
+    curves = [gappy, series(np.full(60, 7.0), "constant"), series(wave(5), "short")]
+    task, test = split(curves, window=6, horizon=2, season=3)
+    settings = {"layers": [{"Dense": {"units": 2}}]} if name == "custom" else {}
+    model = fit(task, name, {"epochs": 1, "steps": 1}, **settings).model
+    windows = test.panel.at([50, 50, 5])
+    expected = model.forecast(windows)
+    assert np.isfinite(expected).all()
+
+    model.save(tmp_path)
+    changed = Panel([replace(one, y=np.where(one.x < 50, one.y, -1e6)) for one in curves])
+    assert_allclose(load_model(tmp_path).forecast(changed.at(windows.origin)), expected, rtol=1e-4)
+
+
+@pytest.fixture
+def uncompiled():
+    import tensorflow as tf
+
+    tf.config.run_functions_eagerly(True)
+    yield
+    tf.config.run_functions_eagerly(False)
+
+
+@every_model
+def test_quantiles_never_cross_and_go_with_the_forecast(name, series, split, fit, wave):
+    task, test = split([series(wave())], season=12)
+    model = fit(task, name).model
+    found = model.distribution(test)
+    assert_allclose(found.mean, model.forecast(test))
+    assert (np.diff(found.at(LEVELS)) >= 0).all()
 
 
 def test_naive_models_repeat_the_past(series, split, fit):

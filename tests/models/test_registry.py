@@ -66,13 +66,13 @@ def test_it_is_trained_predicted_and_plotted(cli, tmp_path):
 
 
 def test_it_wins_a_comparison(cli):
-    words = cli("compare", *TRAIN, "--model", "drift", "--model", "last").stdout.split()
+    words = cli("compare", "last", "drift", "--data", *TRAIN).stdout.split()
     assert words.index("drift") < words.index("last")
 
 
 @pytest.mark.parametrize("flags", [("--model", "drift"), ("--set", "model.members=drift,last")])
 def test_it_forecasts_alone_and_in_a_blend(cli, flags):
-    cli("forecast", *TRAIN, *flags, "-o", "next.csv")
+    cli("forecast", "line.csv", "--horizon", 3, *flags, "-o", "next.csv")
     assert_allclose(pd.read_csv("next.csv")["prediction"], NEXT)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from curvefit.data.windows import Panel
-from curvefit.models.smoothing import Gains, season_shape, smooth
+from curvefit.models.smoothing import Parameters, season_shape, smooth
 
 
 def holt(values, alpha, beta, phi, horizon):
@@ -19,7 +19,7 @@ def holt(values, alpha, beta, phi, horizon):
 def test_smoothing_is_holts_damped_trend():
     y = np.random.default_rng(0).standard_normal(30).cumsum()
     past = np.append([np.nan] * 5, y)[:, None]
-    forecasts, squares = smooth(past, Gains(*np.array([0.6, 0.2, 0.9, 0])[:, None, None]), 6)
+    forecasts, squares = smooth(past, Parameters(*np.array([0.6, 0.2, 0.9, 0])[:, None, None]), 6)
     expected, expected_squares = holt(y, 0.6, 0.2, 0.9, 6)
     assert_allclose(forecasts.ravel(), expected)
     assert_allclose(squares, expected_squares)
@@ -37,10 +37,10 @@ def test_noise_is_given_next_to_no_season():
     assert shapes.std() < 0.2  # The plain means of four cycles would have 0.5.
 
 
-def test_each_series_gets_its_own_gains(series, split, fit):
+def test_each_series_gets_its_own_parameters(series, split, fit):
     noise = np.random.default_rng(0).standard_normal(500)
     task, _ = split([series(noise, "noise"), series(noise.cumsum(), "walk")])
-    alphas = fit(task, "smoother").model.gains[..., 0]
+    alphas = fit(task, "smoother").model.parameters[..., 0]
     assert alphas[0].max() <= 0.1
     assert alphas[1].min() >= 0.75
 

@@ -35,5 +35,8 @@ def test_steady_growth_goes_on_compounding(series, split, fit):
 def test_its_intervals_hold_a_random_walk(series, split, fit):
     walks = np.random.default_rng(0).standard_normal((100, 60)).cumsum(axis=1)
     task, test = split([series(y, str(place)) for place, y in enumerate(walks)], horizon=3)
-    bounds, actual = fit(task, "structural").model.distribution(test).at([0.05, 0.95]), test.targets(3)
+    bounds, actual = (
+        fit(task, "structural").model.distribution(test).at([0.05, 0.95]),
+        test.targets(3),
+    )
     assert 0.85 < np.mean((bounds[..., 0] < actual) & (actual < bounds[..., 1])) < 0.95

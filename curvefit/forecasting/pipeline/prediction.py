@@ -54,7 +54,7 @@ def _anew(
 ) -> Outlook:
     """An interval is worth only the backtest behind it, so that is made again too."""
     config = changed(stored.config, data={"horizon": asked.steps}, training={"level": asked.level})
-    plan = plan_forecast(dataset, config, "--steps")
+    plan = plan_forecast(dataset, config, "--steps", monitor)
     subject = dataset.name if is_new else f"past the horizon of {stored.record.horizon}"
     for note in (
         *(dataset.notes if is_new else ()),

@@ -1,4 +1,4 @@
-"""The forward pass, against forecasts recorded from the makers' `chronos-forecasting` on PyTorch."""
+"""The forward pass, against forecasts recorded from the makers' `chronos-forecasting`."""
 
 from pathlib import Path
 
@@ -23,8 +23,20 @@ GROUPS = {
 }
 # Of each group: the 5% quantile at the first step, the median at the fourth, the 99% at the last.
 PLACES = ([0, 3, 5], [1, 10, 20])
-TINY = RECORDED_TINY
-PUBLISHED = RECORDED_REAL
+TINY = [
+    [12.30931, 12.79725, 13.0335],
+    [15.79698, 12.20257, 16.71337],
+    [11.80642, 12.01122, 12.83557],
+    [12.52111, 13.76564, 13.19799],
+    [13.09398, 15.80341, 13.03781],
+]
+PUBLISHED = [
+    [14.44655, 19.76953, 18.1228],
+    [6.45185, 13.43784, 130.24081],
+    [12.35214, 18.57878, 20.75689],
+    [14.88587, 19.58609, 17.26004],
+    [15.04849, 19.33654, 17.44618],
+]
 
 
 def forecasts(folder, groups):

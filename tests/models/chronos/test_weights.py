@@ -76,7 +76,8 @@ def test_the_download_is_announced_shown_pinned_and_made_once(hub, tiny_chronos,
     assert "private" not in str(hub)
 
     hub.clear()
-    assert weights.weights_folder(weights.PUBLISHED, listener := Listener()) == folder
+    listener.heard.clear()
+    assert weights.weights_folder(weights.PUBLISHED, listener) == folder
     assert not hub and not listener.heard
 
 
