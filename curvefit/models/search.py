@@ -19,6 +19,8 @@ from curvefit.settings.schema import ModelConfig, TrainingConfig
 FEWEST_NETWORK_WINDOWS = 500
 # A few rolling origins cannot show a small gain, so a network must be all but sure to bring one.
 FEWEST_WINDOWS_AT_ORIGINS = 100_000
+# A forecast of more series comes in parts, and each would pay for a network of its own.
+MOST_SERIES_AT_ORIGINS = 500
 # An error below this share of the targets' own spread leaves a network nothing to add.
 EXACT = 1e-4
 # Seconds to start TensorFlow and compile a network, and to compile one more.
@@ -86,6 +88,11 @@ class Search:
             return "the time budget is too short to start one"
         if self.settings.members:
             return None
+        if self.task.origins is not None:
+            if any(one.spec.pretrained for one in self.trials.values()):
+                return "the pretrained model takes its place"
+            if len(self.task.panel.series) > MOST_SERIES_AT_ORIGINS:
+                return "the series are too many"
         targets = self.windows.targets(self.task.horizon)
         if not (scored := ~np.isnan(targets)).any():
             return "there are no validation rows to judge one by"

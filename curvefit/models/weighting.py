@@ -37,7 +37,7 @@ class Standing(NamedTuple):
     @property
     def evidence(self) -> float:
         """Series side by side repeat each other's errors, so n of them count as its root."""
-        return float(self.horizons.sum() / np.sqrt(max(np.count_nonzero(self.horizons), 1)))
+        return float(self.horizons.sum() / np.sqrt(np.count_nonzero(self.horizons) or 1))
 
     @property
     def pooled(self) -> Floats:

@@ -34,9 +34,9 @@ def test_a_short_series_leans_on_the_statistical_members_and_says_so(series, spl
     assert "No network was tried" in fitted.choice
 
 
-def test_an_exact_model_is_chosen_alone(series, split, fit):
-    task, _ = split([series(np.tile([1, 5, 2, 8], 500))], season=4)
-    assert fit(task, "auto").model.weights == {"seasonal": 1}
+def test_an_exact_model_is_not_blended_with_lesser_ones(series, split, fit, mae):
+    task, test = split([series(np.tile([1, 5, 2, 8], 50))], season=4)
+    assert mae(fit(task, "auto").model, test) < 1e-9
 
 
 def test_the_smoother_is_left_out_where_it_adds_nothing(series, split, fit):

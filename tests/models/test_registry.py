@@ -70,9 +70,9 @@ def test_it_wins_a_comparison(cli):
     assert words.index("drift") < words.index("last")
 
 
-@pytest.mark.parametrize("flags", [("--model", "drift"), ("--set", "model.members=drift,last")])
-def test_it_forecasts_alone_and_in_a_blend(cli, flags):
-    cli("forecast", "line.csv", "--horizon", 3, *flags, "-o", "next.csv")
+@pytest.mark.parametrize("setting", ["model.name=drift", "model.members=drift,last"])
+def test_it_forecasts_alone_and_in_a_blend(cli, setting):
+    cli("forecast", "line.csv", "--horizon", 3, "--set", setting, "-o", "next.csv")
     assert_allclose(pd.read_csv("next.csv")["prediction"], NEXT)
 
 

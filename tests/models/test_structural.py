@@ -23,7 +23,8 @@ def test_a_filter_is_ordinary_kriging(seed):
 
 def test_it_comes_near_the_noise_of_a_seasonal_trend(series, split, fit, mae, wave):
     task, test = split([series(wave(noise=0.3))], season=12)
-    assert mae(fit(task, "structural").model, test) < 1.25 * 0.3 * np.sqrt(2 / np.pi)
+    noise = np.abs(wave(noise=0.3) - wave(noise=0))[test.origin[0] :].mean()
+    assert mae(fit(task, "structural").model, test) < 1.25 * noise
 
 
 def test_steady_growth_goes_on_compounding(series, split, fit):

@@ -64,7 +64,7 @@ class Encoder:
         time = (np.arange(values.shape[-1]) - past) / self.sizes["time_encoding_scale"]
         parts = np.broadcast_arrays(time, np.where(seen, squashed, 0), seen)
         cut = [part.reshape(*values.shape[:2], -1, patch) for part in parts]
-        present = cut[2].any(axis=-1)
+        present = np.count_nonzero(cut[2], axis=-1) > 0
         present[..., past // patch :] = True
         # The separator's row is a stand-in, until its embedding takes its place.
         patches = np.insert(np.concatenate(cut, axis=-1, dtype=np.float32), past // patch, 0, 2)
@@ -113,7 +113,8 @@ class Encoder:
         for stack in stacks:
             rows = slice(done, done := done + stack.present.size)
             shape = (*stack.present.shape, self.config["num_heads"], -1)
-            queries, keys, values = (one[rows].reshape(shape).transpose(axes) for one in projected)
+            heads: list[Floats] = [one[rows].reshape(shape).transpose(axes) for one in projected]
+            queries, keys, values = heads
             if along_time:
                 queries, keys = _rotated(self.config["rope_theta"], queries, keys)
             present = stack.present if along_time else stack.present.swapaxes(1, 2)

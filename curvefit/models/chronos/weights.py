@@ -30,7 +30,8 @@ def weights_folder(weights: str, monitor: Monitor) -> Path:
     """Where `weights` lie, once they have been downloaded if need be."""
     if folder := os.environ.get(FOLDER_VARIABLE, weights if Path(weights).is_absolute() else ""):
         return Path(folder).expanduser()
-    found = _fetched(*weights.split("@"), monitor)
+    repository, revision = weights.split("@")
+    found = _fetched(repository, revision, monitor)
     if isinstance(found, str):
         raise ModelError(
             f"The weights of {REPOSITORY} could not be downloaded ({found}). Connect once, or set "
