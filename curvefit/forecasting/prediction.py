@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,9 @@ import pandas as pd
 from curvefit.data.arrays import Axis, Bools, Floats
 from curvefit.data.features.schedules import is_open
 from curvefit.data.series import Dataset
-from curvefit.forecasting.outlook import Backtest, Outlook, first_steps
+from curvefit.forecasting.outlook import Outlook, first_steps
 from curvefit.forecasting.totals.dependence import ErrorPaths
+from curvefit.forecasting.totals.evidence import error_paths
 from curvefit.forecasting.totals.periods import next_steps, sum_by
 from curvefit.models.distribution import LEVELS, Distribution
 from curvefit.progress import Monitor
@@ -62,7 +63,8 @@ class Prediction:
     @classmethod
     def of(cls, dataset: Dataset, outlook: Outlook, asked: Asked) -> "Prediction":
         future = first_steps(outlook.future, asked.steps)
-        return cls(dataset, asked, future.mean, _at(future), lambda: _paths(outlook.backtest))
+        errors = partial(error_paths, dataset, outlook.backtest)
+        return cls(dataset, asked, future.mean, _at(future), errors)
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
@@ -101,8 +103,3 @@ class Prediction:
 
 def _at(forecast: Distribution) -> Quantile:
     return lambda share: forecast.at([share / 100])[..., 0]
-
-
-def _paths(backtest: Backtest) -> ErrorPaths:
-    spread = np.where(backtest.spread > 0, backtest.spread, np.nan)
-    return ErrorPaths(backtest.which, backtest.origin, backtest.residuals / spread)

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from curvefit.data.arrays import Axis, Floats, Ints
+from curvefit.data.arrays import Axis, Bools, Floats, Ints
 from curvefit.data.series import Dataset
 from curvefit.data.steps import DAY, YEAR, Step
 from curvefit.errors import ConfigError, suggestion
@@ -54,6 +54,7 @@ def sum_by(
     steps = forecast.mean.shape[1]
     patterns = Patterns.listed(steps, paths.errors.shape[1])
     weights = pattern_weights(paths, len(dataset.series))
+    counts = np.array([not (one.y % 1).any() for one in dataset.series])
     frames, sums = [], []
     for which, x in next_steps(dataset, steps + 1):
         starts = _period_starts(x, period, dataset.step)
@@ -65,6 +66,8 @@ def sum_by(
             rows["complete"] &= stop <= steps or period == WHOLE
             frames.append(rows.assign(series=which, x=start))
             total = _summed(forecast[which], span, patterns, weights[which])
+            if span.stop - span.start > 1:
+                total = _rounded(total, counts[which])
             sums.append(total.map(partial(np.add, rows[["actual"]].to_numpy())))
     rows = pd.concat(frames, ignore_index=True)
     rows = rows[rows["steps_ahead"] > 0].sort_values("series", kind="stable")
@@ -74,8 +77,8 @@ def sum_by(
     shown = {"x": dataset.step.shown(rows["x"].to_numpy())}
     if dataset.id_name is not None:
         shown = {"id": [dataset.series[index].id for index in rows["series"]]} | shown
-    counts = rows[["actual", "steps_past", "steps_ahead", "complete"]].reset_index(drop=True)
-    return PeriodTotals(pd.concat([pd.DataFrame(shown), counts], axis=1), totals)
+    extent = rows[["actual", "steps_past", "steps_ahead", "complete"]].reset_index(drop=True)
+    return PeriodTotals(pd.concat([pd.DataFrame(shown), extent], axis=1), totals)
 
 
 def _summed(
@@ -98,6 +101,13 @@ def _summed(
     # No sum lies beyond the sum of its steps' extremes: counts do not add up to less than zero.
     extremes = quantiles[..., :1].sum(axis=1), quantiles[..., -1:].sum(axis=1)
     return Distribution(total, np.clip(total + unit * joint * scores, *extremes)[:, None])
+
+
+def _rounded(total: Distribution, counts: Bools) -> Distribution:
+    """A sum of counts is whole. Bounds of 1.4 and 7.3 would hold only what 2 and 7 do."""
+    assert total.quantiles is not None
+    whole = np.where(counts[:, None, None], total.quantiles.round(), total.quantiles)
+    return Distribution(total.mean, whole)
 
 
 def next_steps(dataset: Dataset, steps: int) -> Iterator[tuple[Ints, Axis]]:
