@@ -1,10 +1,10 @@
 """`forecast` on many series of 200 points from a Parquet file, on a local Dask cluster.
 
-    python benchmarks/scale.py                          1,000, 10,000 and 100,000 series
-    python benchmarks/scale.py 1000 2000 --pretrained   those counts, with Chronos-2
-    python benchmarks/scale.py 4000 --kill              a worker is killed on the way
+    python benchmarks/scale.py                        10,000, 30,000 and 100,000 series
+    python benchmarks/scale.py 1000 --pretrained      that count, with Chronos-2
+    python benchmarks/scale.py 8000 --kill            again, with a worker killed on the way
 
-A worker's peak memory is sampled, and each count has new workers.
+One more series in each file is faulty. Each row has new workers, whose memory is sampled.
 """
 
 import argparse
@@ -35,7 +35,10 @@ def write_series(path: Path, count: int) -> None:
     logs += rng.normal(0, 0.01, logs.shape).cumsum(axis=1) + rng.normal(0, 0.05, logs.shape)
     months = pd.date_range("2008", periods=POINTS, freq="MS")
     columns = {"item": np.repeat(np.arange(count), POINTS), "month": np.tile(months, count)}
-    pd.DataFrame(columns | {"sales": np.exp(logs).ravel()}).to_parquet(path)
+    rows = pd.DataFrame(columns | {"sales": np.exp(logs).ravel()})
+    # Its last month stands twice, with two values.
+    faulty = rows[: POINTS + 1].assign(item=count, month=[*months, months[-1]])
+    pd.concat([rows, faulty]).to_parquet(path, index=False)
 
 
 class Watcher(threading.Thread):
@@ -44,19 +47,20 @@ class Watcher(threading.Thread):
     def __init__(self, cluster: LocalCluster, run: Path, kill: bool) -> None:
         super().__init__(daemon=True)
         self.cluster, self.parts, self.kill = cluster, run / "parts", kill
-        self.peak, self.stop = 0, threading.Event()
+        self.peak, self.killed, self.stop = 0, False, threading.Event()
 
     def run(self) -> None:
-        while not self.stop.wait(0.1):
+        while not self.stop.wait(0.25):
             for pid in filter(None, (nanny.pid for nanny in self.cluster.workers.values())):
                 with suppress(psutil.Error):
                     self.peak = max(self.peak, psutil.Process(pid).memory_info().rss)
-                    if self.kill and self.parts.exists():
-                        self.kill = False
+                    if self.kill and not self.killed and self.parts.exists():
+                        self.killed = True
                         psutil.Process(pid).kill()
 
 
-def measure(count: int, options: argparse.Namespace) -> list[object]:
+def measure(count: int, kill: bool, options: argparse.Namespace) -> tuple[list, pd.DataFrame]:
+    """A row of the table, and the forecast."""
     cluster = LocalCluster(
         n_workers=options.workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     )
@@ -65,28 +69,37 @@ def measure(count: int, options: argparse.Namespace) -> list[object]:
         write_series(data, count)
         command = [*CURVEFIT, "forecast", data, "--id", "item", "--horizon", HORIZON, "--json"]
         command += ["--out", run, "-o", rows, "--scheduler", cluster.scheduler_address]
-        watcher = Watcher(cluster, run, options.kill)
+        watcher = Watcher(cluster, run, kill)
         watcher.start()
         measured = run_measured([*command, f"--{'' if options.pretrained else 'no-'}pretrained"])
         watcher.stop.set()
-        forecast = pd.read_parquet(rows)["item"].nunique()
+        forecast = pd.read_parquet(rows)
         disk = sum(file.stat().st_size for file in run.rglob("*"))
-    rate = count / measured.seconds / options.workers
-    coverage = json.loads(measured.stdout)["test"]["coverage"]
+    told, rate = json.loads(measured.stdout), count / measured.seconds / options.workers
+    if options.pretrained and any("without the pretrained" in note for note in told["notes"]):
+        raise RuntimeError("The pretrained model could not be had.")
+    name = f"{count:,}" + ", a worker killed" * watcher.killed
+    counts = f"{forecast['item'].nunique():,}", len(told["failures"])
     megabytes = (round(size) for size in (watcher.peak / 2**20, measured.peak_mb, disk / 2**20))
-    return [count, forecast, measured.seconds, rate, MILLION / rate / 3600, *megabytes, coverage]
+    return [name, *counts, measured.seconds, rate, MILLION / rate / 3600, *megabytes], forecast
 
 
-def rows(options: argparse.Namespace) -> Iterator[list[object]]:
-    return (measure(count, options) for count in options.counts)
+def rows(options: argparse.Namespace) -> Iterator[list]:
+    for count in options.counts:
+        row, forecast = measure(count, False, options)
+        yield row
+        if options.kill:
+            row, again = measure(count, True, options)
+            pd.testing.assert_frame_equal(again, forecast)
+            yield row
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("counts", nargs="*", type=int, default=[1000, 10_000, 100_000])
+    parser.add_argument("counts", nargs="*", type=int, default=[10_000, 30_000, 100_000])
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     parser.add_argument("--pretrained", action="store_true")
-    parser.add_argument("--kill", action="store_true")
-    header = ["Series", "Forecast", "Seconds", "Series a second a core", "Core-hours a million"]
-    header += ["Worker's peak MB", "Command's peak MB", "Run's MB", "Coverage"]
+    parser.add_argument("--kill", action="store_true", help="and require the same forecast")
+    header = ["Series", "Forecast", "Reported as faulty", "Seconds", "Series a second a core"]
+    header += ["Core-hours a million", "Worker's peak MB", "Command's peak MB", "Run's MB"]
     print_table(header, rows(parser.parse_args()))

@@ -1,4 +1,4 @@
-"""How long `update` takes beside the forecast that it continues, in one process."""
+"""The processor time of `update` beside that of the forecast which it continues, in one process."""
 
 import argparse
 import time
@@ -20,11 +20,11 @@ def panel(series: int, rows: int) -> pd.DataFrame:
 
 def timed(name: str, rows: pd.DataFrame, steps: int, **settings: object) -> tuple[object, ...]:
     is_new = rows["x"].isin(rows["x"].unique()[-steps:])
-    start = time.perf_counter()
+    start = time.process_time()
     first = curvefit.forecast(rows[~is_new], x="x", y="y", **settings)
-    middle = time.perf_counter()
+    middle = time.process_time()
     curvefit.update(first, rows[is_new])
-    forecast, update = middle - start, time.perf_counter() - middle
+    forecast, update = middle - start, time.process_time() - middle
     return name, forecast, update, f"{update / forecast:.2f}"
 
 
@@ -34,12 +34,12 @@ def main() -> None:
     pretrained = parser.parse_args().pretrained
     co2 = pd.read_csv(ROOT / "data" / "co2.csv", names=["x", "y"], header=0)
     timed("imports and weights", co2[-60:], 1, horizon=3, pretrained=pretrained)
-    series = 20 if pretrained else 300
+    series = 10 if pretrained else 100
     rows = (
         timed("CO2, monthly", co2, 1, horizon=12, pretrained=pretrained),
         timed(
             f"{series} daily series",
-            panel(series, 730),
+            panel(series, 500),
             7,
             id="id",
             horizon=28,
