@@ -24,6 +24,9 @@ class Shown:
         """The result's rows."""
         return resolve_name("curvefit.report.media.notebook:frame_of")(self)
 
+    def __str__(self) -> str:
+        return resolve_name("curvefit.report.media.notebook:text_of")(self)
+
     def _repr_html_(self) -> str:
         return resolve_name("curvefit.report.media.notebook:html_of")(self)
 

@@ -31,3 +31,17 @@ class Monitor:
     def recall(self, key: str) -> State | None:
         """The state that an interrupted run last kept under `key`."""
         return None
+
+
+class NoteKeeper(Monitor):
+    """Passes progress on to `watcher`, and holds the notes back."""
+
+    def __init__(self, watcher: Monitor) -> None:
+        self.notes: list[str] = []
+        self._watcher = watcher
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+
+    def advance(self, label: str, done: int, total: int, detail: str = "") -> None:
+        self._watcher.advance(label, done, total, detail)

@@ -23,13 +23,14 @@ if TYPE_CHECKING:
 
 # In seconds: a log gets no line of progress for quick work, and then one this often.
 QUIET_START, LOG_INTERVAL = 2.0, 5.0
-# Of what is written to a file or a pipe.
-WIDTH = 80
 
 
 def show(document: Document | RenderableType) -> None:
-    from curvefit.report.media.terminal import rendered
+    from curvefit.report.media.terminal import WIDTH, plain, rendered
 
+    if isinstance(document, Document) and not sys.stdout.isatty():
+        click.echo(plain(document))
+        return
     width = None if sys.stdout.isatty() else WIDTH
     console = Console(markup=False, emoji=False, highlight=False, width=width)
     console.print(rendered(document) if isinstance(document, Document) else document)

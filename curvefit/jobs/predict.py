@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from curvefit.api import in_python
 from curvefit.display import python_monitor
 from curvefit.errors import ConfigError, RunError
-from curvefit.progress import Monitor
+from curvefit.progress import Monitor, NoteKeeper
 from curvefit.runs.catalogue import RunLike, open_run
 from curvefit.runs.folder import Run
 from curvefit.runs.guard import require_writable
@@ -63,13 +64,17 @@ def predict(
     `future` holds the inputs that are known ahead. `settings` say how to read both, such as
     `y="sales"`. `quantiles`, in percent, add columns such as `q10`. `sum_by` gives totals by
     "month", "quarter" or "year", or over "all" steps. `inverse` holds values of a formula's y,
-    whose x are wanted: the columns are then `y, x, lower, upper`.
+    whose x are wanted: the columns are then `y, x, lower, upper`. What the command would note
+    is in the frame's `attrs["notes"]`.
     """
     points = list(at) if np.ndim(at) else [at]
     request = Request(data, steps, level, future, points, quantiles, sum_by, inverse, settings)
-    frame = predict_run(open_run(run), request, output, python_monitor())
+    monitor = NoteKeeper(python_monitor())
+    frame = predict_run(open_run(run), request, output, monitor)
     if output is not None:
         write_table(frame, output)
+    if monitor.notes:
+        frame.attrs["notes"] = [*map(in_python, dict.fromkeys(monitor.notes))]
     return frame
 
 

@@ -217,3 +217,9 @@ def test_a_series_that_earns_a_warning_needs_attention():
     assert found.flagged == {"s2": "recent change"}
     assert "1 of 4 series needs attention</span>: s2" in found._repr_html_()
     assert "`horizon` changes it" in found._repr_html_()
+
+
+def test_a_series_whose_forecast_lies_in_the_past_is_named():
+    frames = {"old": monthly(40), "late": monthly(47), "a": monthly(48), "b": monthly(48)}
+    found = forecast(pd.concat(frames, names=["id"]).reset_index(0), horizon=3, model="seasonal")
+    assert "The rows of old end long before the others'" in " ".join(str(found).split())

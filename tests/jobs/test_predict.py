@@ -56,6 +56,15 @@ def test_an_incomplete_period_names_the_steps_that_complete_it(cli):
     days = pd.DataFrame({"day": pd.date_range("2023-10-01", "2024-01-20"), "n": 2.0})
     run = curvefit.forecast(days, model="last", horizon=14, pretrained=False).run
     assert "--steps 40 reaches its end" in cli("predict", run, "--sum-by", "month").stderr
+    assert "steps=40" in curvefit.predict(run, sum_by="month").attrs["notes"][-1]
     totals = curvefit.predict(run, sum_by="month", steps=40)
     assert totals.prediction.tolist() == [62, 58]
     assert totals.complete.all()
+
+
+def test_the_bounds_of_a_sum_of_counts_are_whole():
+    sold = np.random.default_rng(0).poisson(2, 200)
+    total = curvefit.predict(curvefit.forecast(sold, horizon=7), sum_by="all")
+    lower, upper = total.loc[0, ["lower", "upper"]]
+    assert (lower % 1, upper % 1) == (0, 0)
+    assert_allclose([lower, upper], [8, 20], atol=3)

@@ -20,8 +20,9 @@ from curvefit.forecasting.totals.reconciliation import reconcile
 from curvefit.models.distribution import LEVELS, Distribution
 from curvefit.parallel import Executor, TaskFailure
 from curvefit.parallel.tasks import failure
-from curvefit.progress import Monitor
+from curvefit.progress import Monitor, NoteKeeper
 from curvefit.runs.folder import Run
+from curvefit.text import counted
 
 # A part's size never depends on the workers, so neither does the forecast.
 PART_SERIES, PART_ROWS = 500, 1_000_000
@@ -112,7 +113,7 @@ def forecast_parts(
         failures={dataset.series[i].id: o.error for o in outcomes if o.error for i in o.series},
         notes=notes,
         warnings=list(dict.fromkeys(warning for one in good for warning in one.warnings)),
-        choice=good[0].choice,
+        choice=_choice(good),
     )
 
 
@@ -125,7 +126,7 @@ def forecast_apart(
     while waiting:
         one = waiting.pop()
         try:
-            outcomes.append(_forecast(plan, one, _Notes(watcher or Monitor())))
+            outcomes.append(_forecast(plan, one, NoteKeeper(watcher or Monitor())))
         except ConfigError as error:
             return error
         except Exception as error:  # Whatever one series provokes must not stop the others.
@@ -135,20 +136,6 @@ def forecast_apart(
                 failures += 1
                 outcomes.append(Outcome(one.series, error=failure(error).error))
     return outcomes
-
-
-class _Notes(Monitor):
-    """Holds the notes back, as thousands of series could flood a terminal with them."""
-
-    def __init__(self, watcher: Monitor) -> None:
-        self.notes: list[str] = []
-        self._watcher = watcher
-
-    def note(self, text: str) -> None:
-        self.notes.append(text)
-
-    def advance(self, label: str, done: int, total: int, detail: str = "") -> None:
-        self._watcher.advance(label, done, total, detail)
 
 
 def _outcomes(
@@ -164,7 +151,7 @@ def _outcomes(
         yield from result
 
 
-def _forecast(plan: Plan, part: Part, monitor: _Notes) -> Outcome:
+def _forecast(plan: Plan, part: Part, monitor: NoteKeeper) -> Outcome:
     made = forecast_part(part.dataset, plan, monitor, part.earlier)
     with TemporaryDirectory(prefix="curvefit-") as scratch:
         save_part(Path(scratch), part.series, made)
@@ -172,6 +159,15 @@ def _forecast(plan: Plan, part: Part, monitor: _Notes) -> Outcome:
     return Outcome(
         part.series, made.outlook, files, monitor.notes, made.warnings, made.learned.choice
     )
+
+
+def _choice(outcomes: Sequence[Outcome]) -> str | None:
+    """Each part makes its own. That of the first stands for them."""
+    first = outcomes[0]
+    if not first.choice or all(one.choice == first.choice for one in outcomes):
+        return first.choice
+    whose = f"For a part of {counted(len(first.series), 'series')}"
+    return f"{whose}, {first.choice[0].lower()}{first.choice[1:]}"
 
 
 def _blank(series: int, horizon: int) -> Outlook:

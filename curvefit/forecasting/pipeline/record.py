@@ -57,6 +57,7 @@ def forecast_record(dataset: Dataset, plan: Plan, gathered: Gathered) -> Forecas
         *(doubt.warning for doubt in particular),
         beaten,
         doubts.coverage_is_off(errors, config.training.level, evidence),
+        _ended_early(dataset, plan.horizon),
         _short_history(dataset, outlook),
         *_first_few(gathered.warnings),
     ]
@@ -103,6 +104,19 @@ def _failed(failures: dict[str, str]) -> str | None:
         return None
     first, error = next(iter(failures.items()))
     return f"No forecast could be made for {some(list(failures))}. {first}: {error}"
+
+
+def _ended_early(dataset: Dataset, horizon: int) -> str | None:
+    """Where most series end on one date, and the whole forecast of some lies before it."""
+    ends = np.array([one.x[-1] for one in dataset.series])
+    if dataset.step.frequency is None or np.mean(ends == ends.max()) < 0.5:
+        return None
+    if not (past := dataset.step.advance(ends, np.full(len(ends), horizon)) <= ends.max()).any():
+        return None
+    return (
+        f"The rows of {named(dataset, past, 3)} end long before the others'. Each series is "
+        "forecast from its own last row, so these forecasts are of dates that have passed."
+    )
 
 
 def _short_history(dataset: Dataset, outlook: Outlook) -> str | None:

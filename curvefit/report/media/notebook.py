@@ -10,9 +10,10 @@ from curvefit.display import Shown
 from curvefit.errors import RunError
 from curvefit.progress import Monitor
 from curvefit.report.cells import frame_table
-from curvefit.report.document import Table
+from curvefit.report.document import Document, Table
 from curvefit.report.lookup import document_of
 from curvefit.report.media.page import fragment
+from curvefit.report.media.terminal import plain
 from curvefit.text import printable
 
 if TYPE_CHECKING:
@@ -24,12 +25,26 @@ QUIET_START, UPDATE_INTERVAL = 1.0, 0.25
 
 
 def html_of(result: Shown) -> str:
-    document = document_of(result)
+    document = _for_python(result)
     if document.rows and not any(isinstance(block, Table) for block in document.answer):
         table = frame_table(document.rows(), SHOWN_ROWS, ": to_frame() has them all")
         document = replace(document, answer=[*document.answer, table])
+    return fragment(document)
+
+
+def text_of(result: Shown) -> str:
+    return plain(_for_python(result))
+
+
+def _for_python(result: Shown) -> Document:
+    """With keywords in place of flags, and no hint that is meant for a terminal."""
+    document = document_of(result)
     notes, warnings = ([*map(in_python, texts)] for texts in (document.notes, document.warnings))
-    return fragment(replace(document, notes=notes, warnings=warnings))
+    answer, trust = (
+        [replace(one, hint="") if isinstance(one, Table) else one for one in blocks]
+        for blocks in (document.answer, document.trust)
+    )
+    return replace(document, answer=answer, trust=trust, notes=notes, warnings=warnings)
 
 
 def frame_of(result: Shown) -> "DataFrame":

@@ -15,6 +15,8 @@ from curvefit.text import literal
 
 HEAD_RULE = Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
 GAP = 2
+# Of what is written to a file or a pipe.
+WIDTH = 80
 STYLES = {
     "plain": "",
     "strong": "bold",
@@ -44,6 +46,13 @@ def rendered(document: Document) -> RenderableType:
             lines.append("")
         lines.append(_block(block))
     return Group(*lines)
+
+
+def plain(document: Document) -> str:
+    """As a file would hold it: no styles, and no spaces at the ends of lines."""
+    console = Console(width=WIDTH, color_system=None, force_jupyter=False)
+    lines = console.render_lines(rendered(document), pad=False)
+    return "\n".join("".join(piece.text for piece in line).rstrip() for line in lines)
 
 
 def _block(block: blocks.Block) -> RenderableType:
