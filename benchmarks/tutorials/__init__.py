@@ -1,0 +1,1 @@
+"""Keras models as tutorials and beginners' questions write them, sound and with planted faults."""
