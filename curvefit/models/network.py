@@ -19,7 +19,7 @@ from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.errors import DataError
 from curvefit.layers import PretrainedEmbedding
-from curvefit.models.protocol import Fitted, Forecaster
+from curvefit.models.protocol import Fitted, Network
 from curvefit.models.storage import NETWORK, NETWORK_FILE
 from curvefit.networks.blueprint import Blueprint, Traits
 from curvefit.networks.compiled import Weights, compiled
@@ -48,7 +48,7 @@ class Description:
     refit: TrainingConfig
 
 
-class NetworkModel(Forecaster):
+class NetworkModel(Network):
     """`keras_model` takes raw values and gives raw forecasts.
 
     A model trained in this process also has `weights`, and forecasts with them on the compiled

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from curvefit.data.arrays import Floats
 from curvefit.data.task import Task
@@ -84,6 +84,16 @@ class Forecaster(ABC):
     def unknown_ids(self, ids: Sequence[str]) -> list[str]:
         """Those that have no vector, where the model takes vectors."""
         return []
+
+
+class Network(Forecaster):
+    """A forecaster that is one Keras model, whose layers can be traced and shown."""
+
+    keras_model: Any
+
+    @abstractmethod
+    def inputs(self, windows: Windows) -> Any:
+        """What `keras_model` takes."""
 
 
 class Backtest(NamedTuple):
