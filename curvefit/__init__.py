@@ -16,6 +16,7 @@ from curvefit.api import public, quiet_tensorflow
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
+    from curvefit.diagnosis.keras.callback import DiagnosisCallback
     from curvefit.errors import CurvefitError
     from curvefit.jobs.compare import compare
     from curvefit.jobs.diagnose import diagnose
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CurvefitError",
+    "DiagnosisCallback",
     "compare",
     "diagnose",
     "discover",
@@ -53,7 +55,11 @@ __all__ = [
     "train",
     "update",
 ]
-_HOMES = {"CurvefitError": "errors", "export_onnx": "jobs.export"}
+_HOMES = {
+    "CurvefitError": "errors",
+    "DiagnosisCallback": "diagnosis.keras.callback",
+    "export_onnx": "jobs.export",
+}
 
 
 def __getattr__(name: str) -> Any:

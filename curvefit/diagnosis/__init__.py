@@ -1,1 +1,1 @@
-"""Probes, the layer trace and verdicts."""
+"""Probes and verdicts on plain arrays. keras/ adapts a model to them, and foreign/ its data."""

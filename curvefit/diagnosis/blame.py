@@ -7,8 +7,8 @@ from itertools import takewhile
 import numpy as np
 
 from curvefit.diagnosis.findings import Diagnosis
-from curvefit.diagnosis.keras.trace import Passage
-from curvefit.diagnosis.symptoms import DULL, EXPLODED
+from curvefit.diagnosis.symptoms.collapse import DULL, EXPLODED
+from curvefit.diagnosis.trace import Passage
 
 # A cast to this many whole numbers, or fewer, leaves no height to read.
 FEW_INTEGERS = 4
@@ -21,7 +21,14 @@ BOUNDED = ("tanh", "sigmoid", "hard_sigmoid", "hardsigmoid", "hard_tanh", "softs
 # less than FAINT, of 1 or of their own size, drown in the biases.
 LARGE, FAINT = 3.0, 0.02
 # A saturated layer passes on less than this share of a probe. One that has lost it, next to none.
-SATURATED, LOST = 0.05, 1e-3
+# What is GONE is rounding.
+SATURATED, LOST, GONE = 0.05, 1e-3, 1e-5
+# A regularizer has silenced a layer whose output deviates by less than this share of its input.
+SHRUNK = 0.1
+# A layer of these kinds is linear unless it has an activation.
+LINEAR = ("Dense", "Flatten", "Reshape", "Dropout", "Normalization", "Rescaling", "Concatenate")
+# Evidence of these says that the cause is known, and lies in no layer's loss of the signal.
+MEASURED = {"slope", "shift", "fed_back_steps"}
 
 SCALE = (
     "Scale the inputs and the targets to a mean of 0 and a deviation of 1, as with a "
@@ -31,42 +38,61 @@ SCALE = (
 
 @dataclass(frozen=True)
 class Culprit:
+    """`lasting` says that no further training can cure it."""
+
     layer: str | None
     cause: str
     remedy: str | None = None
+    lasting: bool = False
+
+    def added_to(self, found: Diagnosis) -> Diagnosis:
+        if not found.is_fault:
+            found = replace(found, verdict="diverged", cause="Some inputs get no sound forecast.")
+        cause, remedy = f"{found.cause} {self.cause}", self.remedy or found.remedy
+        return replace(found, layer=self.layer, cause=cause, remedy=remedy)
 
 
 UNTRAINED = Culprit(
     None,
     "No layer loses the signal: it has had too little training, or none on values like these.",
     "Train for longer, or with a higher learning rate. Where the curve leaves its training range, "
-    "forecast changes from the last value (--set model.anchor=last).",
+    "forecast changes from the last value. In curvefit, that is --set model.anchor=last.",
 )
 Rule = Callable[[Passage], Culprit | None]
 
 
-def blame(found: Diagnosis, passages: Sequence[Passage]) -> Diagnosis:
-    """`found` with the trace's explanation added. `passages` start with the input."""
+def culprit_of(found: Diagnosis, passages: Sequence[Passage], baseline: str) -> Culprit | None:
+    """`passages` start with the input. `baseline` names the best one."""
     layers = passages[1:]
+    if found.verdict == "clipped" or "fed_back_steps" in found.evidence or not layers:
+        return None
     if found.verdict == "diverged":
-        culprit = _blown_up(layers, passages[0].out.size)
-    elif found.verdict == "flat":
-        layers = _from_cut(layers)
+        return _blown_up(layers, passages[0].out.size)
+    culprit = None
+    if found.verdict == "flat":
+        last = _from_cut(layers)
         culprit = (
-            _first(layers, _out_of_range, _cast, _dead, _saturated)
-            or _unscaled(layers)
-            or _last_loss(layers, LOST)
-            or _first(layers, _clips)
+            _first(last, _bad_ids, _cast, _dead, _saturated)
+            or _unscaled(last)
+            or _all_linear(layers, baseline)
+            or _last_loss(last, LOST)
+            or _first(last, _clips, _shrunk)
+            or _dropped_output(layers)
             or UNTRAINED
         )
     elif found.verdict == "frozen-peaks":
-        culprit = _first(layers, _out_of_range, _cast, _saturated) or _last_loss(layers, DULL)
-    elif culprit := _first(layers, _out_of_range):
-        found = replace(found, verdict="diverged", cause="Some windows get no sound forecast.")
-    if culprit is None:
-        return found
-    cause, remedy = f"{found.cause} {culprit.cause}", culprit.remedy or found.remedy
-    return replace(found, layer=culprit.layer, cause=cause, remedy=remedy)
+        culprit = _first(layers, _bad_ids, _cast, _saturated) or _last_loss(layers, DULL)
+    elif found.verdict == "poor":
+        culprit = _dropped_output(layers) or _all_linear(layers, baseline)
+        if not MEASURED & found.evidence.keys():
+            culprit = _first(layers, _bad_ids, _cast, _dead, _saturated, _shrunk) or culprit
+    if culprit and layers[-1].out.sensitivity > GONE:
+        # Some other path carries the signal, and may yet be learnt.
+        culprit = replace(culprit, lasting=False)
+    # Ids from a second input are not moved by any probe.
+    if culprit and culprit is not UNTRAINED:
+        return culprit
+    return next(filter(None, (_bad_ids(one, though_cast=True) for one in layers)), culprit)
 
 
 def _from_cut(layers: Sequence[Passage]) -> Sequence[Passage]:
@@ -82,21 +108,31 @@ def _first(layers: Sequence[Passage], *rules: Rule) -> Culprit | None:
     return next((found for layer in reached for rule in rules if (found := rule(layer))), None)
 
 
-def _culprit(layer: Passage, cause: str, remedy: str | None = None) -> Culprit:
-    return Culprit(layer.row.layer, f"The {layer.row.kind} '{layer.row.layer}' {cause}", remedy)
+def _culprit(
+    layer: Passage, cause: str, remedy: str | None = None, lasting: bool = False
+) -> Culprit:
+    name = layer.row.layer
+    return Culprit(name, f"The {layer.row.kind} '{name}' {cause}", remedy, lasting)
 
 
-def _out_of_range(layer: Passage) -> Culprit | None:
-    ids = layer.row.ids
-    if not ids or not ids.out_of_range:
+def _bad_ids(layer: Passage, though_cast: bool = False) -> Culprit | None:
+    """A cast to a few ids is the greater fault, where it shows."""
+    if not (ids := layer.row.ids):
+        return None
+    if ids.out_of_range:
+        share, what = ids.out_of_range, "out of range. Keras raises on those or, once compiled, "
+        what += "silently reads the last row"
+    elif layer.wrapped and (though_cast or not _cast(layer)):
+        share, what = layer.wrapped, "negative. Keras silently counts those from the table's end"
+    else:
         return None
     return _culprit(
         layer,
         f"casts its input to integer ids and has rows for 0 to {ids.rows - 1}, but "
-        f"{100 * ids.out_of_range:.3g}% of the ids are out of range. Keras raises on those or, "
-        "once compiled, silently reads the last row.",
+        f"{100 * share:.3g}% of the ids are {what}.",
         f"Scale the values into 0 to {ids.rows - 1}, raise input_dim above the largest, or "
         "replace the Embedding with a layer that takes numbers.",
+        lasting=True,
     )
 
 
@@ -109,7 +145,8 @@ def _cast(layer: Passage) -> Culprit | None:
         layer,
         f"casts the values to integers, which leaves only {layer.integers}{merged}.",
         "Feed the values to a layer that takes numbers, or scale them to span 64 or more ids "
-        "before the cast. In curvefit those are --model lstm and --model binned.",
+        "before the cast. In curvefit, those are --model lstm and --model binned.",
+        lasting=True,
     )
 
 
@@ -122,6 +159,7 @@ def _dead(layer: Passage) -> Culprit | None:
         "on no gradient either.",
         "Train again from new weights, on scaled values and with a lower learning rate, or with "
         "leaky_relu in place of relu. The output layer should have no activation.",
+        lasting=layer.out.silent == 1,
     )
 
 
@@ -145,7 +183,40 @@ def _clips(layer: Passage) -> Culprit | None:
         layer,
         f"clips {layer.clipped:.0%} of the values, which lie outside the range that it passes.",
         "Where the curve leaves its training range, use a model that forecasts changes from the "
-        "last value (--model lstm --set model.anchor=last). Otherwise widen the range.",
+        "last value. Otherwise widen the range. In curvefit, use --model lstm --set "
+        "model.anchor=last.",
+    )
+
+
+def _shrunk(layer: Passage) -> Culprit | None:
+    if not layer.regularized or layer.out.deviation >= SHRUNK * min(layer.into.deviation, 1):
+        return None
+    fall = f"from {layer.into.deviation:.3g} to {layer.out.deviation:.3g}"
+    cause = f"has weights that are held near zero: the values' deviation falls {fall}."
+    return _culprit(
+        layer, cause, "Weaken its regularizer a hundredfold, or remove it, and train again."
+    )
+
+
+def _dropped_output(layers: Sequence[Passage]) -> Culprit | None:
+    after_weights = takewhile(lambda layer: not layer.has_weights, reversed(layers))
+    if not (layer := next((one for one in after_weights if one.row.kind == "Dropout"), None)):
+        return None
+    cause = "comes after the output layer, so training learns forecasts that are too small."
+    return _culprit(layer, cause, "Remove that Dropout, or move it before the output layer.")
+
+
+def _all_linear(layers: Sequence[Passage], baseline: str) -> Culprit | None:
+    bends = (
+        one.row.kind not in LINEAR or one.activation not in ("linear", one.row.kind.lower())
+        for one in layers
+    )
+    if baseline != "neighbours" or any(bends):
+        return None
+    return Culprit(
+        None,
+        "No layer has an activation, so the model can only be a straight line, and the data bends.",
+        "Give the hidden layers an activation, such as relu or tanh, and train again.",
     )
 
 
@@ -175,11 +246,15 @@ def _last_loss(layers: Sequence[Passage], limit: float) -> Culprit | None:
         remedy = f"{SCALE} The output layer should have no activation."
         return _culprit(layer, f"is saturated at the peaks: {fall}", remedy)
     if "Normalization" in layer.row.kind or layer.activation == "softmax":
+        if not layer.out.deviation and layer.has_weights and layer.activation == "softmax":
+            cause = f"has a softmax over an axis of length 1, which is always 1: {fall}"
+            remedy = "Remove the activation (activation=None), and train again."
+            return _culprit(layer, cause, remedy, lasting=True)
         if not layer.out.deviation:
             cause = f"normalises over an axis of length 1, which gives a constant: {fall}"
-            return _culprit(layer, cause, "Remove that normalisation.")
+            return _culprit(layer, cause, "Remove that normalisation.", lasting=True)
         remedy = "Remove it, or multiply the forecast by the scale that it divides out."
-        return _culprit(layer, f"normalises the height away: {fall}", remedy)
+        return _culprit(layer, f"normalises the height away: {fall}", remedy, lasting=True)
     if clips := _clips(layer):
         return clips
     remedy = (

@@ -1,9 +1,11 @@
 """What a diagnosis found, as it is stored and drawn."""
 
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 from curvefit.data.arrays import Floats
+from curvefit.display import Shown
 from curvefit.scoring.metrics import Errors
 
 
@@ -44,22 +46,13 @@ class Diagnosis:
     evidence: dict[str, float | None] = field(default_factory=dict)
     trace: tuple[LayerTrace, ...] = ()
 
+    def without_flags(self) -> Self:
+        """For a model that curvefit did not train, to which its settings do not apply."""
+        return replace(self, remedy=self.remedy and self.remedy.partition(" In curvefit,")[0])
+
     @property
     def is_fault(self) -> bool:
-        return self.verdict not in ("healthy", "no-signal")
-
-
-@dataclass(frozen=True, kw_only=True)
-class ScoredDiagnosis(Diagnosis):
-    """What `curvefit diagnose --json` prints. `test` is None where no window could be held out."""
-
-    model: str
-    dataset: str
-    window: int
-    horizon: int
-    test_windows: int
-    test: Errors | None
-    baselines: dict[str, Errors]
+        return self.verdict not in ("healthy", "no-signal", "unscaled")
 
 
 @dataclass(frozen=True)
@@ -83,13 +76,42 @@ class Ladder:
     forecasts: Floats
 
 
-Found = TypeVar("Found", bound=Diagnosis)
-
-
 @dataclass(frozen=True)
-class Examination(Generic[Found]):
-    """A diagnosis with what its figure needs."""
+class Exhibits:
+    """What the figure shows. `actual` and `predicted` are each sampled example's first target."""
 
-    diagnosis: Found
+    actual: Floats
+    predicted: Floats
     probes: dict[str, Probe]
-    ladder: Ladder
+    ladder: Ladder | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoredDiagnosis(Diagnosis, Shown):
+    """What `diagnose` gives. `test` is None where no window could be held out.
+
+    A regression has a `window` of 0. `results` holds every training of a comparison. `run` is the
+    folder in which it was stored, if it was.
+    """
+
+    _worded_by: ClassVar[str] = "curvefit.report.diagnosis.document:diagnosis_document"
+
+    model: str
+    dataset: str
+    window: int
+    horizon: int
+    test_windows: int
+    test: Errors | None
+    baselines: dict[str, Errors]
+    notes: tuple[str, ...] = ()
+    results: tuple["ScoredDiagnosis", ...] = ()
+    run: Path | None = None
+    exhibits: Any = field(default=None, repr=False, compare=False)
+    """Its `Exhibits`, which are no part of the JSON."""
+
+    def json_keys(self) -> dict[str, Any]:
+        keys = {name: value for name, value in vars(self).items() if name != "exhibits"}
+        del keys["results"]
+        return keys | (
+            {"results": [one.json_keys() for one in self.results]} if self.results else {}
+        )

@@ -1,8 +1,10 @@
 """A model's layers before and after `build()`, as `summary` shows them."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
-Shape = tuple[int | None, ...]
+from curvefit.diagnosis.function import Shape
+from curvefit.display import Shown
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,9 @@ class LayerSummary(LayerState):
 
 
 @dataclass(frozen=True)
-class Summary:
+class Summary(Shown):
+    _worded_by: ClassVar[str] = "curvefit.report.diagnosis.summary:summary_document"
+
     model: str
     input_shape: Shape | None
     output_shape: Shape | None

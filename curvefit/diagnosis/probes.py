@@ -4,15 +4,13 @@ Errors on the data cannot show what a model is blind to: on a sine of fixed heig
 only the sign scores perfectly. Each probe changes one thing that a collapse throws away.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from curvefit.data.arrays import Floats, Ints
-from curvefit.data.series import Series
-from curvefit.data.windows import Panel, Windows
 from curvefit.diagnosis.findings import Ladder, Probe
-from curvefit.diagnosis.sample import Predictor, Sample, rms
+from curvefit.diagnosis.sample import Sample, rms
 
 # Probes go to the windows whose forecasts lie farthest out, the peaks and troughs.
 # In fewer than LEAST_PROBED, chance may leave alone the few values that a model reads.
@@ -35,9 +33,9 @@ def _lower_wave(values: Floats) -> Floats:
     return SHRINK * values
 
 
-def _lower_crests(values: Floats) -> Floats:
+def lower_crests(values: Floats, axis: int | None = None) -> Floats:
     """Peaks and troughs drawn in: lost on a model that casts, clips or saturates."""
-    middle = np.clip(values, *np.quantile(values, MIDDLE))
+    middle = np.clip(values, *np.quantile(values, MIDDLE, axis))
     return middle + SHRINK * (values - middle)
 
 
@@ -58,26 +56,27 @@ def _swap_crests(values: Floats) -> Floats:
 
 PROBES: dict[str, Callable[[Floats], Floats]] = {
     "height": _lower_wave,
-    "crests": _lower_crests,
+    "crests": lower_crests,
     "shape": _swap_crests,
 }
 
 
-def run_probes(model: Predictor, sample: Sample) -> tuple[dict[str, Probe], Ladder]:
-    """Every probe and the ladder, in one call of the model."""
+def run_probes(sample: Sample) -> tuple[dict[str, Probe], Ladder | None]:
+    """Every probe and the ladder, in one call of the model. Neither, where it has no window."""
+    if sample.respond is None:
+        return {}, None
     rows = probed_rows(sample)
     real = sample.values[rows]
     changed = {name: change(sample.values)[rows] for name, change in PROBES.items()}
-    same_series = sample.windows.which == sample.windows.which[rows[0]]
+    same_series = sample.series == sample.series[rows[0]]
     lowest, highest = np.quantile(sample.values[same_series], (0.01, 0.99))
     rungs = np.linspace(lowest, highest, RUNGS)
-    level = np.repeat(rungs[:, None], model.window, axis=1)
+    level = np.repeat(rungs[:, None], sample.window, axis=1)
 
     every = np.concatenate([np.tile(rows, 1 + len(changed)), np.full(RUNGS, rows[0])])
     centre, spread = sample.centre[every], sample.spread[every]
     batch = centre + spread * np.concatenate([real, *changed.values(), level])
-    windows = with_values([sample.windows[every]], batch, model.horizon)
-    forecasts = (model.forecast(windows) - centre) / spread
+    forecasts = (sample.respond(every, batch) - centre) / spread
     before, *after = np.split(forecasts[:-RUNGS], 1 + len(changed))
 
     def raw(scaled: Floats) -> Floats:
@@ -100,25 +99,11 @@ def probed_rows(sample: Sample) -> Ints:
 
     The best baseline has a say, since all the peaks of a frozen model look alike.
     """
-    both = np.nan_to_num(sample.predicted) + sample.baselines[sample.best]
+    both = np.nan_to_num(sample.predicted) + sample.rival
     outlying = np.abs(both - both.mean()).max(axis=1)
     rows = np.argsort(-outlying)[: max(int(PROBED_SHARE * len(outlying)), LEAST_PROBED)]
     rows = rows[np.argsort(-both[rows].max(axis=1))]
     return rows[:: int(np.ceil(len(rows) / MOST_PROBED))]
-
-
-def with_values(parts: Sequence[Windows], values: Floats, horizon: int) -> Windows:
-    """The windows of `parts`, all of one panel, with their ids and features but other values."""
-    panel, window = parts[0].panel, values.shape[1]
-    places = np.concatenate([part.positions(-window, horizon) for part in parts])
-    y, observed, features = panel.y[places], panel.observed[places], panel.features[places]
-    y[:, :window] = values
-    series = []
-    for index, which in enumerate(np.concatenate([part.which for part in parts])):
-        source = panel.series[which]
-        x = source.x[places[index] - panel.starts[which]]
-        series.append(Series(source.id, x, y[index], observed[index], features[index]))
-    return Panel(series).at(np.full(len(series), window))
 
 
 def _response(real: Floats, changed: Floats, before: Floats, after: Floats) -> float | None:

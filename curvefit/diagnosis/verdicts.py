@@ -1,94 +1,111 @@
 """The verdict on a trained model: the first symptom that it shows, with the evidence."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from curvefit.data.windows import Windows
-from curvefit.diagnosis import symptoms
-from curvefit.diagnosis.blame import blame
-from curvefit.diagnosis.findings import Diagnosis, Examination, Ladder, Probe
-from curvefit.diagnosis.keras.trace import follow, networks_in
-from curvefit.diagnosis.probes import run_probes
-from curvefit.diagnosis.sample import Predictor, Sample, bounded, take_sample
+from curvefit.diagnosis.blame import culprit_of
+from curvefit.diagnosis.findings import Diagnosis, Exhibits, Ladder, Probe
+from curvefit.diagnosis.probes import PROBES, probed_rows, run_probes
+from curvefit.diagnosis.sample import EXACT, ROUNDING, Sample
+from curvefit.diagnosis.symptoms import accuracy, collapse
+from curvefit.diagnosis.symptoms.feedback import fed_back
+from curvefit.diagnosis.symptoms.reach import clipped
+from curvefit.diagnosis.trace import follow
+from curvefit.diagnosis.windows import forecaster_sample
+from curvefit.models.protocol import Predictor
 
 # On data without signal, a model is still to blame for this many times a baseline's squared error.
 BLAMELESS = 2
-HAS_A_LAYER = ("flat", "frozen-peaks", "diverged")
-MOST_TRACED = 2000
+SOUND = Diagnosis("healthy", "No collapse was found.")
+
+
+@dataclass(frozen=True)
+class Examination:
+    """A diagnosis with what its figure needs. No more training can cure a `lasting` fault."""
+
+    diagnosis: Diagnosis
+    exhibits: Exhibits
+    lasting: bool = False
 
 
 def diagnose(
     model: Predictor, windows: Windows, season: int, baselines: Mapping[str, Predictor]
 ) -> Diagnosis:
     """Judge `model` on a sample of `windows`. Its layers are traced only if it has a fault."""
-    return examine(model, windows, season, baselines).diagnosis
+    with np.errstate(all="ignore"):
+        return examine(forecaster_sample(model, windows, season, baselines)).diagnosis
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def examine(
-    model: Predictor,
-    windows: Windows,
-    season: int,
-    baselines: Mapping[str, Predictor],
-    traced: Windows | None = None,
-) -> Examination[Diagnosis]:
-    """A diagnosis with its probes. Given `traced`, the trace follows those, fault or no fault."""
-    sample = take_sample(model, windows, baselines)
-    probes, ladder = run_probes(model, sample)
-    found = symptoms.diverged(sample) or _verdict(sample, probes, ladder, season)
+@np.errstate(all="ignore")
+def examine(sample: Sample, thorough: bool = False) -> Examination:
+    """A `thorough` one also traces a model that shows no fault, and feeds its forecasts back."""
+    probes, ladder = run_probes(sample)
+    found, lasting = _verdict(sample, probes, ladder), sample.leaks
+    if thorough and found.verdict == "healthy":
+        found = fed_back(sample, found)
     found = replace(found, evidence=_evidence(sample, probes, ladder) | found.evidence)
-    networks = networks_in(model)
-    if networks and (traced is not None or found.verdict in HAS_A_LAYER):
-        probe = symptoms.blind_probe(sample, probes) if found.verdict == "frozen-peaks" else None
-        followed = sample.windows if traced is None else bounded(traced, model, MOST_TRACED)
-        passages = follow(networks[0], followed, sample, probe or "crests")
+
+    if sample.taps and (thorough or found.is_fault):
+        blind = collapse.blind_probe(sample, probes) if found.verdict == "frozen-peaks" else None
+        rows = probed_rows(sample)
+        changed = PROBES[blind or "crests"](sample.values) if sample.window else sample.values
+        passages = follow(sample.taps.batch(rows, sample.raw(changed)[rows]))
         found = replace(found, trace=tuple(passage.row for passage in passages))
-        # One member's layers do not explain what a blend does.
-        if networks[0] is model:
-            found = blame(found, passages)
-    return Examination(found, probes, ladder)
+        if sample.taps.whole and (culprit := culprit_of(found, passages, sample.best)):
+            found, lasting = culprit.added_to(found), lasting or culprit.lasting
+    lasting |= found.verdict == "clipped"
+    return Examination(found, _exhibits(sample, probes, ladder), lasting)
 
 
-def _verdict(sample: Sample, probes: dict[str, Probe], ladder: Ladder, season: int) -> Diagnosis:
-    empty = symptoms.no_signal(sample)
-    least = sample.error(sample.baselines[sample.best])
-    if empty and (sample.error(sample.predicted) <= BLAMELESS * least or not np.ptp(sample.values)):
+def _verdict(sample: Sample, probes: dict[str, Probe], ladder: Ladder | None) -> Diagnosis:
+    if plain := (
+        collapse.not_finite(sample)
+        or collapse.leaked(sample)
+        or clipped(sample)
+        or accuracy.left_scaled(sample)
+        or collapse.exploded(sample)
+    ):
+        return plain
+    empty, error = collapse.no_signal(sample), sample.error(sample.predicted)
+    constant = not np.ptp(sample.values if sample.window else sample.actual)
+    if empty and (constant or error <= BLAMELESS * sample.error(sample.rival)):
         return empty
-    frozen = symptoms.frozen_peaks(sample, probes, ladder)
+    frozen = collapse.frozen_peaks(sample, probes, ladder)
     # A blind model's wave may happen to trail the truth, but a copy is never blind.
-    copy = None if empty or frozen else symptoms.lagging(sample, season)
-    fault = copy or symptoms.flat(sample, probes, ladder) or frozen or symptoms.astray(sample)
-    sound = empty or Diagnosis("healthy", "No collapse was found.")
-    return fault or replace(sound, cause=sound.cause + _standing(sample))
-
-
-def _standing(sample: Sample) -> str:
-    """A further sentence, where a baseline does better."""
-    best = sample.baselines[sample.best]
-    if sample.error(sample.predicted) < symptoms.EXACT or not sample.beats(best, sample.predicted):
-        return ""
-    mine, theirs = (
-        np.nanmean((sample.spread * (one - sample.actual)) ** 2) ** 0.5
-        for one in (sample.predicted, best)
+    copy = None if empty or frozen else collapse.lagging(sample)
+    fault = (
+        accuracy.wrong_sign(sample)
+        or copy
+        or collapse.flat(sample, probes, ladder)
+        or frozen
+        or collapse.astray(sample)
+        or accuracy.poor(sample)
     )
-    return (
-        f" The model is worse than the '{sample.best}' baseline, though: "
-        f"RMSE {mine:.3g} against {theirs:.3g} on {len(best)} windows."
-    )
+    sound = empty or SOUND
+    if fault or error < EXACT or not sample.beats(sample.rival, sample.predicted):
+        return fault or sound
+    worse = f"The model is worse than the '{sample.best}' baseline, though"
+    return replace(sound, cause=f"{sound.cause} {worse}: {accuracy.both_errors(sample)}.")
 
 
-def _evidence(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> dict[str, float | None]:
+def _evidence(
+    sample: Sample, probes: dict[str, Probe], ladder: Ladder | None
+) -> dict[str, float | None]:
     truth = sample.variation(sample.actual)
     numbers = {
-        "windows": len(sample.windows),
-        "variation": sample.variation(sample.predicted) / truth
-        if truth > symptoms.ROUNDING
-        else None,
+        "windows": len(sample.actual),
+        "variation": sample.variation(sample.predicted) / truth if truth > ROUNDING else None,
         "error": sample.error(sample.predicted),
-        "baseline_error": sample.error(sample.baselines[sample.best]),
-        **{f"{name}_response": probe.response for name, probe in probes.items()},
-        "levels": ladder.levels,
+        "baseline_error": sample.error(sample.rival),
+        **{f"{name}_response": probes[name].response if probes else None for name in PROBES},
+        "levels": ladder.levels if ladder else None,
     }
     return {k: v if v is not None and np.isfinite(v) else None for k, v in numbers.items()}
+
+
+def _exhibits(sample: Sample, probes: dict[str, Probe], ladder: Ladder | None) -> Exhibits:
+    actual, predicted = (sample.raw(one)[:, 0] for one in (sample.actual, sample.predicted))
+    return Exhibits(actual, predicted, probes, ladder)

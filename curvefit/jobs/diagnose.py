@@ -1,149 +1,231 @@
-"""Diagnose a run, a `.keras` file or a Keras model."""
+"""Diagnose a run, a saved Keras model, or one in memory."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from curvefit.data.ingest.opening import open_data
+import numpy as np
+
+from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
-from curvefit.diagnosis.findings import Examination, ScoredDiagnosis
-from curvefit.diagnosis.sample import Predictor
+from curvefit.diagnosis.findings import ScoredDiagnosis
+from curvefit.diagnosis.foreign.reading import Reading
+from curvefit.diagnosis.foreign.samples import CurveModel
+from curvefit.diagnosis.foreign.scalers import checked_scaler
+from curvefit.diagnosis.sample import Sample
+from curvefit.diagnosis.storage import load_diagnosis, save_diagnosis
+from curvefit.diagnosis.subjects import keras_model_of, run_of
 from curvefit.diagnosis.verdicts import examine
+from curvefit.diagnosis.windows import forecaster_sample
+from curvefit.display import python_monitor
 from curvefit.errors import ConfigError, DataError, RunError
-from curvefit.forecasting.evaluation import Scorer
+from curvefit.forecasting.evaluation import Scorer, latest_apart
 from curvefit.forecasting.new_data import data_like
 from curvefit.forecasting.preparation import Prepared, prepare
 from curvefit.forecasting.results import CompareRecord
 from curvefit.forecasting.storage import load_config
-from curvefit.models.protocol import Forecaster
-from curvefit.models.registry import baselines as baseline_names
-from curvefit.models.registry import fit_model, load_model
+from curvefit.forecasting.training.baselines import Baselines
+from curvefit.forecasting.training.effects import Chained, Effects
+from curvefit.models.protocol import Predictor
+from curvefit.models.registry import load_model
 from curvefit.progress import Monitor
-from curvefit.runs.catalogue import open_run
+from curvefit.report.saving import draw_run
+from curvefit.runs.catalogue import new_run, open_run
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.folder import Run
+from curvefit.runs.guard import require_writable
 from curvefit.settings.merge import changed, resolve_config
-from curvefit.settings.schema import Config, ModelConfig, TrainingConfig
+from curvefit.settings.schema import Config, DataConfig
 
-Finding = Examination[ScoredDiagnosis]
+PathName = str | PathLike[str]
+NOT_DIAGNOSED = {
+    "fit": "is a formula's fit, which has no layers and forecasts nothing. Name a training.",
+    "forecast": "is a forecast, which carries its own warnings. 'curvefit explain' shows its "
+    "parts, and 'curvefit train' makes a model to diagnose.",
+}
 
 
 def diagnose(
-    model: object | None = None, data: object | None = None, **settings: Any
+    model: object | None = None,
+    data: object | None = None,
+    *,
+    scaler: Any = None,
+    y_scaler: Any = None,
+    output: PathName | None = None,
+    out: PathName | None = None,
+    force: bool = False,
+    **settings: Any,
 ) -> ScoredDiagnosis:
-    """Judge a run (by default the latest), a `.keras` file or a Keras model, and trace its layers.
+    """Judge a run (by default the latest), a `.keras` or `.h5` file or a Keras model.
 
-    `data` is a file, a generator's name, an array or a DataFrame; a run needs none. `settings` are
-    the config's `data` keys, such as `y="sales"` or `window=24`. Of a comparison's trainings, the
-    result is the first with a fault.
+    `data` is a series or a table in any form; for a Keras model also `(X, y)`, a `tf.data.Dataset`
+    or an `.npz` file. A run needs none. `scaler` is what the values went through in training, and
+    `y_scaler` the targets' own. `output` names a figure to draw, and `out` a folder to store the
+    diagnosis in. `settings` are the config's `data` keys, such as `y="sales"` or `window=24`. Of a
+    comparison's trainings, the result is the first with a fault.
     """
-    return first_fault(list(findings(model, data, settings, Monitor()))).diagnosis
+    if isinstance(scaler, tuple) and len(scaler) == 2 and y_scaler is None:
+        scaler, y_scaler = scaler[0], "none" if scaler[1] is None else scaler[1]
+    scalers = scaler, y_scaler
+    return run_diagnosis(model, data, scalers, settings, output, out, force, python_monitor())
 
 
-def first_fault(found: Sequence[Finding]) -> Finding:
-    return next((one for one in found if one.diagnosis.is_fault), found[0])
-
-
-def findings(
-    subject: object | None, data: object | None, flags: Mapping[str, Any], monitor: Monitor
-) -> Iterator[Finding]:
-    """One for a model or a training, and one for each training of a comparison."""
-    path = Path(subject) if isinstance(subject, str | PathLike) else None
-    if path and path.is_file() and path.suffix != ".keras":
-        raise RunError(f"{path} is neither a run nor a .keras file. Data goes after --data.")
-    if path.suffix == ".keras" if path else subject is not None:
-        yield _of_foreign(path or subject, data, flags, monitor)
-        return
-    run = open_run(path)
-    if subject is None:
-        monitor.note(f"Using the latest run, {run.path}")
-    trainings = _trainings(run)
-    for done, training in enumerate(trainings):
-        if len(trainings) > 1:
-            monitor.advance("diagnosing", done, len(trainings))
-        yield _of_run(training, data, flags, monitor)
-
-
-def _trainings(run: Run) -> list[Run]:
-    if run.manifest.kind == "fit":
-        raise RunError(f"{run.path} is a formula's fit, which forecasts nothing. Name a training.")
-    if run.manifest.kind == "train":
-        return [run]
-    results = run.record(CompareRecord).results
-    return [open_run(run.path / folder) for result in results for folder in result.runs]
-
-
-def _of_run(run: Run, data: object | None, flags: Mapping[str, Any], monitor: Monitor) -> Finding:
-    config = load_config(run)
-    if stray := [key for key in flags if data is None or key in ("window", "split")]:
-        raise ConfigError(f"--{stray[0]} is settled by the run {run.path}. Leave it out.")
-    own = prepare(load_dataset(run), config)
-    model, baselines = load_model(run.path), _baselines(own)
-    if data is None:
-        return _examined(str(run.path), model, own, own.test_windows(), baselines)
-    whole = changed(config, data={"split": None, "fold": None})
-    new = prepare(data_like(run, data, flags), whole)
-    for note in new.dataset.notes:
+def run_diagnosis(
+    subject: object | None,
+    data: object | None,
+    scalers: tuple[Any, Any],
+    flags: Mapping[str, Any],
+    output: PathName | None,
+    out: PathName | None,
+    force: bool,
+    monitor: Monitor,
+) -> ScoredDiagnosis:
+    run = run_of(subject, monitor)
+    reads = [
+        one for one in (run or subject, data, *scalers) if isinstance(one, Run | str | PathLike)
+    ]
+    require_writable(output, reads)
+    if run is None:
+        found = _of_keras_model(subject, data, scalers, flags, monitor)
+    elif any(one is not None for one in scalers):
+        raise ConfigError(f"The run {run.path} does its own scaling. Leave --scaler out.")
+    else:
+        found = _of_run(run, data, flags, monitor)
+    for note in found.notes:
         monitor.note(note)
-    # Only a baseline that knows the new data can tell whether it holds a signal.
-    baselines["refitted linear"] = _baselines(new)["linear"]
-    return _examined(str(run.path), model, new, _every_window(new, model), baselines)
+
+    if out is not None:
+        title = f"{found.model} on {found.dataset}"
+        with new_run("diagnosis", title, Path(out), force, reads=reads) as stored:
+            save_diagnosis(stored, found)
+        draw_run(stored, monitor)
+        found = replace(found, run=stored.path)
+    if output is not None:
+        from curvefit.report.diagnosis.figure import diagnosis_figure
+        from curvefit.report.figures.style import save_figure
+
+        # The run that was just stored may be where it points.
+        require_writable(output, Run(found.run) if found.run else None)
+        save_figure(diagnosis_figure(found), Path(output))
+    return found
 
 
-def _of_foreign(
-    subject: object, data: object | None, flags: Mapping[str, Any], monitor: Monitor
-) -> Finding:
+def _of_run(
+    run: Run, data: object | None, flags: Mapping[str, Any], monitor: Monitor
+) -> ScoredDiagnosis:
+    kind = run.manifest.kind
+    if kind in NOT_DIAGNOSED:
+        raise RunError(f"{run.path} {NOT_DIAGNOSED[kind]}")
+    if stray := [key for key in flags if data is None or key in ("window", "horizon", "split")]:
+        raise ConfigError(f"--{stray[0]} is settled by the run {run.path}. Leave it out.")
+    if kind == "diagnosis" and data is not None:
+        raise RunError(f"{run.path} is a diagnosis, and holds no model. Name the model itself.")
+    if kind != "compare":
+        return load_diagnosis(run) if kind == "diagnosis" else _of_training(run, data, flags)
+    folders = [folder for result in run.record(CompareRecord).results for folder in result.runs]
+    results = []
+    for done, folder in enumerate(folders):
+        monitor.advance("diagnosing", done, len(folders))
+        results.append(_of_training(open_run(run.path / folder), data, flags))
+    first = next((one for one in results if one.is_fault), results[0])
+    return replace(first, results=tuple(results)) if results[1:] else first
+
+
+def _of_training(run: Run, data: object | None, flags: Mapping[str, Any]) -> ScoredDiagnosis:
+    config, model = load_config(run), load_model(run.path)
+    prepared = prepare(load_dataset(run), config)
+    baselines = Baselines.fit(prepared)
+    rivals, held_out = dict(baselines.models), prepared.test_windows()
+    if data is not None:
+        whole = changed(config, data={"split": None, "fold": None})
+        prepared = prepare(data_like(run, data, flags), whole)
+        # Only a baseline that knows the new data can tell whether it holds a signal.
+        rivals["refitted linear"] = Baselines.fit(prepared).models["linear"]
+        held_out = _every_window(prepared, model)
+    if model.most_windows and len(held_out) > model.most_windows:
+        held_out = latest_apart(held_out, model.horizon, model.most_windows)
+    effects = Effects.load(run.path, config)
+    seen = effects.through(prepared)
+
+    def sample(windows: Windows) -> Sample:
+        own = replace(windows, panel=seen.panel)
+        return forecaster_sample(model, own, seen.task.season, rivals, _every_window(seen, model))
+
+    chained = Chained(model, effects, prepared.dataset, seen.panel)
+    found = _scored(str(run.path), chained, prepared, held_out, baselines, sample)
+    return found if data is None else replace(found, notes=prepared.dataset.notes)
+
+
+def _of_keras_model(
+    subject: object,
+    data: object | None,
+    scalers: tuple[Any, Any],
+    flags: Mapping[str, Any],
+    monitor: Monitor,
+) -> ScoredDiagnosis:
     if data is None:
         raise DataError("A Keras model needs data to be judged on. Add --data FILE.")
-    config = resolve_config(flags={f"data.{key}": value for key, value in flags.items()})
-    dataset = open_data(data, config.data)
-    for note in dataset.notes:
-        monitor.note(note)
-    from curvefit.diagnosis.keras.foreign import ForeignModel, open_model, require_model
+    config = resolve_config(flags={f"data.{key}": value for key, value in flags.items()}).data
+    scaler, y_scaler = map(checked_scaler, scalers, ("--scaler", "--y-scaler"))
+    monitor.advance("opening the model", 0, 1)
+    model, name = keras_model_of(subject)
+    from curvefit.diagnosis.foreign.judging import examine_examples, judge
+    from curvefit.diagnosis.keras.readings import readings_of
 
-    keras_model = open_model(subject) if isinstance(subject, Path) else require_model(subject)
-    model = ForeignModel(keras_model, config.data.window)
-    if flags.get("horizon", model.horizon) != model.horizon:
-        raise ConfigError(f"The model's shapes make the horizon {model.horizon}. Leave it out.")
-    if (rows := max(map(len, dataset.series))) < model.window + model.horizon:
-        raise DataError(
-            f"{dataset.name} has {rows} rows, but one of the model's windows needs "
-            f"{model.window + model.horizon} ({model.window} in, {model.horizon} out). "
-            "Give a longer series."
-        )
+    readings, dataset = readings_of(model, data, config)
+    with_baselines = cache(lambda horizon: _with_baselines(dataset, config, horizon))
+
+    def diagnosed(reading: Reading) -> ScoredDiagnosis:
+        if reading.curve:
+            return _of_curve(name, reading, *with_baselines(reading.horizon))
+        return examine_examples(reading, name)[0]
+
+    return judge(readings, scaler, y_scaler, diagnosed, monitor)
+
+
+def _with_baselines(
+    dataset: Dataset, config: DataConfig, horizon: int
+) -> tuple[Prepared, Baselines]:
     # The baselines choose a window of their own, as the model's may be what is wrong with it.
-    data_keys = {"window": None, "horizon": model.horizon, "calendar": False}
-    prepared = prepare(dataset, changed(Config(data=config.data), data=data_keys))
-    test = prepared.test_windows()
-    name = str(subject) if isinstance(subject, Path) else keras_model.name
-    return _examined(name, model, prepared, test[test.origin >= model.window], _baselines(prepared))
+    keys = {"window": None, "horizon": horizon, "calendar": False}
+    prepared = prepare(dataset, changed(Config(data=config), data=keys))
+    return prepared, Baselines.fit(prepared)
 
 
-def _baselines(prepared: Prepared) -> dict[str, Forecaster]:
-    return {
-        name: fit_model(prepared.task, ModelConfig(name=name), TrainingConfig(), Monitor()).model
-        for name in baseline_names()
-    }
+def _of_curve(
+    name: str, reading: Reading, prepared: Prepared, baselines: Baselines
+) -> ScoredDiagnosis:
+    model, test = CurveModel(reading, reading.window, reading.horizon), prepared.test_windows()
+
+    def sample(windows: Windows) -> Sample:
+        every = _every_window(prepared, model)
+        return model.sample(windows, prepared.task.season, baselines.models, every)
+
+    found = _scored(name, model, prepared, test[test.origin >= model.window], baselines, sample)
+    return replace(found.without_flags(), notes=reading.notes)
 
 
 def _every_window(prepared: Prepared, model: Predictor) -> Windows:
     return prepared.panel.windows(model.window, prepared.panel.lengths, model.horizon)
 
 
-def _examined(
+@np.errstate(all="ignore")
+def _scored(
     name: str,
     model: Predictor,
     prepared: Prepared,
     held_out: Windows,
-    baselines: Mapping[str, Forecaster],
-) -> Finding:
+    baselines: Baselines,
+    sample: Callable[[Windows], Sample],
+) -> ScoredDiagnosis:
     """Where nothing could be held out, the verdict is from all the windows, with no score."""
-    every, season = _every_window(prepared, model), prepared.task.season
-    scorer = Scorer(held_out, season)
+    scorer = Scorer(held_out, prepared.task.season)
     test = scorer.errors(model)
-    found = examine(model, held_out if test else every, season, baselines, traced=every)
-    scored = ScoredDiagnosis(
+    found = examine(sample(held_out if test else _every_window(prepared, model)), thorough=True)
+    return ScoredDiagnosis(
         **vars(found.diagnosis),
         model=name,
         dataset=prepared.dataset.name,
@@ -151,6 +233,6 @@ def _examined(
         horizon=model.horizon,
         test_windows=len(held_out),
         test=test,
-        baselines={one: e for one in baseline_names() if (e := scorer.errors(baselines[one]))},
+        baselines=baselines.scored(scorer).errors,
+        exhibits=found.exhibits,
     )
-    return Examination(scored, found.probes, found.ladder)

@@ -122,7 +122,7 @@ def test_an_output_without_the_wave_is_flat(kind, function):
 
 def test_a_weak_output_is_flat_only_if_it_misses_most_of_the_signal():
     y = curve("sine")
-    assert judge(Rule(lambda v: 0.4 * v[:, -25:-24]), y).verdict == "healthy"
+    assert judge(Rule(lambda v: 0.4 * v[:, -25:-24]), y).verdict == "poor"
     assert judge(Rule(lambda v: 0.4 * v[:, -19:-18]), y).verdict == "flat"
 
 

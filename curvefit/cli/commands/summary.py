@@ -19,12 +19,15 @@ def _shape(context: click.Context, option: click.Parameter, text: str | None) ->
 
 
 @click.command(cls=Command, epilog="Example: curvefit summary lstm --input-shape 32,50,1")
-@click.argument("model", required=False, metavar="[MODEL | RUN | MODEL.keras]")
+@click.argument("model", required=False, metavar="[MODEL | RUN | MODEL.keras | MODEL.h5]")
 @options.config_option
 @click.option("--input-shape", callback=_shape, metavar="SHAPE", help="With the batch axis: 32,10.")
 @click.option("--sample-shape", callback=_shape, metavar="SHAPE", help="Without it: 10.")
+@click.option(
+    "--target-shape", callback=_shape, metavar="SHAPE", help="Hold the output against y's shape."
+)
 @click.option("--window", type=int, help="For a model's name: the values that go in.")
-@click.option("--horizon", type=int, help="For a model's name: the values that come out.")
+@click.option("--horizon", type=int, help="The values that are to come out.")
 @click.option("--units", type=int, help="For a model's name: its width.")
 @click.option("--levels", type=int, help="For a model's name: an Embedding's ids.")
 @options.set_option
@@ -34,6 +37,7 @@ def summary(
     config: Path | None,
     input_shape: Shape | None,
     sample_shape: Shape | None,
+    target_shape: Shape | None,
     assignments: tuple[str, ...],
     as_json: bool,
     **flags: Any,
@@ -44,15 +48,14 @@ def summary(
     """
     from curvefit.cli import console
     from curvefit.jobs.summary import summarise
-    from curvefit.report.diagnosis.summary import summary_report
-    from curvefit.settings.merge import resolve_config
+    from curvefit.report.lookup import document_of
 
     if input_shape and sample_shape:
         raise click.UsageError("Give --input-shape or --sample-shape, not both.")
-    given = config or assignments or options.given(flags)
-    settings = resolve_config(config, flags, assignments) if given else None
-    result = summarise(model, settings, (None, *sample_shape) if sample_shape else input_shape)
+    shape = (None, *sample_shape) if sample_shape else input_shape
+    with console.terminal_monitor() as monitor:
+        result = summarise(model, config, flags, assignments, shape, target_shape, monitor)
     if as_json:
         console.print_json(result)
     else:
-        console.show(summary_report(result))
+        console.show(document_of(result))

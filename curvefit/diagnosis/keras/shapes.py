@@ -7,18 +7,22 @@ from typing import Any
 
 import keras
 
-from curvefit.diagnosis.keras.watching import declared, intercepted, operations
-from curvefit.diagnosis.layer_shapes import LayerState, LayerSummary, Shape, Summary
+from curvefit.diagnosis.function import Shape
+from curvefit.diagnosis.keras.adapter import buildable
+from curvefit.diagnosis.keras.mistakes import explained, stacking_mistake
+from curvefit.diagnosis.keras.watching import declared, intercepted, operations, undisturbed
+from curvefit.diagnosis.layer_shapes import LayerState, LayerSummary, Summary
 from curvefit.errors import ShapeError
+from curvefit.models.network import build_model
 from curvefit.networks.stack import (
     Entry,
     extra_axes,
-    keras_reason,
     make_steps,
     run_steps,
     shape_of,
     weightless,
 )
+from curvefit.settings.schema import DataConfig, ModelConfig
 
 Passed = tuple[Shape | None, Shape | None]
 """The shapes into and out of a layer."""
@@ -28,9 +32,20 @@ WINDOW = 50
 BATCH_AXIS = "--input-shape includes the batch axis, and --sample-shape does not."
 
 
-def summarise_stack(entries: Sequence[Entry], shape: Shape | None, window: int | None) -> Summary:
+@undisturbed()
+def summarise_settings(model: ModelConfig, data: DataConfig, shape: Shape | None) -> Summary:
+    """One of curvefit's networks, untrained."""
+    if model.name == "custom":
+        return _summarise_stack(model.layers, shape, data.window)
+    window = (shape and shape[1]) or data.window or WINDOW
+    return summarise_model(build_model(model, window, data.horizon, data.season or 1), shape)
+
+
+def _summarise_stack(entries: Sequence[Entry], shape: Shape | None, window: int | None) -> Summary:
     """The stack alone. With no `shape`, it gets the one it declares, or else a training window."""
     steps = make_steps(entries)
+    if mistake := stacking_mistake([step.layer for step in steps]):
+        raise ShapeError(f"{mistake}. In a config, that is return_sequences: true.")
     first = steps[0]
     takes_ids = isinstance(first.layer, keras.layers.Embedding)
     length = window or WINDOW
@@ -45,8 +60,10 @@ def summarise_stack(entries: Sequence[Entry], shape: Shape | None, window: int |
     return _summary("custom", (shape, outputs[-1]), passed, before)
 
 
+@undisturbed()
 def summarise_model(model: keras.Model, shape: Shape | None) -> Summary:
     """A model as it is or, given `shape`, as it would be for that input."""
+    model = buildable(model) if shape else model
     layers = [
         one
         for one in dict.fromkeys(operations(model))
@@ -61,20 +78,19 @@ def summarise_model(model: keras.Model, shape: Shape | None) -> Summary:
         passed[layer] = shape_of(args or kwargs), shape_of(output)
         return output
 
-    notes = []
+    stacking = isinstance(model, keras.Sequential) and not model.built
+    notes = [*filter(None, [stacking_mistake(model.layers) if stacking else None])]
     if given := shape:
         shape = _fitted(given, whole[0] or given, layers)
         if shape != given:
             notes.append(
                 f"{given} is read as {shape}: the batch, the steps and one feature. {BATCH_AXIS}"
             )
-        try:
-            with intercepted(layers, "compute_output_spec", record):
-                whole = shape, shape_of(model(_inputs_like(model, shape)))
-        except Exception as error:
-            raise ShapeError(
-                f"The model cannot take {shape}: {keras_reason(error)} {BATCH_AXIS}"
-            ) from error
+        with (
+            explained(model, [shape], BATCH_AXIS),
+            intercepted(layers, "compute_output_spec", record),
+        ):
+            whole = shape, shape_of(model(_inputs_like(model, shape)))
     return _summary(model.name, whole, passed, before, *notes)
 
 
@@ -87,6 +103,10 @@ def _fitted(shape: Shape, takes: Shape, layers: Sequence[keras.Layer]) -> Shape:
         hint = next((extra_axes(one, shape) for one in tables), "") or BATCH_AXIS
         if len(shape) == len(takes):
             hint = f"Try --sample-shape {','.join(map(str, takes[1:]))}."
+        elif (
+            len(shape) < len(takes) and None not in takes[1:] and math.prod(takes[1:]) == shape[-1]
+        ):
+            hint = f"An axis is missing. You probably meant X = X.reshape{(-1, *takes[1:])}"
         raise ShapeError(f"The model takes {takes}, so it cannot take {shape}. {hint}")
     return whole
 

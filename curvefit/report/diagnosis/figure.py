@@ -1,4 +1,4 @@
-"""The figure of a diagnosis: what each probe does to a forecast, and the layer trace."""
+"""The figure of a diagnosis: forecasts against the truth, the probes, and the layer trace."""
 
 import textwrap
 
@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from curvefit.diagnosis.findings import Examination, Ladder, Probe, ScoredDiagnosis
+from curvefit.diagnosis.findings import Exhibits, Ladder, Probe, ScoredDiagnosis
+from curvefit.report.figures.axes import finite
 from curvefit.report.figures.style import (
     FAULT,
     INK,
@@ -20,18 +21,18 @@ from curvefit.report.figures.style import (
 from curvefit.text import counted, fixed
 
 TITLES = {"height": "Half the height", "crests": "Crests drawn in", "shape": "Crests reshaped"}
-WIDTH, PROBE_HEIGHT, ROW_HEIGHT = 12.0, 3.4, 0.26
+WIDTH, PROBE_HEIGHT, ROW_HEIGHT = 12.0, 3.0, 0.26
 # A longer trace is cut to the rows around the layer at fault, and a window to its end.
 MOST_ROWS, MOST_POINTS = 40, 400
 
 
 @styled()
-def diagnosis_figure(examination: Examination[ScoredDiagnosis]) -> Figure:
-    found = examination.diagnosis
-    trace_height = 1.0 + ROW_HEIGHT * min(len(found.trace), MOST_ROWS) if found.trace else 0
-    figure = new_figure(WIDTH, PROBE_HEIGHT + trace_height + 0.9)
-    heights = [PROBE_HEIGHT, trace_height] if found.trace else [PROBE_HEIGHT]
-    top, *bottom = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+def diagnosis_figure(found: ScoredDiagnosis) -> Figure:
+    shown: Exhibits = found.exhibits
+    heights = [PROBE_HEIGHT] + [PROBE_HEIGHT + 0.3] * bool(shown.probes)
+    heights += [1.0 + ROW_HEIGHT * min(len(found.trace), MOST_ROWS)] * bool(found.trace)
+    figure = new_figure(WIDTH, sum(heights) + 0.9)
+    top, *below = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
     place = f" at {plain(found.layer, 30)}" if found.layer else ""
     subject = f"{plain(found.model, 50)} on {plain(found.dataset, 30)}"
     figure.suptitle(f"{found.verdict}{place}: {subject}", x=0.005, ha="left")
@@ -39,16 +40,35 @@ def diagnosis_figure(examination: Examination[ScoredDiagnosis]) -> Figure:
         textwrap.fill(plain(found.cause, 600), 185), x=0.005, ha="left", fontsize=9, color=INK
     )
 
-    *panels, last = top.subplots(1, len(examination.probes) + 1)
-    for ax, (name, probe) in zip(panels, examination.probes.items(), strict=True):
-        _draw_probe(ax, probe, found.window)
-        ax.set_title(f"{TITLES[name]}: response {fixed(probe.response)}")
-    panels[0].set_ylabel("value")
-    top.legend(*panels[0].get_legend_handles_labels(), loc="outside lower left", ncols=4)
-    _draw_ladder(last, examination.ladder)
-    for part in bottom:
-        _draw_trace(part, found)
+    _draw_forecasts(top, shown, in_time=bool(found.window))
+    if shown.ladder:
+        *panels, last = below[0].subplots(1, len(shown.probes) + 1)
+        for ax, (name, probe) in zip(panels, shown.probes.items(), strict=True):
+            _draw_probe(ax, probe, len(probe.real) - found.horizon)
+            ax.set_title(f"{TITLES[name]}: response {fixed(probe.response)}")
+        panels[0].set_ylabel("value")
+        below[0].legend(*panels[0].get_legend_handles_labels(), loc="outside lower left", ncols=4)
+        _draw_ladder(last, shown.ladder)
+    if found.trace:
+        _draw_trace(below[-1], found)
     return figure
+
+
+def _draw_forecasts(part: SubFigure, shown: Exhibits, in_time: bool) -> None:
+    course, scatter = part.subplots(1, 2, width_ratios=(3, 1))
+    order = np.arange(len(shown.actual)) if in_time else np.argsort(shown.actual)
+    actual, predicted = shown.actual[order], finite(shown.predicted[order])
+    course.plot(actual, color=TRUTH, label="truth")
+    course.plot(predicted, "-" if in_time else ".", color=PREDICTION, label="model", lw=1, ms=3)
+    course.set(
+        title="One step ahead" if in_time else "Outputs and targets",
+        xlabel="sampled windows" if in_time else "sampled examples, in order of their target",
+        ylabel="value",
+    )
+    course.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+    scatter.plot(actual, actual, color=TRUTH, linewidth=0.8)
+    scatter.plot(actual, predicted, ".", color=PREDICTION, markersize=3)
+    scatter.set(title="Against the truth", xlabel="truth", ylabel="model")
 
 
 def _draw_probe(ax: Axes, probe: Probe, window: int) -> None:

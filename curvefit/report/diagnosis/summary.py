@@ -1,16 +1,20 @@
-"""What `summary` prints."""
+"""A model's layers before and after `build()`, in words."""
 
-from rich.console import Group, RenderableType
+from typing import TYPE_CHECKING
 
 from curvefit.diagnosis.layer_shapes import LayerState, Summary
-from curvefit.report.media.terminal import Figures, labelled
-from curvefit.text import UNDEFINED, counted, literal
+from curvefit.report.cells import count_cell
+from curvefit.report.document import Block, Cell, Document, Facts, Table
+from curvefit.text import UNDEFINED, counted
 
-BEFORE, AFTER = ("Built\nbefore", "Parameters\nbefore"), ("Built\nafter", "Parameters\nafter")
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+BEFORE, AFTER = ("Built\nbefore", "Weights\nbefore"), ("Built\nafter", "Weights\nafter")
 HEADER = ("Layer", "Kind", *BEFORE, *AFTER, "Output shape")
 
 
-def summary_report(summary: Summary) -> RenderableType:
+def summary_document(summary: Summary) -> Document:
     rows = [
         (row.layer, row.kind, *_cells(row.before), *_cells(row), str(row.shape or UNDEFINED))
         for row in summary.layers
@@ -18,11 +22,18 @@ def summary_report(summary: Summary) -> RenderableType:
     size = counted(summary.parameters, "parameter")
     if summary.input_shape:
         size = f"{summary.input_shape} in, {summary.output_shape} out, {size}"
-    heading = Group(literal(summary.model, "bold"), literal(size))
-    table = Figures(HEADER, rows, words={"Kind", "Output shape"})
-    notes = ("", labelled(("Note", note) for note in summary.notes)) if summary.notes else ()
-    return Group(heading, "", table, *notes)
+    answer: list[Block] = [Table(HEADER, rows, {"Kind", "Output shape"}, title="Shapes")]
+    if summary.notes:
+        answer.append(Facts([("Note", note) for note in summary.notes]))
+    return Document(summary.model, size, answer, rows=lambda: _rows(summary), rows_title="Layers")
 
 
-def _cells(state: LayerState) -> tuple[str, str]:
-    return "yes" if state.built else "no", f"{state.parameters:,}"
+def _cells(state: LayerState) -> tuple[str, Cell]:
+    return "yes" if state.built else "no", count_cell(state.parameters)
+
+
+def _rows(summary: Summary) -> "DataFrame":
+    from pandas import DataFrame
+
+    rows = [(row.layer, row.kind, str(row.shape), row.parameters) for row in summary.layers]
+    return DataFrame(rows, columns=["layer", "kind", "shape", "parameters"])

@@ -1,19 +1,17 @@
-"""One test for each verdict. Each gives what it found, or None, from forecasts alone."""
+"""The collapses, and data without a signal: what forecasts and probes alone can show."""
 
 import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.diagnosis.findings import Diagnosis, Ladder, Probe
-from curvefit.diagnosis.sample import Sample
-from curvefit.diagnosis.whiteness import is_white
+from curvefit.diagnosis.sample import EXACT, ROUNDING, Sample
+from curvefit.diagnosis.symptoms.whiteness import is_white
 
 # No sound forecast is this many times the size, or the range, of everything in the data.
 EXPLODED = 10
 # Flat forecasts vary by less than a share of what the best baseline's do: STILL however slight
 # its lead, FLAT where that is clear, and WEAK where they have found under half of the signal.
 STILL, FLAT, WEAK = 0.05, 0.3, 0.5
-# In deviations of the data, less than these is no variation, and no squared error.
-ROUNDING, EXACT = 1e-9, 1e-10
 # Low, middle and high is no height, in a model or in data such as a square wave. From four levels
 # on, a network reads the height from how long the curve stays in each.
 FEW_LEVELS = 3
@@ -33,37 +31,39 @@ CHANGES = {
     "shape": "Changing the shape of its windows' peaks",
 }
 
+LOWER_RATE = (
+    "Train again with a lower learning rate, on values that are scaled to about 1 and hold no "
+    "NaN. In curvefit, the rate is training.learning_rate."
+)
 
-def diverged(sample: Sample) -> Diagnosis | None:
-    remedy = (
-        "Train again with a lower learning rate (training.learning_rate), on values that are "
-        "scaled to about 1 and hold no NaN."
-    )
-    forecasts, data = sample.raw(sample.predicted), sample.raw(sample.values)
-    if broken := np.mean(~np.isfinite(forecasts)):
-        cause = f"{broken:.1%} of the forecasts are NaN or infinite."
-        return Diagnosis("diverged", cause, remedy, evidence={"not_finite": float(broken)})
+
+def not_finite(sample: Sample) -> Diagnosis | None:
+    if not (broken := float(np.mean(~np.isfinite(sample.raw(sample.predicted))))):
+        return None
+    cause = f"{broken:.1%} of the forecasts are NaN or infinite."
+    return Diagnosis("diverged", cause, LOWER_RATE, evidence={"not_finite": broken})
+
+
+def exploded(sample: Sample) -> Diagnosis | None:
+    seen = sample.values if sample.window else sample.actual
+    forecasts, data = sample.raw(sample.predicted), sample.raw(seen)
     reach, size = np.abs(forecasts).max(), np.abs(data).max()
     # A network's biases alone are of order 1, however small the data.
     huge = reach > EXPLODED * max(size, 1)
-    wild = sample.variation(sample.predicted) > EXPLODED * np.ptp(sample.values) > 0
+    wild = sample.variation(sample.predicted) > EXPLODED * np.ptp(seen) > 0
     if not huge and not wild:
         return None
     cause = (
         f"The forecasts explode: they run from {forecasts.min():.4g} to {forecasts.max():.4g}, "
         f"where the data runs from {data.min():.4g} to {data.max():.4g}."
     )
-    return Diagnosis("diverged", cause, remedy, evidence={"largest_forecast": float(reach)})
+    return Diagnosis("diverged", cause, LOWER_RATE, evidence={"largest_forecast": float(reach)})
 
 
 def astray(sample: Sample) -> Diagnosis | None:
     """Forecasts that move, but nowhere near the data: no matter of being worse than a baseline."""
-    forecasts, data = sample.raw(sample.predicted), sample.windows.panel.y
-    miss, low, high = (
-        np.nanmean(np.abs(forecasts - sample.raw(sample.actual))),
-        data.min(),
-        data.max(),
-    )
+    low, high = sample.extremes
+    miss = np.nanmean(np.abs(sample.spread * (sample.predicted - sample.actual)))
     if not miss > EXPLODED * (high - low):
         return None
     return Diagnosis(
@@ -78,12 +78,12 @@ def astray(sample: Sample) -> Diagnosis | None:
 
 def no_signal(sample: Sample) -> Diagnosis | None:
     """White data, on which nothing beats the better of the level and the last value."""
-    rivals, horizon = (sample.predicted, *sample.baselines.values()), sample.predicted.shape[1]
-    level = np.zeros_like(sample.predicted)
-    naive = min(level, sample.last, key=sample.error)
+    rivals, level = (sample.predicted, *sample.baselines.values()), np.zeros_like(sample.actual)
+    naive = min(level, level + sample.values[:, -1:], key=sample.error) if sample.window else level
+    beaten = any(sample.beats(one, naive, sample.horizon) for one in rivals)
     if sample.error(naive) < ROUNDING**2:
         cause = "The data is constant, so there is nothing to learn."
-    elif not is_white(sample.windows) or any(sample.beats(one, naive, horizon) for one in rivals):
+    elif beaten or not is_white(sample.stretches):
         return None
     elif naive is level:
         cause = "The data looks like noise: neither the model nor a baseline beats its mean."
@@ -92,16 +92,22 @@ def no_signal(sample: Sample) -> Diagnosis | None:
             "The data looks like a random walk: neither the model nor a baseline beats repeating "
             "the last value."
         )
-    remedy = "Try a longer --window, or add columns that drive the curve (--feature, --known)."
+    remedy = (
+        "Try a longer window, or add columns that drive the curve. In curvefit, those are "
+        "--window, --feature and --known."
+    )
+    if not sample.stretches:
+        remedy = "Check that each input still has its own target: shuffle X and y together."
     return Diagnosis("no-signal", cause, remedy)
 
 
-def flat(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> Diagnosis | None:
-    best = sample.baselines[sample.best]
+def flat(sample: Sample, probes: dict[str, Probe], ladder: Ladder | None) -> Diagnosis | None:
+    best = sample.rival
     if sample.error(best) >= sample.error(sample.predicted):
         return None
     share, about = _movement(sample, best)
-    deaf = ladder.levels == 1 and all((probe.response or 0) < BLIND for probe in probes.values())
+    blind = all((probe.response or 0) < BLIND for probe in probes.values())
+    deaf = ladder is not None and ladder.levels == 1 and blind
     if share < _flat_limit(sample, best):
         cause = (
             f"The forecasts hardly vary{about}: {share:.0%} as much as those of the "
@@ -114,8 +120,10 @@ def flat(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> Diagnosis 
     return Diagnosis("flat", cause, "Train for longer, or with a higher learning rate.")
 
 
-def frozen_peaks(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> Diagnosis | None:
-    if _movement(sample, sample.actual)[0] < STILL:
+def frozen_peaks(
+    sample: Sample, probes: dict[str, Probe], ladder: Ladder | None
+) -> Diagnosis | None:
+    if ladder is None or _movement(sample, sample.actual)[0] < STILL:
         return None
     if name := blind_probe(sample, probes):
         seen = f"{CHANGES[name]} gets a response of {probes[name].response:.2f}, where 1 is due."
@@ -134,9 +142,9 @@ def frozen_peaks(sample: Sample, probes: dict[str, Probe], ladder: Ladder) -> Di
 def blind_probe(sample: Sample, probes: dict[str, Probe]) -> str | None:
     """Of the probes that the model does not see, the one that it sees least."""
     error = sample.error(sample.predicted)
-    costly = error > max(COSTLY, 2 * sample.error(sample.baselines[sample.best]))
+    costly = error > max(COSTLY, 2 * sample.error(sample.rival))
     # Where other columns drive the curve, a sound model may not need its window at all.
-    if sample.windows.panel.series[0].features.size and not costly:
+    if sample.driven and not costly:
         return None
     unseen = {
         name: response
@@ -148,10 +156,21 @@ def blind_probe(sample: Sample, probes: dict[str, Probe]) -> str | None:
     return min(unseen, key=unseen.__getitem__, default=None)
 
 
-def lagging(sample: Sample, season: int) -> Diagnosis | None:
-    best, horizon = sample.baselines[sample.best], sample.predicted.shape[1]
+def leaked(sample: Sample) -> Diagnosis | None:
+    if not sample.leaks:
+        return None
+    return Diagnosis(
+        "lagging",
+        "The targets are values from inside their own windows, so a model only learns to copy.",
+        "Make the targets start at the row just after the window's end, and train again. For a "
+        "target at every step, that is y = series[1:] for X = series[:-1].",
+    )
+
+
+def lagging(sample: Sample) -> Diagnosis | None:
+    best, horizon, season = sample.rival, sample.horizon, sample.season
     error = sample.error(sample.predicted)
-    if error < EXACT or sample.error(best) >= (1 - LEAST_GAIN) * error:
+    if not sample.window or error < EXACT or sample.error(best) >= (1 - LEAST_GAIN) * error:
         return None
     steps = np.arange(0, horizon, -(-horizon // MOST_STEPS))
     recent = sample.values[:, ::-1][:, : horizon + SPARE_LAGS]
@@ -169,7 +188,7 @@ def lagging(sample: Sample, season: int) -> Diagnosis | None:
         f"The forecasts only repeat recent values, at a lag of {lags[0]}, while the "
         f"'{sample.best}' baseline has {1 - gain:.0%} of their squared error.",
         "Check that the targets start after the window's end. Then give the model a window of a "
-        "season or more (--window), and train for longer.",
+        "season or more, and train for longer. In curvefit, that is --window.",
         evidence={"lag": int(lags[0]), "distance_from_copy": float(departure)},
     )
 
@@ -191,7 +210,8 @@ def _movement(sample: Sample, other: Floats) -> tuple[float, str]:
         whole = sample.variation(other - centre)
         return sample.variation(sample.predicted - centre) / whole if whole > ROUNDING else np.inf
 
-    plain, about_mean = share(0), share(sample.values.mean(axis=1, keepdims=True))
+    plain = share(0)
+    about_mean = share(sample.values.mean(axis=1, keepdims=True)) if sample.window else plain
     return (
         (about_mean, " about their window's mean") if about_mean < STILL <= plain else (plain, "")
     )

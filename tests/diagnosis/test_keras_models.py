@@ -8,10 +8,10 @@ import pytest
 import curvefit
 from curvefit.data.generators import generate
 from curvefit.data.windows import Panel
-from curvefit.diagnosis.keras.foreign import ForeignModel
 from curvefit.diagnosis.verdicts import diagnose
 from curvefit.errors import CurvefitError
 from curvefit.models.blend import Blend
+from curvefit.models.protocol import Network
 
 import keras  # isort: skip
 from keras import layers  # isort: skip
@@ -80,7 +80,7 @@ def test_a_subclassed_model_is_left_as_it_was():
     assert not any("call" in vars(layer) for layer in model.layers)
 
 
-def test_a_saturated_head_is_frozen_peaks():
+def test_a_saturated_head_is_named():
     model = sequential((WINDOW,), repeat_season(activation="tanh", name="head"))
     found = curvefit.diagnose(model, 10 * WAVE)
     assert found.is_fault
@@ -125,7 +125,7 @@ def test_ids_are_reported_and_one_out_of_range_is_a_finding():
 
 def test_any_length_needs_a_window():
     model = sequential((None, 1), layers.GlobalAveragePooling1D())
-    with pytest.raises(CurvefitError, match="--window"):
+    with pytest.raises(CurvefitError, match="`window`"):
         curvefit.diagnose(model, WAVE)
     assert curvefit.diagnose(model, WAVE, window=1).verdict == "lagging"
 
@@ -134,7 +134,11 @@ def test_any_length_needs_a_window():
     ("make", "rows", "message"),
     [
         (lambda: sequential((WINDOW, 3), layers.Flatten(), layers.Dense(1)), 500, "one curve"),
-        (lambda: sequential((WINDOW, 1), layers.Dense(4)), 500, r"gives \(None, 25, 4\)"),
+        (
+            lambda: sequential((WINDOW,), layers.Dense(12), layers.Reshape((3, 4))),
+            500,
+            r"gives \(None, 3, 4\)",
+        ),
         (lambda: keras.Model(two := [keras.Input((5,)) for _ in "ab"], sum(two)), 500, "2 inputs"),
         (lambda: sequential((WINDOW,), repeat_season()), 20, "has 20 rows.* needs 26"),
         (lambda: 3.5, 500, "not a model"),
@@ -223,7 +227,9 @@ def test_an_integer_input_is_a_cast_though_a_nested_model_takes_floats():
     assert (found.verdict, found.layer) == ("frozen-peaks", "table")
 
 
-@pytest.mark.parametrize(("offset", "verdict"), [(1, "healthy"), (-1000, "diverged")])
+@pytest.mark.parametrize(
+    ("offset", "verdict"), [(0.05, "healthy"), (1, "poor"), (-1000, "poor"), (500, "diverged")]
+)
 def test_forecasts_far_from_the_data_are_more_than_worse(offset, verdict):
     model = sequential((WINDOW,), repeat_season(), layers.Rescaling(1, offset))
     assert curvefit.diagnose(model, WAVE + 1000).verdict == verdict
@@ -242,9 +248,22 @@ def test_layers_of_one_name_in_nested_models_are_told_apart():
     assert found.layer == "hidden (2)"
 
 
+class Plain(Network):
+    horizon = 1
+
+    def __init__(self, model):
+        self.keras_model, self.window = model, model.input_shape[1]
+
+    def inputs(self, windows):
+        return windows.values(self.window)
+
+    def forecast(self, windows):
+        return np.asarray(self.keras_model(self.inputs(windows)), float)
+
+
 def test_a_blend_traces_its_network_on_that_ones_window_and_blames_no_layer():
-    short = ForeignModel(sequential((5,), dead(layers.Dense, name="dead"), layers.Dense(1)))
-    seasonal = ForeignModel(sequential((WINDOW,), repeat_season()))
+    short = Plain(sequential((5,), dead(layers.Dense, name="dead"), layers.Dense(1)))
+    seasonal = Plain(sequential((WINDOW,), repeat_season()))
     blend = Blend({"short": short, "seasonal": seasonal}, {"short": 0.99, "seasonal": 0.01})
     panel = Panel(generate("varying-peak", points=500).series)
     found = diagnose(blend, panel.windows(WINDOW, panel.lengths, 1), 25, {"seasonal": seasonal})

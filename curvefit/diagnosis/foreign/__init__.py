@@ -1,0 +1,1 @@
+"""Other people's models: how their data, as it comes, goes in and what their outputs mean."""

@@ -1,0 +1,128 @@
+"""Where a scaler applies: to which inputs, and whether the targets were scaled with it too."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from curvefit.data.arrays import Floats, Ints
+from curvefit.diagnosis.foreign.examples import Examples, some_of
+from curvefit.diagnosis.foreign.scalers import KINDS, NONE, Affine, Columns, Scaling
+from curvefit.diagnosis.foreign.targets import Target
+from curvefit.errors import ConfigError
+from curvefit.scoring.metrics import unit_of
+
+MOST_FITTED = 20_000
+
+
+def scalings(
+    examples: Examples, targets: Sequence[Target], scaler: Any, y_scaler: Any
+) -> Iterator[Scaling]:
+    """The ways in which training may have used the scalers, the likeliest first."""
+    every = examples.complete
+    training = every[every < examples.first_judged]
+    named = scaler in tuple(KINDS) or y_scaler in tuple(KINDS)
+    # As many people fit a scaler on all their rows as on the training rows.
+    for rows in [training, every] if named and len(training) else [every]:
+        rows = some_of(rows, MOST_FITTED)
+        inputs = _of_inputs(examples, targets, scaler, rows)
+        if y_scaler is not None:
+            yield Scaling(inputs, _of_outputs(examples, targets, y_scaler, rows))
+            continue
+        if outputs := _like_inputs(examples, targets, scaler, inputs, rows):
+            yield Scaling(inputs, outputs)
+        yield Scaling(inputs, {})
+
+
+def _of_inputs(
+    examples: Examples, targets: Sequence[Target], scaler: Any, rows: Ints
+) -> dict[int, Columns]:
+    if scaler in (None, NONE):
+        return {}
+    pasts = {target.past[0] for target in targets if target.past}
+    numbers = [n for n, one in enumerate(examples.inputs) if one.dtype.kind in "iuf"]
+    # Among several inputs, whole numbers are ids.
+    scaled = [n for n in numbers if n in pasts or np.any(examples.inputs[n][rows] % 1)] or numbers
+    counts = {n: examples.columns[n] for n in scaled}
+    if isinstance(scaler, str):
+        return {
+            n: _fitted(scaler, examples.inputs[n][rows].reshape(-1, count))
+            for n, count in counts.items()
+        }
+    total = sum(counts.values())
+    width = getattr(scaler, "n_features_in_", total)
+    if width > 1 and width in (total, total + len(targets)):
+        return _side_by_side(scaler, width, counts)
+    fits = [n for n in scaled if width in (1, counts[n], examples.inputs[n][0].size)]
+    if not fits:
+        raise _wrong_width("--scaler", width, "inputs", total)
+    return {
+        n: Columns(scaler, width, range(width)) for n in [n for n in fits if n in pasts] or fits
+    }
+
+
+def _of_outputs(
+    examples: Examples, targets: Sequence[Target], scaler: Any, rows: Ints
+) -> dict[int, Columns]:
+    if scaler == NONE:
+        return {}
+    counts = {target.output: target.columns for target in targets}
+    if isinstance(scaler, str):
+        return {
+            n: _fitted(scaler, examples.targets[n][rows].reshape(-1, k)) for n, k in counts.items()
+        }
+    width = getattr(scaler, "n_features_in_", len(targets))
+    if width == len(targets):
+        return _side_by_side(scaler, width, counts)
+    if not all(width in (1, examples.targets[n][0].size) for n in counts):
+        raise _wrong_width("--y-scaler", width, "targets", len(targets))
+    return {n: Columns(scaler, width, range(width)) for n in counts}
+
+
+def _like_inputs(
+    examples: Examples,
+    targets: Sequence[Target],
+    scaler: Any,
+    inputs: dict[int, Columns],
+    rows: Ints,
+) -> dict[int, Columns]:
+    """The targets under the inputs' scaler: as their own past is, or else as its last columns."""
+    if not inputs:
+        return {}
+    pasts = [one.past for one in targets if one.past and one.past[0] in inputs]
+    if len(pasts) == len(targets):
+        outputs: dict[int, Columns] = {}
+        for target, (input, column) in zip(targets, pasts, strict=True):
+            part = inputs[input]
+            earlier = outputs[target.output].picked if target.output in outputs else ()
+            picked = [*earlier, part.picked[column % len(part.picked)]]
+            outputs[target.output] = Columns(part.scaler, part.width, picked)
+        return outputs
+    if isinstance(scaler, str):
+        return _of_outputs(examples, targets, scaler, rows)
+    width = next(iter(inputs.values())).width
+    counts = {target.output: target.columns for target in targets}
+    return (
+        _side_by_side(scaler, width, counts, width - len(targets)) if width >= len(targets) else {}
+    )
+
+
+def _side_by_side(
+    scaler: Any, width: int, counts: dict[int, int], first: int = 0
+) -> dict[int, Columns]:
+    ends = first + np.cumsum([*counts.values()])
+    pairs = zip(counts.items(), ends, strict=True)
+    return {n: Columns(scaler, width, range(end - count, end)) for (n, count), end in pairs}
+
+
+def _fitted(kind: str, rows: Floats) -> Columns:
+    unit = unit_of(np.abs(rows).max(axis=0).astype(float))
+    offset, scale = (unit * one for one in KINDS[kind](rows / unit))
+    return Columns(Affine(offset, np.where(scale > 0, scale, 1)), len(unit), range(len(unit)))
+
+
+def _wrong_width(flag: str, width: int, end: str, columns: int) -> ConfigError:
+    return ConfigError(
+        f"{flag} was fitted to {width} columns, but the model's {end} have {columns}. Give the "
+        "scaler that was used on them in training."
+    )

@@ -1,0 +1,68 @@
+"""A model as the diagnosis sees it: arrays in, arrays out, and a tap at each layer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from curvefit.data.arrays import Bools, Floats
+
+Shape = tuple[int | None, ...]
+Arrays = Sequence[np.ndarray]
+"""One for each input or output, all with the examples on their first axis."""
+Earlier = Sequence[tuple[Arrays, Bools]]
+"""What a stateful model was fed before, oldest first, and for which examples that call exists."""
+UNBOUNDED = (-np.inf, np.inf)
+OWN_CODE = "call()"
+"""The kind of a tap at an activation that a subclassed model applies with no layer."""
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input. `shape` leaves out the batch axis, and is None where the model declares none."""
+
+    name: str
+    shape: Shape | None
+    dtype: str | None = None
+
+
+@dataclass(frozen=True)
+class Tap:
+    """What one layer took and gave.
+
+    `limits` finds the range that it can give. `table_rows` is an Embedding's `input_dim`.
+    """
+
+    name: str
+    kind: str
+    inputs: Arrays
+    output: np.ndarray
+    activation: str = ""
+    limits: Callable[[], tuple[float, float]] = lambda: UNBOUNDED
+    has_weights: bool = False
+    table_rows: int | None = None
+    regularized: bool = False
+
+
+Watcher = Callable[[Tap], Floats | None]
+"""Sees each tap as its layer runs. An array that it returns takes the place of the output."""
+
+
+class Function(Protocol):
+    """Has no memory, and takes any number of examples."""
+
+    ports: Sequence[Port]
+    output_names: Sequence[str]
+    """Known once it has been called."""
+    lanes: int
+    """The batch size of a stateful model, whose example i follows example i - lanes. Else 0."""
+    loss: str
+    """What it was compiled with, in lower case, where that is known."""
+
+    def __call__(
+        self, inputs: Arrays, earlier: Earlier = (), watcher: Watcher | None = None
+    ) -> list[Floats]: ...
+
+    def compiled(self) -> Callable[[Arrays], list[Floats]]:
+        """The same function, made ready for many calls on inputs of one shape."""

@@ -1,0 +1,83 @@
+"""The commonest shape errors, as what was probably meant and the line that cures it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+
+import keras
+
+from curvefit.diagnosis.function import Shape
+from curvefit.diagnosis.keras.watching import intercepted, operations
+from curvefit.errors import CurvefitError, ShapeError
+from curvefit.networks.stack import keras_reason, shape_of
+
+RECURRENT = (keras.layers.RNN, keras.layers.Bidirectional)
+NEEDS_STEPS = (*RECURRENT, keras.layers.Conv1D)
+# These may stand between two recurrent layers without giving the steps back.
+KEEPS_SHAPE = (
+    keras.layers.Dropout,
+    keras.layers.BatchNormalization,
+    keras.layers.LayerNormalization,
+    keras.layers.Activation,
+    keras.layers.Dense,
+)
+
+
+@contextmanager
+def explained(model: keras.Model, shapes: Sequence[Shape], advice: str = "") -> Iterator[None]:
+    """Within the block, a failed call of `model` on inputs of these shapes is a `ShapeError`."""
+    reached: list[tuple[keras.Layer, Any]] = []
+
+    def note(layer: keras.Layer, check: Callable[[Any], None], inputs: Any) -> None:
+        reached.append((layer, inputs))
+        check(inputs)
+
+    layers = [one for one in operations(model) if isinstance(one, keras.Layer)]
+    try:
+        with intercepted(layers, "_assert_input_compatibility", note):
+            yield
+    except CurvefitError:
+        raise
+    except Exception as error:
+        given = " and ".join(str(shape if advice else (None, *shape[1:])) for shape in shapes)
+        fails = f"The model cannot take {given}: {keras_reason(error)} {advice}".strip()
+        raise ShapeError(_missing_steps(reached) or fails) from error
+
+
+def stacking_mistake(layers: Sequence[keras.Layer]) -> str | None:
+    """Of layers in a row, a recurrent one that hands only its last step to another."""
+    kept = [one for one in layers if not isinstance(one, KEEPS_SHAPE)]
+    for first, second in pairwise(kept):
+        steps_lost = isinstance(first, RECURRENT) and not first.return_sequences
+        if steps_lost and isinstance(second, NEEDS_STEPS):
+            inner = getattr(first, "forward_layer", first)
+            units = getattr(inner.cell, "units", "...")
+            return (
+                f"The {_named(second)} needs (batch, steps, features), but the {_named(first)} "
+                "before it gives only its last step. You probably meant it to pass on every step: "
+                f"{type(inner).__name__}({units}, return_sequences=True)"
+            )
+    return None
+
+
+def _missing_steps(reached: Sequence[tuple[keras.Layer, Any]]) -> str | None:
+    if not reached or not isinstance(layer := reached[-1][0], NEEDS_STEPS):
+        return None
+    if len(shape := shape_of(reached[-1][1])) != 2:
+        return None
+    layers = [one for one, _ in reached]
+    if stacked := stacking_mistake(layers[layers.index(layer) :: -1][::-1]):
+        return stacked
+    if layers[0] is layer:
+        cure = f"X = X[..., None], with keras.Input(({shape[1]}, 1))"
+    else:
+        cure = f"put keras.layers.Reshape(({shape[1]}, 1)) before it"
+    return (
+        f"The {_named(layer)} needs (batch, steps, features), but is handed (None, {shape[1]}): an "
+        f"axis is missing. You probably meant {shape[1]} steps of one feature: {cure}"
+    )
+
+
+def _named(layer: keras.Layer) -> str:
+    return f"{type(layer).__name__} '{layer.name}'"

@@ -1,0 +1,1 @@
+"""One test for each verdict. Each takes a sample, and gives what it found or None."""

@@ -1,0 +1,188 @@
+"""`poor`: no collapse, but far worse than a baseline. Where a simple repair works, it is named."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from curvefit.data.arrays import Floats
+from curvefit.diagnosis.findings import Diagnosis
+from curvefit.diagnosis.sample import CLEAR, Sample, deviation
+
+# Far worse is so many times a baseline's RMSE, with at least so much of the data's variance missed.
+# On a clean curve a baseline is all but exact, and a ratio alone would condemn every model.
+FAR = ((2.0, 0.4), (3.0, 0.1))
+# The same against repeating the last value or season, unless that is exact.
+FAR_FROM_NAIVE, NAIVE, INEXACT = (7.0, 0.02), ("last", "seasonal"), 1e-4
+# The same where forecasts fit the truth of another step: nothing else does that.
+FAR_IF_SHIFTED = (2.0, 0.01)
+# Repeating the season is a fair forecast under this error, and one that does as well is not poor.
+FAIR_SEASON = 0.5
+# With fewer examples, the best of three baselines may be far better by luck.
+LEAST_EXAMPLES = 8
+# A repair explains the error if it leaves at most these shares of it, and of the data's variance.
+REPAIRED, UNEXPLAINED = 0.25, 0.7
+# A slope between these is 1.
+SAME_SIZE = (0.8, 1.25)
+
+INVERT = (
+    "Apply the inverse of the targets' scaling to the forecasts: end the model with "
+    "Rescaling({slope:.4g}, {offset:.4g}), or give diagnose their scaler (y_scaler= or --y-scaler)."
+)
+
+
+def poor(sample: Sample) -> Diagnosis | None:
+    if not sample.beats(sample.rival, sample.predicted) or len(sample.actual) < LEAST_EXAMPLES:
+        return None
+    shifted = _shifted(sample)
+    if not _is_far(sample, FAR_IF_SHIFTED if shifted else None):
+        return None
+    unknown = Diagnosis(
+        "poor",
+        "",
+        "Train for longer, on values that are scaled to about 1 and like these. Check that the "
+        "data is prepared here exactly as it was for training.",
+    )
+    found = _logarithms(sample) or _rescaled(sample)
+    # On a wave, half a cycle's shift is a change of sign, which is the likelier slip.
+    found = found or shifted or (None if _matches_the_season(sample) else unknown)
+    return found and _told(sample, found)
+
+
+def left_scaled(sample: Sample) -> Diagnosis | None:
+    """Good forecasts in other units, which would pass for flat or exploded."""
+    forecasts, truth = _known(sample)
+    if len(sample.actual) < LEAST_EXAMPLES or not _is_far(sample):
+        return None
+    found = _changes(sample)
+    if not found and not _looks_scaled(truth):
+        found = _logarithms(sample) or (_rescaled(sample) if _looks_scaled(forecasts) else None)
+    return found and _told(sample, found)
+
+
+def wrong_sign(sample: Sample) -> Diagnosis | None:
+    """On a wave, that would pass for a copy of the values half a cycle ago."""
+    found = poor(sample)
+    return (
+        found
+        if found and -SAME_SIZE[1] < (found.evidence.get("slope") or 0) < -SAME_SIZE[0]
+        else None
+    )
+
+
+def both_errors(sample: Sample) -> str:
+    mine, theirs = sample.rmse(sample.predicted), sample.rmse(sample.rival)
+    noun = "windows" if sample.window else "examples"
+    return f"RMSE {mine:.3g} against {theirs:.3g} on {len(sample.actual)} {noun}"
+
+
+def _told(sample: Sample, found: Diagnosis) -> Diagnosis:
+    far = f"The model is far worse than the '{sample.best}' baseline: {both_errors(sample)}."
+    return replace(found, cause=f"{far} {found.cause}".strip())
+
+
+def _is_far(sample: Sample, further: tuple[float, float] | None = None) -> bool:
+    error = sample.error(sample.predicted)
+    tests = [(sample.error(sample.rival), *one) for one in (*FAR, further) if one]
+    for name in set(NAIVE) & set(sample.baselines):
+        if (theirs := sample.error(sample.baselines[name])) > INEXACT:
+            tests.append((theirs, *FAR_FROM_NAIVE))
+    return any(error > max(ratio**2 * theirs, least) for theirs, ratio, least in tests)
+
+
+def _matches_the_season(sample: Sample) -> bool:
+    if "seasonal" not in sample.baselines:
+        return False
+    theirs = sample.error(sample.baselines["seasonal"])
+    return theirs < FAIR_SEASON and sample.error(sample.predicted) * CLEAR <= theirs
+
+
+def _repairs(sample: Sample, repaired: Floats) -> bool:
+    """Whether these forecasts, in the data's units, are far better than the model's own."""
+    left = sample.error((repaired - sample.centre) / sample.spread)
+    truth = sample.variation(sample.actual) ** 2
+    return left < min(REPAIRED * sample.error(sample.predicted), UNEXPLAINED * truth)
+
+
+def _known(sample: Sample) -> tuple[Floats, Floats]:
+    """The forecasts and the truth in the data's units, where that was observed."""
+    seen = ~np.isnan(sample.actual)
+    return sample.raw(sample.predicted)[seen], sample.raw(sample.actual)[seen]
+
+
+def _looks_scaled(values: Floats) -> bool:
+    """As a standard or a min-max scaler leaves a part of the data."""
+    mean, spread = values.mean(), deviation(values)
+    return bool(
+        (0.25 < spread < 2.5 and abs(mean) < 2.5) or (0.03 < spread < 0.5 and 0 < mean < 1.2)
+    )
+
+
+def _rescaled(sample: Sample) -> Diagnosis | None:
+    forecasts, truth = _known(sample)
+    if not (spread := deviation(forecasts)):
+        return None
+    slope = np.mean((forecasts - forecasts.mean()) / spread * (truth - truth.mean())) / spread
+    offset = truth.mean() - slope * forecasts.mean()
+    if not _repairs(sample, slope * sample.raw(sample.predicted) + offset):
+        return None
+    remedy = INVERT.format(slope=slope, offset=offset)
+    if slope < 0:
+        cause = "Its forecasts have the wrong sign: they fall when the targets rise."
+        remedy = "Check the sign of the targets that it was trained on, and of any difference."
+    elif SAME_SIZE[0] < slope < SAME_SIZE[1]:
+        miss = forecasts.mean() - truth.mean()
+        cause = f"Its forecasts follow the targets, at an offset of {miss:.4g}."
+    else:
+        forgotten = _looks_scaled(forecasts) and not _looks_scaled(truth)
+        why = ", as if the inverse scaling was forgotten" * forgotten
+        cause = (
+            f"Its forecasts follow the targets, but on another scale{why}: the targets are "
+            f"{slope:.4g} × forecast {'-' if offset < 0 else '+'} {abs(offset):.4g}."
+        )
+    return Diagnosis("poor", cause, remedy, evidence={"slope": slope, "offset": offset})
+
+
+def _logarithms(sample: Sample) -> Diagnosis | None:
+    forecasts = sample.raw(sample.predicted)
+    if not any(_repairs(sample, inverse(forecasts)) for inverse in (np.exp, np.expm1)):
+        return None
+    if (line := _rescaled(sample)) and abs((line.evidence["slope"] or 0) - 1) < 0.1:
+        return None
+    cause = "Its forecasts are the logarithms of the targets."
+    return Diagnosis("poor", cause, "Apply the inverse, exp or expm1, to the forecasts.")
+
+
+def _changes(sample: Sample) -> Diagnosis | None:
+    if not sample.window:
+        return None
+    last, forecasts = sample.raw(sample.values[:, -1:]), sample.raw(sample.predicted)
+    summed = last + np.cumsum(forecasts, axis=1)
+    errors = [sample.error((one - sample.centre) / sample.spread) for one in (summed, last)]
+    if errors[0] > UNEXPLAINED * errors[1] or not _repairs(sample, summed):
+        return None
+    cause = "It forecasts the change from the last value, not the value."
+    return Diagnosis("poor", cause, "Undo the differencing: add the last value to the forecasts.")
+
+
+def _shifted(sample: Sample) -> Diagnosis | None:
+    """The nearest step whose truth the forecasts fit far better than their own."""
+    line, error = (
+        np.hstack([sample.values, sample.actual, sample.later]),
+        sample.error(sample.predicted),
+    )
+    errors = {}
+    for shift in range(-min(sample.window, sample.later.shape[1]), sample.later.shape[1] + 1):
+        misses = line[:, sample.window + shift :][:, : sample.horizon] - sample.predicted
+        if np.isfinite(misses).mean() > 0.5:
+            errors[shift] = np.nanmean(misses**2)
+    least = min(errors.values(), default=np.inf)
+    if not least < min(REPAIRED * error, UNEXPLAINED):
+        return None
+    shift = min((one for one in errors if errors[one] <= 1.1 * least + 1e-9), key=abs)
+    steps = f"{abs(shift)} step{'s' * (abs(shift) > 1)} {'later' if shift > 0 else 'earlier'}"
+    return Diagnosis(
+        "poor",
+        f"Its forecasts fit the values {steps}, so its training targets were probably shifted.",
+        "Make the targets start at the row just after the window's end, and train again.",
+        evidence={"shift": shift},
+    )

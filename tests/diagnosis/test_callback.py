@@ -1,0 +1,73 @@
+"""`DiagnosisCallback` in stock `fit`."""
+
+import itertools
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+
+import curvefit
+from curvefit.diagnosis.keras import callback
+
+import keras  # isort: skip
+
+ROWS = sliding_window_view(np.sin(np.arange(264) / 3.3), 9)
+X, Y = ROWS[:, :8], ROWS[:, 8:]
+
+
+def fitted(*callbacks, head=None, optimizer=None, epochs=12, x=X, y=Y):
+    keras.utils.set_random_seed(0)
+    hidden = [keras.layers.Dense(8, "tanh"), keras.layers.Dropout(0.01)]
+    model = keras.Sequential([keras.Input((8,)), *hidden, keras.layers.Dense(1, head, name="head")])
+    model.compile(optimizer or keras.optimizers.Adam(0.03), "mse")
+    model.fit(x, y, epochs=epochs, callbacks=list(callbacks), shuffle=False, verbose=0)
+    return model
+
+
+def test_a_lasting_fault_is_told_once_and_stops_the_training_only_if_asked(capsys):
+    telling = curvefit.DiagnosisCallback((X, Y))
+    assert len(fitted(telling, head="relu").history.epoch) == 12
+    assert capsys.readouterr().out.count("after epoch 2: clipped at the layer head") == 1
+    stopping = curvefit.DiagnosisCallback((X, Y), stop=True)
+    assert len(fitted(stopping, head="relu").history.epoch) == stopping.stopped_epoch == 2
+    assert stopping.diagnosis.verdict == telling.diagnosis.verdict == "clipped"
+
+
+def test_a_training_that_turns_to_nan_is_stopped_at_once():
+    watching = curvefit.DiagnosisCallback((X, Y), stop=True)
+    fitted(watching, y=np.where(Y > 0.99, np.nan, Y))
+    assert (watching.diagnosis.verdict, watching.stopped_epoch) == ("diverged", 1)
+
+
+@pytest.mark.parametrize(("epochs", "is_fault"), [(4, True), (16, False)])
+def test_a_slow_start_is_never_stopped(monkeypatch, epochs, is_fault):
+    monkeypatch.setattr(callback, "TIME_SHARE", np.inf)
+    watching = curvefit.DiagnosisCallback((X, Y), stop=True)
+    warm_up = keras.callbacks.LearningRateScheduler(lambda epoch, _: 0.03 * (epoch > 5))
+    assert len(fitted(warm_up, watching, epochs=epochs).history.epoch) == epochs
+    assert watching.diagnosis.is_fault == is_fault
+
+
+def test_data_in_other_units_than_the_training_stops_nothing():
+    watching = curvefit.DiagnosisCallback((500 + 100 * X, 500 + 100 * Y), stop=True)
+    fitted(watching, head="sigmoid", x=(X + 1) / 2, y=(Y + 1) / 2, epochs=30)
+    assert (watching.stopped_epoch, watching.diagnosis.verdict) == (None, "unscaled")
+
+
+def test_the_checks_keep_to_their_share_of_the_time_and_change_no_weight(monkeypatch):
+    clock, checks = {"now": 0.0}, itertools.count()
+    examine = callback.examine_examples
+
+    def costly(*args, **kwargs):
+        clock["now"] += 0.5
+        next(checks)
+        return examine(*args, **kwargs)
+
+    monkeypatch.setattr(callback, "perf_counter", lambda: clock["now"])
+    monkeypatch.setattr(callback, "examine_examples", costly)
+    tick = keras.callbacks.LambdaCallback(lambda *_: clock.update(now=clock["now"] + 1))
+    watched = fitted(tick, curvefit.DiagnosisCallback((X, Y)), epochs=45)
+    assert next(checks) > 2
+    assert clock["now"] < 1.06 * 45
+    for mine, plain in zip(watched.get_weights(), fitted(epochs=45).get_weights(), strict=True):
+        np.testing.assert_array_equal(mine, plain)
