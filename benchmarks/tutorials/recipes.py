@@ -77,7 +77,9 @@ BODIES = {
     "stepwise conv": lambda: chain(causal(1), causal(2), causal(4)),
 }
 FRONTS = {
-    "embedding": lambda x: layers.Reshape((x.shape[1], -1))(layers.Embedding(200, 6, name="front")(x)),
+    "embedding": lambda x: layers.Reshape((x.shape[1], -1))(
+        layers.Embedding(200, 6, name="front")(x)
+    ),
     "layernorm": lambda x: layers.LayerNormalization(name="front")(x),
     "window norm": lambda x: layers.LayerNormalization(axis=1, epsilon=1e-7, name="front")(x),
 }
@@ -158,7 +160,9 @@ class Trial:
             return model, self.table, {"scaler": self.scaler} if outside else {}
         if recipe.form == "arrays":
             if outside and not task.window:
-                x, y = (SCALERS[recipe.scaling]().fit(a) for a in task.examples(self.table[: self.cut]))
+                x, y = (
+                    SCALERS[recipe.scaling]().fit(a) for a in task.examples(self.table[: self.cut])
+                )
                 return model, self.examples(held_out), {"scaler": x, "y_scaler": y}
             return model, self.examples(held_out), {"scaler": self.scaler} if outside else {}
         pair = self.examples(self.scaler.transform(held_out) if outside else held_out)
@@ -178,7 +182,9 @@ class Trial:
         penalty = keras.regularizers.L2(recipe.penalty) if recipe.penalty else None
 
         def head(target, name="head", activation=recipe.head):
-            return layers.Dense(target.shape[-1], activation, kernel_regularizer=penalty, name=name)(x)
+            return layers.Dense(
+                target.shape[-1], activation, kernel_regularizer=penalty, name=name
+            )(x)
 
         two = recipe.build == "two outputs"
         outputs = [head(y[0], "other", None), head(y[1])] if two else head(y)
