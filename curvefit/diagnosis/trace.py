@@ -62,12 +62,8 @@ class _Gauge:
         self._probe = self._moved(raw)
 
     def passage(self, tap: Tap, first: bool = False) -> Passage:
-        inputs, output, weights, activation = (
-            tap.inputs,
-            tap.output,
-            tap.has_weights,
-            tap.activation,
-        )
+        inputs, output = tap.inputs, tap.output
+        weights, activation = tap.has_weights, tap.activation
         # An input that is declared as integers is cast before any layer sees it.
         cast_on_entry = first and _rounds(self._raw, inputs[0])
         rounds = not weights and activation not in SQUASHING and _rounds(inputs[0], output)

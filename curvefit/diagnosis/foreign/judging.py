@@ -141,11 +141,8 @@ def examine_examples(
 ) -> tuple[ScoredDiagnosis, bool]:
     """Of several targets, the first with a fault. Also, whether no training can cure that."""
     rows = reading.examples.judged(MOST_SCORED if thorough else 128)
-    targets, outputs, truth = (
-        reading.targets[:MOST_COLUMNS],
-        reading.outputs(rows),
-        reading.truth(rows),
-    )
+    targets = reading.targets[:MOST_COLUMNS]
+    outputs, truth = reading.outputs(rows), reading.truth(rows)
     baselines = [baseline_forecasts(reading.examples, one, rows) for one in targets]
     examined = []
     for target, rivals in zip(targets, baselines, strict=True):

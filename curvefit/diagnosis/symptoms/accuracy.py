@@ -160,16 +160,18 @@ def _changes(sample: Sample) -> Diagnosis | None:
     errors = [sample.error((one - sample.centre) / sample.spread) for one in (summed, last)]
     if errors[0] > UNEXPLAINED * errors[1] or not _repairs(sample, summed):
         return None
+    changes = sample.raw(sample.actual[:, :1]) - last
+    # A faint wave a quarter of a cycle on is like the changes too, but not of their size.
+    if deviation(forecasts) > SAME_SIZE[1] * deviation(changes[np.isfinite(changes)]):
+        return None
     cause = "It forecasts the change from the last value, not the value."
     return Diagnosis("poor", cause, "Undo the differencing: add the last value to the forecasts.")
 
 
 def _shifted(sample: Sample) -> Diagnosis | None:
     """The nearest step whose truth the forecasts fit far better than their own."""
-    line, error = (
-        np.hstack([sample.values, sample.actual, sample.later]),
-        sample.error(sample.predicted),
-    )
+    line = np.hstack([sample.values, sample.actual, sample.later])
+    error = sample.error(sample.predicted)
     errors = {}
     for shift in range(-min(sample.window, sample.later.shape[1]), sample.later.shape[1] + 1):
         misses = line[:, sample.window + shift :][:, : sample.horizon] - sample.predicted
