@@ -6,7 +6,7 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.diagnosis.findings import Diagnosis
-from curvefit.diagnosis.sample import CLEAR, Sample, deviation
+from curvefit.diagnosis.sample import Sample, deviation
 
 # Far worse is so many times a baseline's RMSE, with at least so much of the data's variance missed.
 # On a clean curve a baseline is all but exact, and a ratio alone would condemn every model.
@@ -15,8 +15,8 @@ FAR = ((2.0, 0.4), (3.0, 0.1))
 FAR_FROM_NAIVE, NAIVE, INEXACT = (7.0, 0.02), ("last", "seasonal"), 1e-4
 # The same where forecasts fit the truth of another step: nothing else does that.
 FAR_IF_SHIFTED = (2.0, 0.01)
-# Repeating the season is a fair forecast under this error, and one that does as well is not poor.
-FAIR_SEASON = 0.5
+# Two forecasts are the same if their squared distance is under this share of the error.
+SAME_FORECAST = 0.05
 # With fewer examples, the best of three baselines may be far better by luck.
 LEAST_EXAMPLES = 8
 # A repair explains the error if it leaves at most these shares of it, and of the data's variance.
@@ -34,7 +34,7 @@ def poor(sample: Sample) -> Diagnosis | None:
     if not sample.beats(sample.rival, sample.predicted) or len(sample.actual) < LEAST_EXAMPLES:
         return None
     shifted = _shifted(sample)
-    if not _is_far(sample, FAR_IF_SHIFTED if shifted else None):
+    if _repeats_the_season(sample) or not _is_far(sample, FAR_IF_SHIFTED if shifted else None):
         return None
     unknown = Diagnosis(
         "poor",
@@ -44,8 +44,7 @@ def poor(sample: Sample) -> Diagnosis | None:
     )
     found = _logarithms(sample) or _rescaled(sample)
     # On a wave, half a cycle's shift is a change of sign, which is the likelier slip.
-    found = found or shifted or (None if _matches_the_season(sample) else unknown)
-    return found and _told(sample, found)
+    return _told(sample, found or shifted or unknown)
 
 
 def left_scaled(sample: Sample) -> Diagnosis | None:
@@ -89,11 +88,12 @@ def _is_far(sample: Sample, further: tuple[float, float] | None = None) -> bool:
     return any(error > max(ratio**2 * theirs, least) for theirs, ratio, least in tests)
 
 
-def _matches_the_season(sample: Sample) -> bool:
-    if "seasonal" not in sample.baselines:
+def _repeats_the_season(sample: Sample) -> bool:
+    """That is a simple baseline itself, however much better another one does."""
+    if sample.season == 1 or "seasonal" not in sample.baselines:
         return False
-    theirs = sample.error(sample.baselines["seasonal"])
-    return theirs < FAIR_SEASON and sample.error(sample.predicted) * CLEAR <= theirs
+    gap = np.mean((sample.predicted - sample.baselines["seasonal"]) ** 2)
+    return bool(gap < SAME_FORECAST * sample.error(sample.predicted))
 
 
 def _repairs(sample: Sample, repaired: Floats) -> bool:
