@@ -101,7 +101,8 @@ class InputIdxLayer(keras.layers.Layer):
         if keys.dtype != tf.string:
             raise ShapeError(
                 f"Keys must be strings, as '007' is not '7'. Received: {keys.dtype.name}. "
-                'In a model, start with keras.Input((), dtype="string").'
+                'In a model, start with keras.Input((), dtype="string"). After a '
+                "TextVectorization, use Embedding(..., weights=[embedding(its vocabulary)])."
             )
         places = tf.ensure_shape(self._places.lookup(keys), keys.shape)
         if self.unknown == "error":

@@ -8,6 +8,7 @@ import tensorflow as tf
 from keras import ops
 
 from curvefit.errors import ShapeError
+from curvefit.layers.masks import FromMask, keras_mask
 from curvefit.layers.sequences import LEVELS, Batch, Tensor, batch_of, parts_of, require_choice
 
 TENSORS = (tf.Tensor, tf.Variable, keras.KerasTensor, keras.Variable)
@@ -19,7 +20,15 @@ def nested(lists: Any, level: int | None = None) -> Batch:
     The level follows from the depth: `[1, 2]` is level 0, `[[1, 2], [3]]` level 1 and
     `[[[1], [2, 3]]]` level 2. Give `level` where the elements are vectors.
     An array or a tensor may stand for any of the lists, and gradients reach the tensors.
+    Of a tensor with a Keras mask, only the unmasked elements count.
     """
+    if (mask := keras_mask(lists)) is not None and level in (None, len(mask.shape) - 1):
+        return FromMask()([lists, mask])
+    if mask is not None and level:
+        raise ShapeError(
+            f"A tensor with a mask of shape {tuple(mask.shape)} is of level {len(mask.shape) - 1}, "
+            f"not {level}. Leave `level` out."
+        )
     if level is None:
         level = max(_depth(lists) - 1, 0)
         if level not in LEVELS:
@@ -30,6 +39,12 @@ def nested(lists: Any, level: int | None = None) -> Batch:
     require_choice("level", level, LEVELS)
     if isinstance(lists, TENSORS) and level < len(lists.shape) and 0 not in tuple(lists.shape):
         return _unpadded(ops.cast(lists, "float32"), level)
+    if (
+        isinstance(lists, tf.RaggedTensor)
+        and lists.ragged_rank == level
+        and not tf.executing_eagerly()
+    ):
+        return _of_ragged(lists)
 
     # Walk down a level at a time, with each item's place in the padded array.
     items: list[tuple[tuple[int, ...], Any]] = [((), lists)]
@@ -55,8 +70,9 @@ def nested(lists: Any, level: int | None = None) -> Batch:
 
 
 def as_batch(inputs: Any) -> Batch:
-    """Keras would take each number in a list for an input of its own."""
-    return nested(inputs) if isinstance(inputs, list | tf.RaggedTensor) else inputs
+    """Lists, a ragged or a masked tensor as a batch. Keras would take a list for many inputs."""
+    uneven = isinstance(inputs, list | tf.RaggedTensor) or keras_mask(inputs) is not None
+    return nested(inputs) if uneven else inputs
 
 
 def to_lists(batch: Batch) -> list[Any]:
@@ -73,6 +89,21 @@ def _unpadded(values: Tensor, level: int) -> Batch:
         for axis in range(1, level + 1)
     )
     return batch_of(values, *lengths)
+
+
+def _of_ragged(ragged: tf.RaggedTensor) -> Batch:
+    """In a graph, such as a `tf.data` pipeline, where the rows cannot be walked."""
+    if ragged.dtype == tf.string:
+        raise ShapeError("Elements must be made of numbers. Received: dtype string.")
+    # Reductions need something to reduce, so even empty sequences get one padded place.
+    least = [0, *[1] * (len(ragged.shape) - 1)]
+    shape = tf.maximum(ragged.bounding_shape(out_type=tf.int32), least)
+    values = tf.cast(ragged, tf.float32).to_tensor(shape=shape)
+    lengths = [ragged.row_lengths()]
+    if ragged.ragged_rank == 2:
+        lengths.append(ragged.row_lengths(axis=2).to_tensor(shape=shape[:2]))
+    values = tf.ensure_shape(values, ragged.shape)
+    return batch_of(values, *(tf.cast(one, tf.int32) for one in lengths))
 
 
 def _trimmed(values: np.ndarray, *lengths: np.ndarray) -> list[Any]:

@@ -56,6 +56,7 @@ class LoadEmbeddingLayer(keras.layers.Layer):
         message = f"Rows must be integers from -1 to {last}. Received: {{}}."
         require_all(inside, ShapeError, message, given)
         vectors = tf.gather(self.table.value, tf.clip_by_value(rows, 0, last))
+        vectors = tf.cast(vectors, self.compute_dtype)
         return keep(inside, keep(rows >= 0, vectors), elsewhere=math.nan)
 
     def get_config(self) -> dict[str, Any]:

@@ -27,8 +27,9 @@ class Pooling(Aggregation):
         if self.pooling_type == "max":
             # Not -inf: tf2onnx selects by multiplying, and 0 x inf is NaN.
             return tf.reduce_max(keep(real, values, elsewhere=values.dtype.min), axis)
-        total = tf.reduce_sum(keep(real, values), axis)
-        return total / aligned(tf.cast(lengths, total.dtype), total)
+        # In 16 bits a long sum would overflow, and its length be rounded.
+        total = tf.reduce_sum(tf.cast(keep(real, values), self.variable_dtype), axis)
+        return tf.cast(total / aligned(tf.cast(lengths, total.dtype), total), values.dtype)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "pooling_type": self.pooling_type}

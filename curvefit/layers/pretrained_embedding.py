@@ -8,6 +8,7 @@ from keras import ops
 from curvefit.data.arrays import Ints
 from curvefit.layers.input_idx import InputIdxLayer, as_tensor, read_index
 from curvefit.layers.load_embedding import LoadEmbeddingLayer
+from curvefit.layers.masks import KeyMask
 from curvefit.layers.pooling import Pooling
 from curvefit.layers.sequences import Tensor, batch_of
 
@@ -18,10 +19,18 @@ class PretrainedEmbedding(keras.layers.Layer):
 
     An unknown key gives zeros. The keys and the table are saved with the model. Under XLA, which
     takes no strings, look up `rows(keys)` first and call the layer on them with `from_rows=True`.
+    With `mask_zero`, the key "" pads a sequence of keys, and the layers that follow skip it.
     """
 
-    def __init__(self, lookup: InputIdxLayer, vectors: LoadEmbeddingLayer, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        lookup: InputIdxLayer,
+        vectors: LoadEmbeddingLayer,
+        mask_zero: bool = False,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
+        self.mask_zero = mask_zero
         self.lookup, self.vectors, self.average = lookup, vectors, Pooling("avg")
         self.trainable = vectors.trainable = kwargs.get("trainable", vectors.trainable)
         self.built = True
@@ -69,8 +78,12 @@ class PretrainedEmbedding(keras.layers.Layer):
         means = self.average(batch_of(self.vectors(rows), counts))
         return ops.reshape(means, (*leading, self.dimensions))
 
+    def compute_mask(self, inputs: Tensor, previous_mask: Any = None) -> Tensor | None:
+        are_keys = keras.backend.standardize_dtype(inputs.dtype) == "string"
+        return KeyMask()(inputs) if self.mask_zero and are_keys and len(inputs.shape) > 1 else None
+
     def get_config(self) -> dict[str, Any]:
-        parts = {"lookup": self.lookup, "vectors": self.vectors}
+        parts = {"lookup": self.lookup, "vectors": self.vectors, "mask_zero": self.mask_zero}
         return {**super().get_config(), **keras.saving.serialize_keras_object(parts)}
 
     @classmethod

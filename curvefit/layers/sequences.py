@@ -102,7 +102,8 @@ def require_level(who: str, batch: Batch, allowed: Sequence[int]) -> None:
     if (level := len(parts_of(batch)[1])) not in allowed:
         raise ShapeError(
             f"{who} needs level {' or '.join(map(str, allowed))}, but received level {level}. "
-            "A plain tensor is level 0; curvefit.layers.nested(lists) builds the others."
+            "A plain tensor is level 0; curvefit.layers.nested(lists) builds the others, and "
+            "so does a mask, as from Embedding(mask_zero=True)."
         )
 
 
