@@ -1,9 +1,10 @@
 """Keras's LSTM with a hand-written backward pass, for the compiled loop. Its weights are the same.
 
 A step is one product of the stacked kernels with [h; x; 1], and one tanh for all four gates, since
-sigmoid(z) = (1 + tanh(z / 2)) / 2. The batch is the last axis, so each gate is contiguous. Only the
-gates and states are kept for the backward pass, where automatic differentiation keeps every
-intermediate value.
+sigmoid(z) = (1 + tanh(z / 2)) / 2. The batch is the last axis, so each gate is contiguous.
+
+Besides the products, a step's time goes to moving memory. So only the gates and states are kept for
+the backward pass, and each is computed straight into the array that keeps it.
 """
 
 from typing import Any
@@ -11,6 +12,9 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
+
+# Below the least opening of a gate that is not shut.
+TINY = 1e-30
 
 
 def with_fast_lstms(model: keras.Model) -> keras.Model:
@@ -55,64 +59,69 @@ class FastLSTM(keras.layers.LSTM):
 
 def _recur(inputs: Any, kernel: Any, every_step: bool) -> Any:
     """`(steps, channels, batch)` to h: `(steps, units, batch)`, or its last step."""
-    steps, units = inputs.shape[0], kernel.shape[1] // 4
+    units = kernel.shape[1] // 4
 
     @tf.custom_gradient
     def recur(inputs: Any, kernel: Any) -> tuple[Any, Any]:
-        last, stacks, *kept = _forward(inputs, kernel)
+        stacks, gates, cells = _forward(inputs, kernel)
 
         def gradient(upstream: Any) -> tuple[Any, Any]:
-            return _backward(upstream, kernel, stacks, *kept)
+            return _backward(upstream, kernel, stacks, gates, cells)
 
-        return tf.concat([stacks[1:steps, :units], last[None]], 0) if every_step else last, gradient
+        return stacks[1:, :units] if every_step else stacks[-1, :units], gradient
 
     return recur(inputs, kernel)
 
 
 def _forward(inputs: Any, kernel: Any) -> tuple[Any, ...]:
-    """The last h and, for each step, [h; x; 1], the gates' tanh, the old cell and tanh(new)."""
-    steps, transposed = inputs.shape[0], tf.transpose(kernel)
+    """[h; x; 1] and the cell, before each step and after the last, and each step's gates."""
+    (steps, _, batch), units = inputs.shape, kernel.shape[1] // 4
+    transposed, inputs = tf.transpose(kernel), tf.pad(inputs, [(0, 1), (0, 0), (0, 0)])
 
-    def step(t: Any, h: Any, cell: Any, kept: list[Any]) -> tuple[Any, ...]:
-        stack = tf.concat([h, inputs[t]], axis=0)
-        gates = tf.tanh(transposed @ stack)
-        admit, forget, candidate, emit = _opened(gates)
-        new_cell = forget * cell + admit * candidate
-        squashed = tf.tanh(new_cell)
-        pairs = zip(kept, (stack, gates, cell, squashed), strict=True)
-        return t + 1, emit * squashed, new_cell, [array.write(t, one) for array, one in pairs]
+    def step(t: Any, stacks: Any, gates: Any, cells: Any) -> tuple[Any, ...]:
+        # Where XLA sees that an entry is read back, it computes a second copy of it.
+        same = tf.maximum(t, 0)
+        gates = gates.write(t, tf.tanh(transposed @ stacks.read(t)))
+        admit, forget, candidate, emit = _opened(gates.read(same))
+        cells = cells.write(t + 1, forget * cells.read(t) + admit * candidate)
+        h = emit * tf.tanh(cells.read(same + 1))
+        return t + 1, stacks.write(t + 1, tf.concat([h, inputs[t + 1]], axis=0)), gates, cells
 
-    zeros = tf.zeros((kernel.shape[1] // 4, inputs.shape[2]))
-    start = (0, zeros, zeros, [tf.TensorArray(tf.float32, steps) for _ in range(4)])
-    _, last, _, kept = tf.while_loop(lambda t, *_: t < steps, step, start)
-    return last, *(array.stack() for array in kept)
+    shapes = (steps + 1, kernel.shape[0]), (steps, 4 * units), (steps + 1, units)
+    stacks, gates, cells = (
+        tf.TensorArray(tf.float32, size, element_shape=(rows, batch), clear_after_read=False)
+        for size, rows in shapes
+    )
+    zeros = tf.zeros((units, batch))
+    start = (0, stacks.write(0, tf.concat([zeros, inputs[0]], 0)), gates, cells.write(0, zeros))
+    return tuple(one.stack() for one in tf.while_loop(lambda t, *_: t < steps, step, start)[1:])
 
 
-def _backward(
-    upstream: Any, kernel: Any, stacks: Any, gates: Any, cells: Any, tanhs: Any
-) -> tuple[Any, Any]:
+def _backward(upstream: Any, kernel: Any, stacks: Any, gates: Any, cells: Any) -> tuple[Any, Any]:
     """The gradients of the inputs and the kernel. `d_x` is the loss's derivative by `x`."""
-    steps, units, _ = cells.shape
+    steps, units = gates.shape[0], cells.shape[1]
     every_step = len(upstream.shape) == 3
+    # Apart, so that XLA drops the second product where nothing needs the inputs' gradient.
+    of_h, of_inputs = kernel[:units], kernel[units:]
 
     def step(t: Any, d_h: Any, d_cell: Any, d_kernel: Any, d_inputs: Any) -> tuple[Any, ...]:
         if every_step:
             d_h += upstream[t]
         admit, forget, candidate, emit = _opened(gates[t])
-        squashed = tanhs[t]
-        d_cell += d_h * emit * (1 - squashed * squashed)
+        next_forget, h = _opened(gates[tf.minimum(t + 1, steps - 1)])[1], stacks[t + 1][:units]
+        # h is emit * tanh(cell), so the bracket is emit * (1 - tanh(cell)^2).
+        d_cell = d_cell * next_forget + d_h * (emit - h * h / tf.maximum(emit, TINY))
         d_product = tf.concat(
             [
                 d_cell * candidate * 2 * admit * (1 - admit),
                 d_cell * cells[t] * 2 * forget * (1 - forget),
                 d_cell * admit * (1 - candidate * candidate),
-                d_h * squashed * 2 * emit * (1 - emit),
+                d_h * h * 2 * (1 - emit),
             ],
             axis=0,
         )
-        d_stack = kernel @ d_product
         d_kernel += tf.matmul(stacks[t], d_product, transpose_b=True)
-        return t - 1, d_stack[:units], d_cell * forget, d_kernel, d_inputs.write(t, d_stack[units:])
+        return t - 1, of_h @ d_product, d_cell, d_kernel, d_inputs.write(t, of_inputs @ d_product)
 
     zeros = tf.zeros(cells.shape[1:])
     d_inputs = tf.TensorArray(tf.float32, steps)

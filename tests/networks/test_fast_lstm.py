@@ -39,6 +39,17 @@ def test_outputs_and_gradients_are_those_of_keras(steps, masked):
         assert_allclose(ours, theirs, atol=1e-5)
 
 
+def test_gates_that_are_shut_or_wide_open_keep_keras_gradients_when_compiled():
+    stock = stack((6, 2), keras.layers.LSTM(8))
+    fast = with_fast_lstms(stock)
+    fast.set_weights(stock.get_weights())
+    sizes = np.geomspace(1, 1000, 16, dtype=np.float32)[:, None, None]
+    x = tf.constant(sizes * np.random.default_rng(0).standard_normal((16, 6, 2), np.float32))
+    ours = tf.function(output_and_gradients, jit_compile=True, autograph=False)(fast, x)
+    for one, theirs in zip(ours, output_and_gradients(stock, x), strict=True):
+        assert_allclose(one, theirs, atol=1e-4 * np.abs(theirs).max())
+
+
 @pytest.mark.parametrize(
     "option",
     [{"go_backwards": True}, {"activation": "relu"}, {"dropout": 0.1}, {"use_bias": False}],
