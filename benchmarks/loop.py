@@ -1,23 +1,30 @@
-"""Seconds an epoch of the compiled loop, against Keras's stock `fit` and a plain PyTorch loop.
+"""Seconds an epoch of the compiled loop, against the last release, Keras's `fit` and PyTorch.
 
 Each trains the same network with Adam and the squared error on 8,192 windows of 64 points, 16 steps
 ahead, in shuffled batches of 64: Dense 2x128, and LSTM(32) reading one point at a step. `fit` and
 PyTorch are handed their windows ready-made. Each contender runs in its own process, in turn, twice.
 The figure is the median epoch after the first; the first, which compiles, is shown too.
+curvefit has the thread setting of its command. The release is taken from this repository's history.
 """
 
 import argparse
+import io
 import json
+import os
 import statistics
+import subprocess
 import sys
+import tarfile
+import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from measure import PEER_PYTHON, print_table, run_measured
+from measure import PEER_PYTHON, ROOT, print_table, run_measured
 
 WINDOW, HORIZON, BATCH, RATE = 64, 16, 64, 0.001
 ROUNDS = 2
+RELEASE = "7ea6e71"
 NETWORKS = {"dense": {"units": 128, "depth": 2}, "lstm": {"units": 32, "depth": 1, "patch": 1}}
 
 
@@ -47,6 +54,7 @@ def settings_of(name):
 
 
 def curvefit_epochs(name, windows, epochs):
+    from curvefit.api import OWN_PROCESS
     from curvefit.data.series import Series
     from curvefit.data.task import Task
     from curvefit.data.windows import Panel
@@ -54,6 +62,7 @@ def curvefit_epochs(name, windows, epochs):
     from curvefit.progress import Monitor
     from curvefit.settings.schema import TrainingConfig
 
+    os.environ[OWN_PROCESS] = "1"
     y = curve(windows)
     series = Series("y", np.arange(len(y)), y, np.ones(len(y), bool), np.empty((len(y), 0)))
     task = Task(Panel([series]), np.array([len(y)]), WINDOW, HORIZON)
@@ -116,35 +125,59 @@ def torch_epochs(name, windows, epochs):
 CONTENDERS = {"curvefit": curvefit_epochs, "keras": keras_epochs, "torch": torch_epochs}
 
 
+def commands(arguments, released):
+    """By contender. The release runs its own copy of this file, which times the same work."""
+    archive = subprocess.check_output(
+        ["git", "archive", RELEASE, "curvefit", "benchmarks"], cwd=ROOT
+    )
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(released, filter="data")
+    program = (
+        "import runpy, sys; sys.path[:0] = '.', 'benchmarks'; "
+        "runpy.run_path('benchmarks/loop.py', run_name='__main__')"
+    )
+    found = {
+        "curvefit": [sys.executable, __file__, "--contender", "curvefit"],
+        "release": [sys.executable, "-c", program, "--contender", "curvefit"],
+        "keras": [sys.executable, __file__, "--contender", "keras"],
+        "torch": [arguments.peer_python, __file__, "--contender", "torch"],
+    }
+    return {name: command + ["--quick"] * arguments.quick for name, command in found.items()}
+
+
 def rows(arguments):
-    rounds = []
-    for _ in range(1 if arguments.quick else ROUNDS):
-        rounds.append({})
-        for contender in CONTENDERS:
-            python = arguments.peer_python if contender == "torch" else sys.executable
-            quick = ["--quick"] if arguments.quick else []
-            measured = run_measured([python, __file__, "--contender", contender, *quick])
-            rounds[-1][contender] = json.loads(measured.stdout)
+    with tempfile.TemporaryDirectory() as released:
+        contenders = commands(arguments, released)
+        rounds = [
+            {
+                name: json.loads(run_measured(command, Path(released)).stdout)
+                for name, command in contenders.items()
+            }
+            for _ in range(1 if arguments.quick else arguments.rounds)
+        ]
     for name in NETWORKS:
-        ours, stock, torch = (
+        ours, *others = (
             statistics.median(epoch for one in rounds for epoch in one[contender][name][1:])
-            for contender in CONTENDERS
+            for contender in contenders
         )
-        yield name, rounds[0]["curvefit"][name][0], ours, stock, torch, stock / ours, torch / ours
+        firsts = (min(one[which][name][0] for one in rounds) for which in ("curvefit", "release"))
+        yield name, ours, *(other / ours for other in others), *firsts
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="1,024 windows and 3 epochs")
-    parser.add_argument("--peer-python", type=Path, default=PEER_PYTHON)
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
+    parser.add_argument("--peer-python", type=lambda one: Path(one).absolute(), default=PEER_PYTHON)
     parser.add_argument("--contender", choices=CONTENDERS, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.contender:
         size = (1024, 3) if arguments.quick else (8192, 8)
         print(json.dumps({name: CONTENDERS[arguments.contender](name, *size) for name in NETWORKS}))
         return
-    header = ["Network", "First epoch (s)", "Epoch (s)", "Keras fit (s)", "PyTorch (s)"]
-    print_table([*header, "Keras / ours", "PyTorch / ours"], rows(arguments))
+    ratios = [f"{name} / ours" for name in (RELEASE, "Keras fit", "PyTorch")]
+    firsts = ["First epoch (s)", f"Of {RELEASE} (s)"]
+    print_table(["Network", "Epoch (s)", *ratios, *firsts], rows(arguments))
 
 
 if __name__ == "__main__":

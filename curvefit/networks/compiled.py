@@ -5,6 +5,7 @@ dataset of like size, and no training leaves anything behind for the next to mee
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -56,14 +57,19 @@ class Compiled:
 
     def forecast(self, weights: Weights, inputs: Arrays) -> Floats:
         """Scaled forecasts `(windows, horizon)`."""
-        weights = tf.nest.map_structure(tf.convert_to_tensor, weights)
-        room, parts = FORECAST_BATCHES * self.batch, []
+        return self.forecaster(inputs)(tf.nest.map_structure(tf.convert_to_tensor, weights))
+
+    def forecaster(self, inputs: Arrays) -> Callable[[Weights], Floats]:
+        """`forecast` for inputs that serve many weights, and so become tensors only once."""
+        room, calls = FORECAST_BATCHES * self.batch, []
         for start in range(0, len(inputs["window"]), room):
             part = {name: array[start : start + room] for name, array in inputs.items()}
-            count = len(part["window"])
-            part = {name: padded(array, room) for name, array in part.items()}
-            parts.append(self._forecast(weights, part, tf.constant(count)).numpy()[:count])
-        return np.concatenate(parts)
+            count = tf.constant(len(part["window"]))
+            calls.append(({name: tf.constant(padded(part[name], room)) for name in part}, count))
+        windows = len(inputs["window"])
+        return lambda weights: np.concatenate(
+            [self._forecast(weights, *call).numpy() for call in calls]
+        )[:windows]
 
     def _outputs(self, weights: Weights, inputs: Arrays, count: Any) -> Any:
         """Forecasts for the batches that hold the first `count` windows, and zeros for the rest."""

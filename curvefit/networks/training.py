@@ -60,6 +60,7 @@ class Training:
         self.call_steps = math.ceil(EPOCH_WINDOWS / self.batch)
         self.rate = config.learning_rate or 0.0
         self.data = tf.nest.map_structure(tf.constant, (examples.rows, examples.series))
+        self._forecast_held = examples.validation and network.forecaster(examples.validation.inputs)
 
     def run(self, start: Weights, monitor: Monitor) -> Progress:
         zeros = np.zeros_like(start.trainable)
@@ -86,10 +87,9 @@ class Training:
         adam = tf.nest.map_structure(tf.convert_to_tensor, progress.adam)
         for call, order in enumerate(self.orders(number)):
             rates = self._rates((number - 1) * self.epoch_steps + call * self.call_steps)
-            batches, count = self._batches(order), tf.constant(len(order))
-            adam, loss = self.network.train(
-                adam, *self.data, batches, count, rates, self.config.loss
-            )
+            # A function takes tensors faster than it converts arrays.
+            steps = map(tf.constant, (self._batches(order), len(order), rates))
+            adam, loss = self.network.train(adam, *self.data, *steps, self.config.loss)
             total += float(loss)
         val_loss = self._validation_loss(adam.weights)
         if not (
@@ -135,9 +135,9 @@ class Training:
         return batches.reshape(-1, self.batch, 2)
 
     def _validation_loss(self, weights: Weights) -> float | None:
-        if (held := self.examples.validation) is None:
+        if (held := self.examples.validation) is None or self._forecast_held is None:
             return None
-        errors = self.network.forecast(weights, held.inputs) - held.targets
+        errors = self._forecast_held(weights) - held.targets
         return float(weighted_loss(errors, held.weights, str(self.config.loss)))
 
     def _finished(self, progress: Progress) -> bool:
