@@ -6,7 +6,7 @@ import io
 import os
 import sys
 
-from curvefit.api import QUIET_TENSORFLOW
+from curvefit.api import OWN_PROCESS, QUIET_TENSORFLOW
 from curvefit.cli import main
 
 # A notebook hands its own matplotlib backend down to the commands that it starts.
@@ -27,7 +27,7 @@ def _own_environment() -> None:
     """Settings that were meant for the user's other programs must not break this one."""
     for name, value in QUIET_TENSORFLOW.items():
         os.environ.setdefault(name, value)
-    os.environ["KERAS_BACKEND"] = "tensorflow"
+    os.environ.update({"KERAS_BACKEND": "tensorflow", OWN_PROCESS: "1"})
     if any(word in os.environ.get("MPLBACKEND", "").lower() for word in NOTEBOOK_BACKENDS):
         del os.environ["MPLBACKEND"]
     if isinstance(sys.stdout, io.TextIOWrapper):

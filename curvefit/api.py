@@ -2,8 +2,9 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Any
 
@@ -11,6 +12,8 @@ from curvefit.errors import CurvefitError
 
 # TensorFlow starts silently only if these are set before it is first imported.
 QUIET_TENSORFLOW = {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}
+OWN_PROCESS = "CURVEFIT_OWN_PROCESS"
+"""The command sets this variable, for itself and its workers, to allow process-wide tuning."""
 
 # A word after a flag is its value only where it cannot be the sentence going on.
 _CHOICES = "day-first|month-first|comma|point|sum|mean|count|auto|poisson|binomial|relative"
@@ -44,12 +47,20 @@ def in_python(message: str) -> str:
 
 @contextmanager
 def quiet_tensorflow() -> Iterator[None]:
-    """The host's environment is as it was afterwards."""
+    """TensorFlow starts silently, and matplotlib starts although the backend that a notebook hands
+    down is not installed. The host's environment is as it was afterwards."""
     added = {name: value for name, value in QUIET_TENSORFLOW.items() if name not in os.environ}
     os.environ.update(added)
+    backend = os.environ.pop("MPLBACKEND", None)
     try:
+        if backend and "matplotlib" not in sys.modules:
+            import matplotlib
+
+            with suppress(ValueError):
+                matplotlib.rcParams["backend"] = backend
         yield
     finally:
+        os.environ.update({} if backend is None else {"MPLBACKEND": backend})
         for name in added:
             os.environ.pop(name, None)
 

@@ -60,3 +60,22 @@ def test_the_hosts_tensorflow_settings_are_left_alone():
     clean = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
     names = subprocess.check_output([sys.executable, "-c", script], env=clean, text=True).split()
     assert "PATH" in names and not [name for name in names if name.startswith("TF_")]
+
+
+@pytest.mark.parametrize("backend", ["no-such-widget", "svg"])
+def test_a_backend_that_was_handed_down_stops_no_figure_and_still_holds(tmp_path, backend):
+    program = (
+        "import os, curvefit\n"
+        "curvefit.plot(curvefit.fit('sine', 'a*x + b', out='run'), 'line.png')\n"
+        "import matplotlib\n"
+        "print(os.environ['MPLBACKEND'], matplotlib.get_backend() == 'svg')"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        env=os.environ | {"MPLBACKEND": backend},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout.split() == [backend, str(backend == "svg")], done.stderr
+    assert (tmp_path / "line.png").exists()

@@ -9,10 +9,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from curvefit.api import OWN_PROCESS
 from curvefit.errors import ModelError
 
-OWN_PROCESS = "CURVEFIT_OWN_PROCESS"
-"""The command sets this variable, for itself and its workers, to allow process-wide tuning."""
 # Multiplications in a batch's pass through a hidden layer. Below this, handing half of a product
 # to another thread costs more than it saves: a third of the epoch for LSTM(32).
 SMALL_LAYER = 4_000_000

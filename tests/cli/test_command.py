@@ -53,10 +53,19 @@ def test_a_notebooks_backend_a_cp1252_console_and_jax_do_not_stop_a_command(cli)
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "PYTHONIOENCODING": "cp1252",
         "KERAS_BACKEND": "jax",
+        "KERAS_HOME": str(Path.cwd()),
     }
-    command = [sys.executable, "-m", "curvefit", "train", "温度.csv", "--model", "dense"]
+    Path("keras.json").write_text('{"floatx": "float16", "backend": "torch"}')
+    program = (
+        "import atexit, sys; from curvefit.__main__ import run\n"
+        "threads = lambda: sys.modules['tensorflow'].config.threading\n"
+        "atexit.register(lambda: print('threads', threads().get_intra_op_parallelism_threads()))\n"
+        "run()"
+    )
+    command = [sys.executable, "-c", program, "train", "温度.csv", "--model", "dense"]
     done = subprocess.run(
         [*command, "--epochs", "1"], env=os.environ | foreign, capture_output=True
     )
     assert done.returncode == 0, done.stderr.decode("cp1252")
     assert b"\\u6e29" in done.stdout and len(list(Path().glob("runs/*/plot.png"))) == 1
+    assert b"threads 1" in done.stdout, "a small network gets one thread in our own process"

@@ -7,10 +7,11 @@ import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose
 
+from curvefit.api import OWN_PROCESS
 from curvefit.errors import ModelError
 from curvefit.models.network import NetworkModel
 from curvefit.networks import compiled
-from curvefit.networks.host import OWN_PROCESS, keras_defaults, settle_threads
+from curvefit.networks.host import keras_defaults, settle_threads
 
 
 def test_the_hosts_keras_settings_neither_act_nor_change(curve, split, fit, wave, tmp_path):
