@@ -18,7 +18,7 @@ def in_steps(difference: Axis, step: Step) -> Floats:
 
 def continued_to(x: Axis, last: Axis, step: Step) -> Axis:
     """`x` and the steps after it, as far as the one nearest to `last`."""
-    return np.concatenate([x, _steps_between(tuple(x[-3:]), last, step)]) if last > x[-1] else x
+    return np.concatenate([x, _steps_between((*x[-3:], last), step)]) if last > x[-1] else x
 
 
 def padded_to(series: Series, last: Axis, step: Step, zeros: bool) -> Series:
@@ -43,8 +43,9 @@ def rows_of(x: Axis, axis: Axis, step: Step) -> Ints:
 
 
 @lru_cache(maxsize=64)
-def _steps_between(end: tuple[Axis, ...], last: Axis, step: Step) -> Axis:
-    """The series of a panel mostly end alike, and a step needs only the last three of their x."""
+def _steps_between(marks: tuple[Axis, ...], step: Step) -> Axis:
+    """`marks` are a series' last three x, which a panel mostly shares, and then the x to reach."""
+    *end, last = marks
     # Months differ in length, so a few more are made than the usual one would need.
     count = math.ceil(1.1 * in_steps(last - end[-1], step)) + 1
     x = np.concatenate([end[-1:], step.after(np.array(end), count)])

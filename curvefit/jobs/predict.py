@@ -136,7 +136,9 @@ def _continue(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
     )
     dataset = data_like(run, request.data, request.flags) if is_new else stored.dataset
     if request.future is not None or not is_new:
-        dataset = with_plan(run, dataset, request.future, request.flags)
+        said, dataset = len(dataset.notes), with_plan(run, dataset, request.future, request.flags)
+        for note in () if is_new else dataset.notes[said:]:
+            monitor.note(note)
     if request.sum_by:
         require_period(request.sum_by, dataset.step, dataset.x_name)
     if run.manifest.kind == "forecast":

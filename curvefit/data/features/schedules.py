@@ -37,7 +37,7 @@ def closed_steps(steps: Ints, per_day: int) -> Bools | None:
     due[0].flat[: steps.min() % per_week] = due[-1].flat[steps.max() % per_week + 1 :] = False
 
     closed = np.zeros((7, per_day), dtype=bool)
-    closed |= _absent(seen.any(axis=2), due.any(axis=2), LATEST_WEEKS)[:, None]
+    closed |= _absent(seen.max(axis=2), due.max(axis=2), LATEST_WEEKS)[:, None]
     by_day = (one.reshape(-1, per_day) for one in (seen & ~closed, due & ~closed))
     closed |= _absent(next(by_day), next(by_day), 7 * LATEST_WEEKS)
     by_week = (one.reshape(-1, per_week) for one in (seen & ~closed, due & ~closed))
@@ -66,4 +66,5 @@ def _absent(seen: Bools, due: Bools, latest: int) -> Bools:
     missing = ((chances - rows)[~empty].sum() + 1) / (chances[~empty].sum() + 2)
     # The logarithm of a bound on the binomial tail.
     tail = (chances - rows) * np.log(missing) + rows * np.log(np.maximum(chances, 1))
-    return empty & (chances > 1) & (tail < np.log(FALSE_ALARM / max(np.count_nonzero(chances), 1)))
+    tests = max(int(np.count_nonzero(chances)), 1)
+    return empty & (chances > 1) & (tail < np.log(FALSE_ALARM / tests))

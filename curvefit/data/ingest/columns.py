@@ -124,11 +124,16 @@ def _pair_beside_text(table: Table, free: Sequence[str]) -> list[str]:
 
 
 def _text_id(table: Table, x: str, texts: Sequence[str]) -> str | None:
-    """The one column of text, if it tells apart all the rows that share an x."""
-    rows = pd.DataFrame({"x": table.axis(x), "id": table.text(texts[0])})
-    if len(texts) == 1 and not rows["x"].is_unique and not rows.duplicated().any():
-        table.add_note(f"Took {quoted(texts[0])} for the id of each series.")
-        return texts[0]
+    """The column of text that tells apart all the rows that share an x, with the fewest ids."""
+    rows = pd.DataFrame({"x": table.axis(x)})
+    moments = rows["x"].nunique()
+    counts = {name: len(table.text(name).cat.categories) for name in texts if moments < len(table)}
+    for name in sorted(counts, key=counts.__getitem__):
+        # Of several, one may do so by chance, as a ledger's customers do. A series has most x.
+        likely = len(texts) == 1 or counts[name] * moments < 2 * len(table)
+        if likely and not rows.assign(id=table.text(name)).duplicated().any():
+            table.add_note(f"Took {quoted(name)} for the id of each series.")
+            return name
     table.add_note(f"Not used: {abridged([*map(quoted, texts)])}. --id names a column of series.")
     return None
 

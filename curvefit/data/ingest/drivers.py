@@ -37,7 +37,8 @@ def find_categories(table: Table, names: Sequence[str]) -> dict[str, tuple[str, 
 
 def read_drivers(table: Table, names: Sequence[str], categories: Categories) -> dict[str, Floats]:
     """The inputs that the columns `names` give, by name. NaN where a number is missing."""
-    drivers, texts = {}, {folded(name): name for name in categories}
+    drivers: dict[str, Floats] = {}
+    texts = {folded(name): name for name in categories}
     for name in names:
         column = table.column(name, "the inputs")
         if text := texts.get(folded(name)):
@@ -57,7 +58,13 @@ def _switches(table: Table, column: str, name: str, levels: tuple[str, ...]) -> 
             f"{table.places[row]}, which the run has never seen. Use one of {_listing(levels)}, "
             "or make a new run on data that holds it."
         )
-    return {f"{name}={level}": (cells == level).to_numpy(dtype=float) for level in levels[1:]}
+    # Where the data named a category in every row, an empty cell is not the commonest one.
+    missing = (cells == "").to_numpy() & ("" not in levels)
+    if missing.any():
+        table.add_note(
+            f"Column {quoted(column)} has no category on {table.places[int(missing.argmax())]}."
+        )
+    return {f"{name}={one}": np.where(missing, np.nan, cells == one) for one in levels[1:]}
 
 
 def _numbers(table: Table, name: str) -> Floats:

@@ -58,6 +58,7 @@ def with_future(dataset: Dataset, table: Table, resampled: bool = False) -> Data
     if resampled:
         points = aggregated(points, dataset.step, ["mean"] * len(drivers))
     spans, values = points.spans(), np.column_stack(points.values)
+    _note_second_plans(points, values, dataset, table)
     y_name = table.find(dataset.y_name)
 
     def planned(one: Series) -> Series:
@@ -72,7 +73,20 @@ def with_future(dataset: Dataset, table: Table, resampled: bool = False) -> Data
         future = _nearest(wanted, x, values[span], dataset.step) if len(wanted) else None
         return replace(one, future=future)
 
-    return replace(dataset, series=tuple(map(planned, dataset.series)))
+    series = tuple(map(planned, dataset.series))
+    # A plan at the end of the data has had its notes.
+    notes = [f"In {table.name}: {one}" for one in table.notes if one not in dataset.notes]
+    return replace(dataset, series=series, notes=(*dataset.notes, *notes))
+
+
+def _note_second_plans(points: Points, values: Floats, dataset: Dataset, table: Table) -> None:
+    again = np.flatnonzero(points.repeats & (points.x > min(one.x[-1] for one in dataset.series)))
+    same = np.isclose(values[again], values[again - 1], rtol=0, atol=0, equal_nan=True).all(axis=1)
+    if len(other := again[~same]):
+        table.add_note(
+            f"Not used: {counted(len(other), 'row')} with other values for an x that is planned "
+            f"already. The first is {table.places[points.rows[other].min()]}."
+        )
 
 
 def _known_columns(dataset: Dataset) -> list[str]:

@@ -70,7 +70,9 @@ def _schedule(points: Points, spacing: Spacing | None, valued: Bools) -> Step | 
     if not closed.any() and (exact or not points.timezone or step.span == DAY):
         return None
     edges = np.flatnonzero(np.diff(~closed, prepend=False, append=False))
-    return replace(step, schedule=tuple(map(tuple, edges.reshape(-1, 2).tolist())))
+    return replace(
+        step, schedule=tuple(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
+    )
 
 
 def _base_step(points: Points, spacing: Spacing | None) -> Step | None:

@@ -49,3 +49,12 @@ def test_any_other_is_refused_with_the_flag_to_give(data, asked, message):
 
 def test_x_does_not_pass_for_the_curve_beside_an_empty_y():
     assert choose_columns(table_from({"a": RISING, "b": [""] * 4})).y == ("b",)
+
+
+@pytest.mark.parametrize(
+    ("shop", "id"), [(list("aaaabbbb"), "shop"), (list("abcdefga"), None), (["a"] * 8, None)]
+)
+def test_the_id_is_found_beside_remarks_unless_it_differs_by_chance(shop, id):
+    remarks = [f"note {row}" for row in range(8)]
+    data = {"day": [*DAYS, *DAYS], "remark": remarks, "shop": shop, "sales": [*CURVE, *CURVE]}
+    assert choose_columns(table_from(data)) == Columns("day", ("sales",), id)

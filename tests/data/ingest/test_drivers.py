@@ -48,6 +48,15 @@ def test_what_a_plan_lacks_is_named(dataset):
         ahead(found, 2, PLAN.drop(columns="price"))
 
 
+def test_what_was_guessed_or_left_out_of_a_plan_is_noted(dataset):
+    found = dataset(PLAN[:4].drop(columns="id"), known="price")
+    plan = {"ds": DAYS[[2, 3, 3, 2]], "price": ["(7)", "8", "9", "-7"]}
+    assert ahead(found, 2, plan) == [[[-7], [8]]]
+    brackets, _, twice = with_future(found, table_from(plan)).notes[len(found.notes) :]
+    assert "in brackets read as negative" in brackets
+    assert "Not used: 1 row" in twice and "row 3" in twice
+
+
 def test_without_x_the_future_follows_the_last_y(dataset):
     table = {"y": [1, 2, NAN], "price": [5, 6, 7]}
     found = dataset(table, known="price")
@@ -63,6 +72,8 @@ def test_text_becomes_a_switch_for_each_category_but_the_commonest(dataset):
     assert ahead(found, 1, {"x": [4], "sky": ["rain"]}) == [[[0, 1]]]
     with pytest.raises(DataError, match="'hail' on row 1, which the run has never seen"):
         ahead(found, 1, {"x": [4], "sky": ["hail"]})
+    with pytest.raises(DataError, match="has no 'sky' for 5"):
+        ahead(found, 2, {"x": [4, 5], "sky": ["rain", ""]})
 
 
 @pytest.mark.parametrize("on", [1, "yes", "x", "Easter sale"])
