@@ -80,6 +80,19 @@ def test_a_peak_that_recurs_is_no_outlier(through, weekly, peaks):
     assert through(y).seen.observed.all()
 
 
+def test_a_yearly_peak_that_comes_a_week_late_is_no_outlier(through):
+    y = np.random.default_rng(0).normal(100, 3, 223)
+    y[[40, 92, 144, 197]] *= 4
+    assert not through(y, season=52, step="W").chain.stages
+
+
+@pytest.mark.parametrize(("closed", "share"), [(slice(-3, -1), 0), (slice(-8, -3), 0.05)])
+def test_the_way_back_from_a_dip_leaves_the_past_at_its_level(through, closed, share):
+    y = np.random.default_rng(0).normal(100, 3, 53)
+    y[closed] *= share
+    assert_allclose(through(y, season=1, step="MS").seen.y[:40], y[:40], rtol=0.1)
+
+
 @pytest.mark.parametrize("rows", [1, 2, 3, 5])
 @pytest.mark.parametrize("factor", [0.5, 2])
 def test_odd_last_rows_widen_the_interval_to_both_readings(through, weekly, rows, factor):

@@ -141,7 +141,9 @@ def learn_outliers(history: Dataset, periods: Periods) -> Repairs | None:
             series, own = batch[index], baseline[index]
             repairs = find_spikes(series, own, far[index], leaps[index], periods)
             if steps[index]:
-                flat = np.where(far[index], own.level, own.flat)
+                # Far rows at the very end may be the way back from a dip, and no spike.
+                ending = np.logical_and.accumulate(far[index][::-1])[::-1]
+                flat = np.where(far[index] & ~ending, own.level, own.flat)
                 if tail := leaps[index].any() and int(np.flatnonzero(leaps[index])[-1]) + 1:
                     flat[-tail:] = flat[-tail - 1]
                 repairs += find_shifts(series, own, flat, periods)

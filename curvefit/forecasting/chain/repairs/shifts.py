@@ -53,6 +53,7 @@ def find_shifts(series: Series, baseline: Baseline, flat: Floats, periods: Perio
         ]
         starts = [one for one in starts if series.observed[one : one + WIDTHS[0]].any()]
         starts = sorted({one for one in starts if all(abs(one - row) > width for row in found)})
+        starts = _apart(starts, steps)
         # Each shift bounds the levels beside it, so dropping one may unseat its neighbour.
         while (sizes := _sizes(flat, starts)) and not all(sizes):
             starts = [start for start, size in zip(starts, sizes, strict=True) if size]
@@ -130,6 +131,15 @@ def _start(flat: Floats, peak: int, width: int) -> int:
     return int(np.clip(peak - width + 1 + np.argmax(gains), WIDTHS[0], len(flat) - WIDTHS[0]))
 
 
+def _apart(starts: list[int], steps: Floats) -> list[int]:
+    """Of starts with too few rows between them to be a level, that of the largest step."""
+    kept: list[int] = []
+    for start in sorted(starts, key=lambda row: -abs(steps[row])):
+        if all(abs(start - other) >= WIDTHS[0] for other in kept):
+            kept.append(start)
+    return sorted(kept)
+
+
 def _sizes(flat: Floats, starts: list[int]) -> list[float]:
     """Zero for a step that is gradual, or does not last."""
     width = 2 if wanders(flat) else WIDTHS[-1]
@@ -140,6 +150,9 @@ def _sizes(flat: Floats, starts: list[int]) -> list[float]:
         at_once = after[:2].mean() - before[:2].mean()
         later = np.median(after[:LASTING]) - np.median(before[:LASTING])
         holds = min(at_once * np.sign(size), later * np.sign(size)) > 0.6 * abs(size)
+        # A dip that has only just ended has no second step yet.
+        if following == len(flat) and len(after) <= LASTING:
+            holds &= (after[-2:].mean() - before[:width].mean()) * np.sign(size) > 0.3 * abs(size)
         sizes.append(float(size if holds else 0))
     return sizes
 

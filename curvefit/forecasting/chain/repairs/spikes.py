@@ -6,7 +6,7 @@ from scipy.ndimage import maximum_filter1d
 from curvefit.data.arrays import Bools, Floats
 from curvefit.data.series import Series
 from curvefit.forecasting.chain.periods import Periods
-from curvefit.forecasting.chain.repairs.baseline import Baseline, noise
+from curvefit.forecasting.chain.repairs.baseline import LEVEL_ROWS, Baseline, noise, running_median
 from curvefit.forecasting.chain.repairs.repair import Repair, runs
 
 # In standard deviations, for a long series. A short one knows its own less well, and needs more.
@@ -45,8 +45,14 @@ def leaping(baseline: Baseline) -> Bools:
     leaps = flat[:, 3:] - levels
     recent = np.median(np.abs(leaps[:, -2 * SURROUNDINGS :]), axis=1) * 1.48
     bound = np.maximum(_bound(leaps, baseline), threshold(flat.shape[1]) * recent)
-    tails = (flat[:, -count:] - levels[:, -count, None] for count in range(1, LONGEST_SPIKE + 1))
-    return np.column_stack([np.maximum(one.min(axis=1), -one.max(axis=1)) > bound for one in tails])
+
+    def left(count: int) -> Bools:
+        # The three rows before may be a spike themselves, and the last ones only the way back.
+        wider = np.median(flat[:, -count - LEVEL_ROWS : -count], axis=1)
+        tails = flat[:, None, -count:] - np.column_stack([levels[:, -count], wider])[..., None]
+        return np.maximum(tails.min(axis=(1, 2)), -tails.max(axis=(1, 2))) > bound
+
+    return np.column_stack([left(count) for count in range(1, LONGEST_SPIKE + 1)])
 
 
 def find_spikes(
@@ -68,6 +74,8 @@ def find_spikes(
     for (start, stop), peak in zip(stretches, peaks, strict=True):
         typo = _is_typo(series, peak)
         if recurs(residuals, peak, periods) or _regular(peaks, peak):
+            continue
+        if _moved(residuals, baseline.pattern, peak, periods):
             continue
         if _unverifiable(peak, rows, periods) and not typo:
             continue
@@ -140,6 +148,21 @@ def recurs(residuals: Floats, peak: int, periods: Periods) -> bool:
     near = round(NEAR * year) if feasts else reach
     lags = [(year, near), *((lag, 0) for lag in feasts)]
     return any(alike_a_season_away(residuals, peak, *lag) for lag in lags)
+
+
+def _moved(residuals: Floats, pattern: Floats, peak: int, periods: Periods) -> bool:
+    """Whether a yearly peak came early or late, as Christmas week and Easter do.
+
+    Its usual row then lacks what the season has there, and a row nearby has it.
+    """
+    if periods.main != round(periods.year):
+        return False
+    reach = round(EASTER * periods.year)
+    near = np.arange(max(peak - reach, 0), min(peak + reach + 1, len(residuals)))
+    other = near[np.argmin(residuals[near] / residuals[peak])]
+    pair, season = [peak, other], pattern - running_median(pattern, LEVEL_ROWS)
+    offsets = residuals[other] / residuals[peak] <= -ALIKE
+    return bool(offsets and (season[pair] / residuals[pair] <= -ALIKE).any())
 
 
 def _regular(peaks: list[int], peak: int) -> bool:
