@@ -15,6 +15,8 @@ from curvefit.forecasting.chain.regression import Regression, background, regres
 # The form of a model is chosen on this many series. It is fitted to these last rows of each.
 SAMPLE_SERIES, MOST_ROWS = 24, 20_000
 FEWEST_ROWS = 7
+# With no more rows than this for each of its columns, a season must earn its place.
+ROWS_PER_COLUMN = 5
 # A series is taken in logs with up to this share of zeros, each as this share of its median.
 FEW_ZEROS, ZERO = 0.05, 0.01
 # Among more zeros than this, every sale would be an outlier.
@@ -97,8 +99,14 @@ def _fit(
         robust = bool((y[used] == 0).mean() < MANY_ZEROS)
     if log:
         y = np.log(np.where(y > 0, y, ZERO * np.median(y[y > 0])))
-    nuisance = np.hstack(list(background(len(y), periods).values()))
-    return regress(y, used, nuisance, columns[-MOST_ROWS:], robust)
+    blocks, columns = background(len(y), periods), columns[-MOST_ROWS:]
+    nuisance = np.hstack([*blocks.values()])
+    fit = regress(y, used, nuisance, columns, robust)
+    if len(y) > ROWS_PER_COLUMN * (seasonal := nuisance.shape[1] - 1):
+        return fit
+    # Akaike's criterion. The likelihood has paid half of its penalty, in degrees of freedom.
+    plain = regress(y, fit.used, blocks[0], columns, robust=False)
+    return fit if fit.log_likelihood - plain.log_likelihood > seasonal / 2 else plain
 
 
 def open_rows(series: Series, period: int) -> Bools:
