@@ -18,6 +18,8 @@ from curvefit.text import listed
 MAX_STATES = 30
 # Names that are defined by other such names can double the tree at each step.
 MAX_NODES = 5000
+# Start values this many spans of x from the data are a slip, as A(0) is where x is the year.
+FAR_START = 10
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def observed(formula: Formula, columns: Collection[str]) -> tuple[str, ...]:
         return found
     if formula.observed:
         return tuple(formula.observed)
-    return (formula.response,) if formula.response in columns else ()
+    return (formula.response,) if formula.response and formula.response in columns else ()
 
 
 def observing(formula: Formula, *columns: str) -> Formula:
@@ -92,8 +94,14 @@ def observing(formula: Formula, *columns: str) -> Formula:
 def checked_against(formula: Formula, columns: Mapping[str, Floats]) -> Formula:
     """With a note on each column in the equations, which stands for a constant of the run."""
     system, x = formula.tree.solved, columns["x"]
+    assert system is not None
+    if abs(x - system.origin).min() > FAR_START * np.ptp(x) > 0:
+        raise FormulaError(
+            f"The start values are at {system.origin:g}, far from the data, which begins at "
+            f"{x.min():.15g}. Give them there, as in {system.states[0]}({x.min():.15g}) = ...."
+        )
     notes = []
-    for name in (name for name in system.parameters if name in columns) if system else ():
+    for name in (name for name in system.parameters if name in columns):
         levels = len(np.unique(columns[name]))
         if np.array_equal(columns[name], x) or levels > max(len(x) / 2, 1):
             raise FormulaError(

@@ -35,7 +35,7 @@ class _Parser:
 
     def formula(self) -> Formula:
         if semicolon := next((one for one in self.ahead[::-1] if one.kind == ";"), None):
-            raise self.mistake(semicolon, "';' joins equations, but none is like dA/dx = -k*A.")
+            raise self.mistake(semicolon, "';' joins equations. Write a rate as dA/dx = -k*A.")
         first = self.ahead[-1]
         left, tree = None, self.sum()
         if self.take("="):
@@ -44,14 +44,14 @@ class _Parser:
         if (side := left_side_of(left) if left else (None, None)) is None:
             choices = ", ".join(f"{name}(y)" for name in TRANSFORMS)
             raise self.mistake(first, f"The left side must be one of y, {choices}.")
-        return Formula(self.text, tree, *side, self.spellings)
+        return Formula(self.text, tree, side[0], side[1], self.spellings)
 
     def statements(self) -> Iterator[Statement]:
         while not self.take("end"):
             first, left = self.ahead[-1], self.equation_left()
             self.expect("=", "'='")
             yield Statement(left, self.sum(), self.since(first.start).strip())
-            if self.ahead[-1].kind != "end":
+            if self.ahead[-1].kind != "end" and not self.take(","):
                 self.expect(";", "an operator or ';'")
 
     def equation_left(self) -> Node:
@@ -63,7 +63,8 @@ class _Parser:
         return self.sum()
 
     def sum(self) -> Node:
-        terms, sign = [], None
+        terms: list[Node] = []
+        sign: Token | None = None
         while sign or not terms:
             minus = sign if sign and sign.kind == "-" else None
             start = len(self.text[: minus.start].rstrip()) if minus else self.ahead[-1].start

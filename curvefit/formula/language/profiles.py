@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 Gradient = tuple[Any, tuple[Any, Any, Any]]
 ROOT_2, ROOT_PI, LOG_16 = np.sqrt(2), np.sqrt(np.pi), np.log(16)
@@ -102,7 +102,10 @@ def _fwhm(profile: Callable[[Any], Any], mode: float, reach: float) -> float:
 
 
 def _root(function: Callable[[float], Any], low: float, high: float) -> float:
+    # Few fits get here, and scipy.optimize takes longer to import than most take.
+    from scipy.optimize import brentq
+
     try:
-        return float(optimize.brentq(function, low, high, xtol=1e-15))
+        return float(brentq(function, low, high, xtol=1e-15))
     except ValueError:  # A width of zero, or none.
         return np.nan

@@ -24,6 +24,8 @@ STEP = 1e-5
 # A state is followed to its tolerance down to this part of its start, or if that is zero, of the
 # largest start.
 SMALL, SMALL_FROM_ZERO = 1e-3, 1e-6
+# A step across a jump errs by its length times the jump, and x has only so many digits.
+SMALL_AT_SWITCH = 1e-2
 # A pulse may be stepped over while all is at rest, so with a switch there are this many steps.
 MIN_STEPS = 200
 
@@ -49,6 +51,10 @@ class System:
         """In order of first use. A column may be one, and is then a constant of each row's run."""
         names = dict.fromkeys(name for tree in self.rates + self.initial for name in tree.names)
         return tuple(name for name in names if name not in (self.variable, *self.states))
+
+    @cached_property
+    def switches(self) -> bool:
+        return any(rate.kinked for rate in self.rates)
 
     @property
     def accuracy(self) -> float:
@@ -117,14 +123,14 @@ def _integrate(system: System, parameters: Floats, x: Floats) -> Floats:
         rates, span = _rates(system, parameters), abs(x[side[-1]] - system.origin)
         with warnings.catch_warnings(action="error", category=ODEintWarning):
             try:
-                first = np.reshape(rates(start.ravel(), 0.0), start.shape)
                 result[side] = odeint(
                     rates,
                     start.ravel(),
                     np.append(0.0, x[side] - system.origin),
                     rtol=system.tolerance,
-                    atol=system.tolerance * _smallest(start, first * span).ravel(),
-                    hmax=span / MIN_STEPS * any(rate.kinked for rate in system.rates),
+                    atol=system.tolerance
+                    * _smallest(system, parameters, start, x[side[-1]]).ravel(),
+                    hmax=span / MIN_STEPS * system.switches,
                     mxstep=system.max_evaluations,
                     # The copies do not act on each other, so the Jacobian is a narrow band.
                     **({"ml": states - 1, "mu": states - 1} if copies > 1 else {}),
@@ -134,10 +140,19 @@ def _integrate(system: System, parameters: Floats, x: Floats) -> Floats:
     return result.T
 
 
-def _smallest(start: Floats, change: Floats) -> Floats:
+def _smallest(system: System, parameters: Floats, start: Floats, end: float) -> Floats:
     """`(copies, states)`: the size below which a state's value no longer matters."""
+    times = np.linspace(system.origin, end, MIN_STEPS if system.switches else 1)
+    names = (system.variable, *system.parameters, *system.states)
+    values = dict(zip(names, (times[:, None], *parameters, *start.T), strict=True))
+    change = np.empty_like(start)
+    for at, rate in enumerate(system.rates):
+        speeds = np.atleast_2d(abs(evaluate(rate, values)))
+        change[:, at] = np.fmax.reduce(speeds) * abs(end - system.origin)
     largest, fastest = (abs(one).max(axis=1, keepdims=True) for one in (start, change))
     scale = np.where(largest > 0, largest, np.where(fastest > 0, fastest, SMALL_FROM_ZERO))
+    if system.switches:
+        return SMALL_AT_SWITCH * np.maximum(np.where(start != 0, abs(start), scale), change)
     return np.where(start != 0, SMALL * abs(start), SMALL_FROM_ZERO * scale)
 
 
