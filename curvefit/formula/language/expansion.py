@@ -67,9 +67,9 @@ def peak_shape(formula: Formula) -> str:
     return _shape(calls[0])
 
 
-def with_peaks(formula: Formula, count: int) -> Formula:
-    """An expanded formula, with this many peaks in place of its `peaks(...)`."""
-    family, x = FAMILIES[peak_shape(formula)], {"x": X}
+def with_peaks(formula: Formula, count: int, shape: str | None = None) -> Formula:
+    """An expanded formula, with this many peaks of its own or this shape for its `peaks(...)`."""
+    family, x = FAMILIES[shape or peak_shape(formula)], {"x": X}
     peaks = [_Use(family, str(number)).written_out(x) for number in range(1, count + 1)]
     rest = [term for term in formula.tree.parts("+") if term.op != "family"]
     if taken := [n for curve, _ in peaks for n in curve.names if n != "x" and _uses(rest, n)]:

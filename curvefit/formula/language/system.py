@@ -8,17 +8,15 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, reduce
-from operator import itemgetter
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.formula.language.expression import Node, Values, evaluate, join
-from curvefit.formula.language.functions import RULES
+from curvefit.formula.language.closures import closure
+from curvefit.formula.language.expression import Node, evaluate
 
-Compiled = Callable[[list[Any]], Any]
 # The relative step of a difference. Its error is about its square.
 STEP = 1e-5
 # A state is followed to its tolerance down to this part of its start, or if that is zero, of the
@@ -160,7 +158,7 @@ def _rates(system: System, parameters: Floats) -> Callable[[Floats, float], Any]
     """What the integrator calls. A lone copy works on Python's floats, which is far quicker."""
     copies, origin = parameters.shape[1], system.origin
     constants = dict(zip(system.parameters, parameters, strict=True))
-    trees = [_closure(rate, [*system.states, system.variable], constants) for rate in system.rates]
+    trees = [closure(rate, [*system.states, system.variable], constants) for rate in system.rates]
     # Copies with different values need their short steps at different times.
     left = system.max_evaluations * (1 if copies == 1 else 4)
 
@@ -183,28 +181,3 @@ def _rates(system: System, parameters: Floats) -> Callable[[Floats, float], Any]
         return found
 
     return rates
-
-
-def _closure(node: Node, names: list[str], constants: Values) -> Compiled:
-    """`node` as a function of the values of `names`, with all the rest worked out beforehand."""
-    if not node.uses(names):
-        value = evaluate(node, constants)
-        value = value.item() if value.size == 1 else value
-        return lambda values: value
-    if node.op == "name":
-        return itemgetter(names.index(node.name))
-    if node.op not in ("+", "*"):
-        function, args = RULES[node.op].value, [_closure(a, names, constants) for a in node.args]
-        if node.op == "1/":
-            return lambda values: 1 / args[0](values)
-        return lambda values: function(*[arg(values) for arg in args])
-    steady = [arg for arg in node.args if not arg.uses(names)]
-    varying = (_closure(arg, names, constants) for arg in node.args if arg.uses(names))
-    if node.op == "+":
-        rest = reduce(lambda u, v: lambda values: u(values) + v(values), varying)
-    else:
-        rest = reduce(lambda u, v: lambda values: u(values) * v(values), varying)
-    if not steady:
-        return rest
-    known = _closure(join(node.op, steady), names, constants)([])
-    return (lambda v: known + rest(v)) if node.op == "+" else (lambda v: known * rest(v))

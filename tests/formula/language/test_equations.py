@@ -6,6 +6,7 @@ from scipy.linalg import expm
 
 from curvefit import fit
 from curvefit.errors import FormulaError
+from curvefit.formula.language.closures import closure
 from curvefit.formula.language.expression import differentiate, evaluate
 from curvefit.formula.language.parser import parse
 
@@ -53,6 +54,13 @@ def test_a_stiff_linear_system_follows_its_matrix_exponential(seed):
     text = "dA/dx = k2*B - k1*A; dB/dx = k1*A - (k2 + k3)*B; A(0) = 1; B(0) = 0; y = B"
     exact = [expm(np.array([[-k1, k2], [k1, -k2 - k3]]) * x)[1, 0] for x in X]
     assert solved(text, k1=k1, k2=k2, k3=k3) == pytest.approx(exact, rel=1e-6, abs=1e-12)
+
+
+@pytest.mark.parametrize("rate", ["k*A^2*B", "A^3 - k^2*A*B + 1", "k*A/(k + B)^2", "A*exp(-x*k)"])
+def test_a_compiled_rate_has_the_value_of_its_tree(rate):
+    tree, at = parse(rate).tree, {"A": 1.5, "B": -0.7, "x": 0.3}
+    compiled = closure(tree, list(at), {"k": np.array([2.5])})
+    assert compiled(list(at.values())) == pytest.approx(evaluate(tree, at | {"k": 2.5}))
 
 
 def test_a_short_pulse_is_not_stepped_over():
