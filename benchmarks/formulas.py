@@ -7,6 +7,9 @@ random    256 seeded problems from 32 formulas, with no start values. Solved mea
 coverage  How often 95% intervals hold the truth, over 400 simulated data sets for each case.
 growth    Wall time and peak memory of a whole process, up to a million points. The peers are
           given the true values to start from.
+speed     Whole processes in turn, by their medians: six Voigts and a line on nacl01.dat against
+          the imports that any such tool needs, and a million points with no start against
+          scipy started at the truth.
 command   Wall time of `curvefit fit` on NIST's files, with start-up, reading and the figure.
 
 A wrong fit counts as silent if it came with no error, no warning and finite standard errors.
@@ -27,6 +30,12 @@ from measure import CURVEFIT, SHARED_DATA, print_table, run_measured
 DECAY = "a*exp(-x/tau) + c", {"a": 5.0, "tau": 3.0, "c": 1.0}
 PEAK = "a*exp(-((x - m)/s)^2) + c", {"a": 5.0, "m": 6.0, "s": 1.0, "c": 1.0}
 WAVE = "a*sin(w*x + p) + c", {"a": 5.0, "w": 7.0, "p": 1.0, "c": 1.0}
+MILLION = """
+import numpy as np
+def peak(x, a, m, s, c): return a * np.exp(-(((x - m) / s) ** 2)) + c
+x = np.linspace(0, 10, 1_000_000)
+y = np.random.default_rng(0).normal(peak(x, 5, 6, 1, 1), 0.2)
+"""
 
 
 @dataclass(frozen=True)
@@ -97,6 +106,11 @@ def from_starts(tool, cases):
     )
 
 
+def is_solved(case, outcome):
+    rss = np.sum((case.curve(outcome.values) - case.target) ** 2)
+    return rss <= case.rss * (1 + 1e-6) + 1e-24 * np.sum(case.target**2)
+
+
 def from_nothing(tool, cases):
     attempt(tool, cases[0])  # Imports are not part of a fit's time.
     solved, silent, seconds = 0, 0, []
@@ -104,8 +118,7 @@ def from_nothing(tool, cases):
         began = time.perf_counter()
         outcome = attempt(tool, case)
         seconds.append(time.perf_counter() - began)
-        rss = np.sum((case.curve(outcome.values) - case.target) ** 2)
-        good = rss <= case.rss * (1 + 1e-6) + 1e-24 * np.sum(case.target**2)
+        good = is_solved(case, outcome)
         solved, silent = solved + good, silent + (not good and not outcome.complained)
     return tool, f"{solved} of {len(cases)}", silent, float(np.median(seconds))
 
@@ -191,6 +204,28 @@ def growth(quick):
     print_table(("Points", *TOOLS), map(measured, sizes))
 
 
+def side_by_side(label, ours, theirs, repeats):
+    with tempfile.TemporaryDirectory() as folder:
+        pairs = [
+            [run_measured(argv, cwd=Path(folder)).seconds for argv in (ours, theirs)]
+            for _ in range(repeats)
+        ]
+    seconds, reference = map(float, np.median(pairs, axis=0))
+    return label, seconds, reference, seconds / reference
+
+
+def speed(quick):
+    python = (sys.executable, "-c")
+    ours = f"import curvefit; assert curvefit.fit(x, y, {PEAK[0]!r}).converged"
+    theirs = "from scipy.optimize import curve_fit; curve_fit(peak, x, y, [5, 6, 1, 1])"
+    rows = [("a million points", (*python, MILLION + ours), (*python, MILLION + theirs))]
+    if (salt := SHARED_DATA / "instruments" / "nacl01.dat").exists():
+        imports = (*python, "import pandas, scipy.optimize, matplotlib.figure")
+        rows.append(("six Voigts", (*CURVEFIT, "fit", salt, "voigt + " * 6 + "line"), imports))
+    header = ("Whole process", "Seconds", "The reference's", "Ratio")
+    print_table(header, (side_by_side(*row, 1 if quick else 5) for row in rows))
+
+
 def command(quick):
     with tempfile.TemporaryDirectory() as folder:
         runs = [
@@ -202,7 +237,7 @@ def command(quick):
     print_table(("NIST, whole command", "Median seconds", "Slowest", "Peak MB"), [row])
 
 
-PARTS = {part.__name__: part for part in (nist, random, coverage, growth, command)}
+PARTS = {part.__name__: part for part in (nist, random, coverage, growth, speed, command)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
@@ -210,12 +245,15 @@ if __name__ == "__main__":
     )
     parser.add_argument("--only", choices=PARTS, action="append", help="repeat it for several")
     parser.add_argument("--quick", action="store_true", help="a few problems of each kind")
+    parser.add_argument("--alone", action="store_true", help="without scipy and lmfit")
     parser.add_argument("--once", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     if arguments.once:
         fit_once(arguments.once[0], int(arguments.once[1]))
         sys.exit()
+    if arguments.alone:
+        TOOLS = {"curvefit": with_curvefit}
     for name in arguments.only or PARTS:
         if name in ("nist", "command") and not nist_files(arguments.quick):
             print(f"Skipped {name}: {SHARED_DATA / 'nist'} is absent.\n")

@@ -1,9 +1,59 @@
-"""The problems of language.py: seeded spectra, and rate equations solved here by scipy."""
+"""The problems of language.py: seeded families and spectra, and rate equations solved by scipy."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from formula_problems import Case, Dice
 from scipy import integrate, special, stats
+
+from curvefit.formula.language.expansion import expand
+from curvefit.formula.language.parser import parse
+
+# Each with a function of the dice that gives its parameters, in order of first use.
+FAMILIES = {
+    "dose_response": lambda d: (d.height() / 10, d.height(), d.width(0.003, 0.1), d.log(0.6, 4)),
+    "dose_response5": lambda d: (
+        d.height() / 10, d.height(), d.width(0.003, 0.05), d.log(0.8, 3), d.log(0.4, 2.5)),
+    "michaelis_menten": lambda d: (d.height(), d.width(0.01, 1)),
+    "biexponential": lambda d: (d.height(), d.width(0.02, 0.06), d.height(), d.width(0.2, 0.8)),
+    "stretched_exponential": lambda d: (d.signed(), d.width(), d.log(0.4, 2), d.signed()),
+    "gompertz": lambda d: (d.height(), 1 / d.width(0.03, 0.2), d.place(0.2, 0.6)),
+    "weibull": lambda d: (d.height(), d.width(0.1, 0.6), d.log(0.6, 6)),
+    "arrhenius": lambda d: (d.height(), 8.314 * 300 * d.log(5, 60)),
+    "pseudo_voigt": lambda d: (
+        d.signed() * d.span, d.place(), d.width(0.04, 0.2), d.rng.random(), d.signed()),
+    "tailing_peak": lambda d: (
+        d.height() * d.span, d.place(0.2, 0.6), d.width(0.02, 0.05), d.width(0.02, 0.15),
+        d.signed()),
+    "broken_line": lambda d: (
+        d.signed(), (s := d.signed() / d.span), d.place(), s * d.rng.uniform(-2, 0.3)),
+    "exponential*sine": lambda d: (
+        d.height(), d.width(0.15, 1), d.frequency(), d.phase(), d.signed()),
+    "gaussian*sine": lambda d: (
+        d.height(), d.place(0.3, 0.7), d.width(0.08, 0.2), d.log(5, 10) / d.span, d.phase(),
+        d.signed()),
+    "logistic*line": lambda d: (
+        d.place(0.3, 0.7), d.width(0.01, 0.06), d.signed() / d.span / 3, d.height(), d.signed()),
+}  # fmt: skip
+
+
+def family_case(name: str, seed: int) -> Case:
+    """x spans 1e-9 to 1e6, and y 1e-9 to 1e9. Noise is 0.1% to 5% of the curve's range."""
+    rng = np.random.default_rng([seed, *name.encode()])
+    span, rows = 10 ** rng.uniform(-9, 6), int(10 ** rng.uniform(1.7, 2.5))
+    x = span * (np.linspace(0, 1, rows) if rng.random() < 0.6 else np.sort(rng.random(rows)))
+    if name.startswith("dose"):  # A control and nine dilutions, in triplicate.
+        x = np.repeat(np.append(0, span * np.geomspace(1e-4, 1, 9)), 3)
+    elif name == "arrhenius":
+        x = np.linspace(280, 340, 13)
+    formula = expand(parse(name), {"x": x})
+    names = [one for one in formula.tree.names if one != "x"]
+    dice = Dice(rng, 0.0, span, 10 ** rng.uniform(-9, 9), rows)
+    truth = dict(zip(names, map(float, FAMILIES[name](dice)), strict=True))
+    curve = Case(name, formula.text, {"x": x}, x, truth, 0).curve(truth)
+    noise = rng.normal(0, np.ptp(curve) * 10 ** rng.uniform(-3, -1.3), len(x))
+    return Case(name, formula.text, {"x": x}, curve + noise, truth, float(noise @ noise))
+
 
 SHAPES = {
     "gaussian": lambda u: np.exp(-4 * np.log(2) * u**2),
@@ -24,10 +74,11 @@ class Spectrum:
     widths: np.ndarray
 
 
-def spectrum(seed, count=None, shoulder=False, noise="even"):
+def spectrum(seed, count=None, shoulder=False, noise="even", hump=False, misnamed=False):
     """Up to 8 peaks on a line, with the weakest 8 to 200 times the noise, in any units.
 
-    A `shoulder` is 0.7 to 0.9 widths from its neighbour, and 30% to 60% as high.
+    A `shoulder` is 0.7 to 0.9 widths from its neighbour, and 30% to 60% as high. A `hump` is a
+    broad peak under the others. A `misnamed` spectrum is fitted with another shape.
     """
     rng = np.random.default_rng(seed)
     name, rows = list(SHAPES)[seed % len(SHAPES)], int(rng.integers(300, 900))
@@ -42,6 +93,9 @@ def spectrum(seed, count=None, shoulder=False, noise="even"):
             np.append(widths, widths[0]),
             np.append(heights, heights[0] * rng.uniform(0.3, 0.6)),
         )
+    if hump:
+        centers, widths = np.append(centers, rng.uniform(0.4, 0.6)), np.append(widths, 0.3)
+        heights = np.append(heights, heights.max() * rng.uniform(0.3, 1))
     peaks = zip(centers, widths, heights, strict=True)
     curve = 1 + rng.uniform(-0.5, 1) * u + sum(h * SHAPES[name]((u - c) / w) for c, w, h in peaks)
     sigma = heights.min(initial=1) / 10 ** rng.uniform(1.7 if shoulder else 0.9, 2.3)
@@ -57,7 +111,8 @@ def spectrum(seed, count=None, shoulder=False, noise="even"):
     )
     order = np.argsort(centers)
     x, centers = (span * (origin + one) for one in (u, centers[order]))
-    return Spectrum(f"peaks({name}) + line", x, size * y, centers, span * widths[order])
+    asked = list(SHAPES)[(seed + misnamed) % len(SHAPES)]
+    return Spectrum(f"peaks({asked}) + line", x, size * y, centers, span * widths[order])
 
 
 @dataclass(frozen=True)
