@@ -15,7 +15,7 @@ from scipy import ndimage
 from curvefit.data.arrays import Bools, Floats
 from curvefit.errors import DataError
 from curvefit.formula.fitting import Fitted, fit_formula
-from curvefit.formula.language.expansion import with_peaks
+from curvefit.formula.language.expansion import peak_shape, with_peaks
 from curvefit.formula.language.formula import Formula
 from curvefit.formula.options import Options
 from curvefit.formula.posing import pose
@@ -25,15 +25,20 @@ from curvefit.formula.solve.problem import Problem
 from curvefit.formula.starts.binning import binned, can_bin
 from curvefit.formula.starts.peaks import STEPS, TRIAL_STEPS, Peak, PeakFit, peak_terms
 from curvefit.formula.starts.search import with_baseline
-from curvefit.text import counted, listed
+from curvefit.text import counted, listed, number
 
 MAX_PEAKS, ROWS_PER_PEAK, MAX_ROWS = 50, 7, 10_000
+# Shapes with fixed flanks would take several peaks for one whose flanks differ. So they are counted
+# as the shape that lies between them. The size of each is its height.
+RIGID, PLIANT = ("gaussian", "lorentzian"), "pseudo_voigt"
 # A peak lowers χ² by at least this and 2 log(rows), which noise does about once in 200 spectra.
 SIGNIFICANT = 10.0
 # A peak that stands alone and is this many times more significant needs no trial without it.
 PLAIN = 100
 # Peaks that are tried past the last significant one, since two may succeed where one fails.
 LOOKAHEAD = 2
+# So many in a row that are no larger than the rest of the residuals are bumps of smoothed noise.
+CROWD = 12
 # The noise is judged over so many rows, and counts as uneven from this many times its usual size.
 NOISE_ROWS, UNEVEN = 25, 1.5
 # No noise is taken to be less than this part of y's range.
@@ -46,6 +51,8 @@ CONCENTRIC = 0.4
 FLANK, FLANK_ERROR = 7, 0.05
 # A peak this many times wider than most, and lower than this part of the tallest, is background.
 BROAD, LOW = 8, 0.1
+# Peaks whose widths differ by this factor are not two parts of one shape.
+SHARPER = 5
 # A peak has left its place if it moves by so many widths, or its width changes by such a factor.
 STRAY = 2.5
 
@@ -63,40 +70,63 @@ def count_peaks(
     """`formula` with as many peaks as the data shows, from left to right, and their values."""
     if not (most := min(MAX_PEAKS, len(np.unique(points.columns["x"])) // ROWS_PER_PEAK)):
         raise DataError(f"Counting peaks needs {ROWS_PER_PEAK} values of x. Name one: 'gaussian'.")
-    problem = pose(with_peaks(formula, most), points, options).plain
+    shape = peak_shape(formula)
+    empty, slots = _slots(with_peaks(formula, most), most, points, options)
+    counter, counted_in = empty, slots
+    if shape in RIGID:
+        counter, counted_in = _slots(with_peaks(formula, most, PLIANT), most, points, options)
+    significant = _either_way(with_baseline(counter), counted_in)
+    visible = _moved(_visible(significant), slots, empty.problem)
+    kept = _in_place(visible)
+    lost = [visible.values[peak.center] for peak in visible.peaks if peak not in kept.peaks]
+    fit = _moved(kept, slots, empty.problem)
+    found, notes = with_peaks(formula, len(fit.peaks)), _notes(fit, lost, significant, most)
+    return replace(found, notes=(*found.notes, *notes)), fit.values
+
+
+def _slots(
+    formula: Formula, count: int, points: Points, options: Options
+) -> tuple[PeakFit, list[Peak]]:
+    """A fit of the baseline alone, and the `count` peaks that `formula` offers it."""
+    problem = pose(formula, points, options).plain
     if len(problem.y) > 2 * MAX_ROWS and can_bin(problem):
         problem = binned(problem, MAX_ROWS)
     # What is fixed or bounded in a peak waits for the final fit, where its number is known.
-    baseline = problem.tree.parts("+")[most:]
+    baseline = problem.tree.parts("+")[count:]
     rest = {name for term in baseline for name in term.names}
-    fixed, bounds = (
-        {name: one[name] for name in rest & set(one)} for one in (options.fix, options.bounds)
-    )
+    fixed = {name: value for name, value in options.fix.items() if name in rest}
+    bounds = {name: limits for name, limits in options.bounds.items() if name in rest}
     problem = replace(problem, fixed=fixed, bounds=bounds)
-    slots = peak_terms(problem)[:most]
-    significant = _either_way(with_baseline(PeakFit(problem, baseline)), slots)
-    fit = _visible(significant, problem)
+    return PeakFit(problem, baseline), peak_terms(problem)[:count]
 
-    ordered = sorted(fit.peaks, key=lambda peak: fit.values[peak.center])
-    guess = dict(fit.values)
+
+def _moved(fit: PeakFit, slots: list[Peak], problem: Problem) -> PeakFit:
+    """Its peaks in the first `slots`, from left to right. Those may have another shape."""
+    ordered, values = sorted(fit.peaks, key=lambda peak: fit.values[peak.center]), dict(fit.values)
     for peak, slot in zip(ordered, slots, strict=False):
-        names = zip(slot.tree.names, peak.tree.names, strict=True)
-        guess |= {new: fit.values[old] for new, old in names if old in fit.values}
-    found = with_peaks(formula, len(ordered))
-    count = len(significant.peaks)
-    notes = _notes(replace(fit, peaks=tuple(ordered)), count - len(ordered), count == most)
-    return replace(found, notes=(*found.notes, *notes)), guess
+        if peak in slots:
+            names = zip(slot.tree.names, peak.tree.names, strict=True)
+            values |= {new: fit.values[old] for new, old in names if old in fit.values}
+        else:
+            values |= slot.placed(fit.values[peak.center], peak.width(fit.values))
+            values[slot.size] = fit.sign * _height(fit, peak)
+    return replace(fit, problem=problem, peaks=tuple(slots[: len(ordered)]), values=values)
 
 
-def _notes(fit: PeakFit, dropped: int, full: bool) -> Iterator[str]:
+def _notes(fit: PeakFit, lost: list[float], significant: PeakFit, most: int) -> Iterator[str]:
     if not fit.peaks:
         yield "No peak stands out from the noise, so only the baseline was fitted."
-    elif full:
+    elif len(significant.peaks) == most:
         yield "There may be more peaks than can be fitted at once. Take a part with --range."
-    if dropped and fit.peaks:
+    if lost:
         yield (
-            f"Left out {counted(dropped, 'more bump')}: spikes, or only a mending of the baseline "
-            "or of a peak's shape. Try another of either, or write out the peaks that you expect."
+            f"Left out a bump near {listed([number(x, 4) for x in lost])}: a spike, or too weak "
+            "beside the misfit of the other peaks. Try another shape, --range or --noise."
+        )
+    elif fit.peaks and (dropped := len(significant.peaks) - len(fit.peaks)):
+        yield (
+            f"Left out {counted(dropped, 'more bump')} that would only mend the baseline or a "
+            "peak's shape. Try another of either, or write out the peaks that you expect."
         )
     if broad := [str(fit.peaks.index(peak) + 1) for peak in _broad(fit)]:
         yield (
@@ -124,22 +154,28 @@ def _either_way(empty: PeakFit, slots: list[Peak]) -> PeakFit:
 
 def _selected(fit: PeakFit, slots: list[Peak]) -> PeakFit:
     """Its problem's weights make the residuals' noise 1."""
-    weights, best = fit.problem.weights, fit
-    for peak in slots:
+    weights, significant, outstanding = fit.problem.weights, 0, 0
+    for count, peak in enumerate(slots, 1):
         before = _weighted(fit, weights)
         fit = before.adding(peak)
-        if before.rss - fit.rss > _threshold(fit):
-            best = fit = min(fit, with_baseline(fit), key=lambda one: one.rss)
-        elif len(fit.peaks) >= len(best.peaks) + LOOKAHEAD:
+        if (score := (before.rss - fit.rss) / _threshold(fit)) > 1:
+            significant = count
+            outstanding = count if score > _inflation(fit, peak) else outstanding
+            fit = min(fit, with_baseline(fit), key=lambda one: one.rss)
+        if count >= min(significant + LOOKAHEAD, outstanding + CROWD):
             break
     while True:
         fit = _weighted(fit.refitted(), weights)
         count = len(fit.peaks)
         for peak in sorted(fit.peaks, key=lambda one: _strength(fit, one)):
             needed = _threshold(fit) * _inflation(fit, peak)
-            if fit.near(peak) == [peak] and _strength(fit, peak) ** 2 > PLAIN * needed:
+            if peak in _broad(fit):  # The baseline may cancel it, and all the others lean on it.
+                rest = _less(fit, [peak]).refitted(3 * TRIAL_STEPS)
+            elif fit.near(peak) == [peak] and _strength(fit, peak) ** 2 > PLAIN * needed:
                 continue
-            if (rest := fit.without(peak, 3 * TRIAL_STEPS)).rss - fit.rss < needed:
+            else:
+                rest = fit.without(peak, 3 * TRIAL_STEPS)
+            if rest.rss - fit.rss < needed:
                 fit = rest
         if len(fit.peaks) == count:
             return fit
@@ -175,41 +211,52 @@ def _weighted(fit: PeakFit, weights: Floats) -> PeakFit:
 def _inflation(fit: PeakFit, peak: Peak) -> float:
     """How much more the residuals vary over a peak's width than independent noise would."""
     x = fit.problem.x
-    under = np.sum(abs(x - fit.values[peak.center]) < 1.5 * peak.width(fit.values))
+    under = np.sum(abs(x - fit.values[peak.center]) < 2.5 * peak.width(fit.values))
     rows = int(np.clip(under, 1, max(1, len(x) // 15)))
     return max(1.0, rows * robust_spread(ndimage.uniform_filter1d(fit.residuals, rows)) ** 2)
 
 
-def _visible(fit: PeakFit, problem: Problem) -> PeakFit:
-    """Less the spikes and what only mends a shape, and with the weights of `problem` again."""
+def _visible(fit: PeakFit) -> PeakFit:
+    """Less what only mends a shape or the baseline."""
     if has_pattern(fit.problem, fit.residuals) or _has_concentric(fit):
         while hidden := [peak for peak in fit.peaks if _is_hidden(fit, peak)]:
             fit = fit.without(min(hidden, key=lambda one: _area(fit, one)))
-        heights = {peak: _height(fit, peak) for peak in fit.peaks}
-        low = [peak for peak, height in heights.items() if height < LOW * max(heights.values())]
-        fit = _less(fit, [peak for peak in _broad(fit) if peak in low])
-    fit = _less(fit, [peak for peak in fit.peaks if _is_spike(fit, peak)])
-    # With equal weights a weak peak may leave its place, to serve a strong one or the baseline.
-    fences = {name: limits for peak in fit.peaks for name, limits in _fence(fit, peak).items()}
-    fit = replace(fit, problem=replace(problem, bounds={**problem.bounds, **fences}))
+        fit = _less(fit, [peak for peak in _broad(fit) if _is_low(fit, peak)])
+    return fit
+
+
+def _in_place(fit: PeakFit) -> PeakFit:
+    """With equal weights a weak peak may leave its place, to serve a strong one or the baseline."""
+    usual = _usual_width(fit)
+    fences = {name: ends for peak in fit.peaks for name, ends in _fence(fit, peak, usual).items()}
+    fit = replace(fit, problem=replace(fit.problem, bounds={**fit.problem.bounds, **fences}))
     while True:
         final = fit.refitted(3 * STEPS, settled=1e-7)
-        if not (strays := [peak for peak in fit.peaks if _has_strayed(final, peak)]):
+        if spikes := [peak for peak in fit.peaks if _is_spike(final, peak)]:
+            fit = _less(fit, spikes)
+        elif strays := [peak for peak in fit.peaks if _has_strayed(final, peak)]:
+            fit = _less(fit, [min(strays, key=lambda peak: _height(fit, peak))])
+        else:
             return final
-        fit = _less(fit, [min(strays, key=lambda peak: _height(fit, peak))])
 
 
-def _fence(fit: PeakFit, peak: Peak) -> dict[str, tuple[float, float]]:
-    center, reach = fit.values[peak.center], STRAY * peak.width(fit.values)
-    return {peak.center: (center - reach, center + reach)} | dict.fromkeys(peak.widths, (0, reach))
+def _fence(fit: PeakFit, peak: Peak, usual: float) -> dict[str, tuple[float, float]]:
+    """A tall peak has none: it moves only because the noise's weights had bent it."""
+    if not _is_low(fit, peak):
+        return {}
+    center, reach = fit.values[peak.center], STRAY * max(peak.width(fit.values), usual)
+    widths = dict.fromkeys(peak.widths, (0.0, reach / peak.unit))
+    left, right = np.clip([center - reach, center + reach], *fit.problem.x[[0, -1]])
+    return {peak.center: (left, right), **widths}
 
 
 def _has_strayed(fit: PeakFit, peak: Peak) -> bool:
     limits = fit.problem.bounds
-    fenced = fit.values[peak.center] in limits[peak.center] or any(
-        fit.values[name] == limits[name][1] for name in peak.widths
+    fenced = peak.center in limits and (
+        fit.values[peak.center] in limits[peak.center]
+        or any(fit.values[name] == limits[name][1] for name in peak.widths)
     )
-    return fenced or not fit.values[peak.size] or _is_spike(fit, peak)
+    return fenced or not fit.values[peak.size]
 
 
 def _less(fit: PeakFit, peaks: list[Peak]) -> PeakFit:
@@ -222,14 +269,23 @@ def _is_spike(fit: PeakFit, peak: Peak) -> bool:
 
 
 def _broad(fit: PeakFit) -> list[Peak]:
-    """Those far wider than the taller half of the peaks."""
-    taller = sorted(fit.peaks, key=lambda peak: _height(fit, peak))[len(fit.peaks) // 2 :]
-    usual = np.median([peak.width(fit.values) for peak in taller] or [0])
+    usual = _usual_width(fit)
     return [peak for peak in fit.peaks if peak.width(fit.values) > BROAD * usual]
 
 
+def _usual_width(fit: PeakFit) -> float:
+    """That of the taller half of the peaks."""
+    taller = sorted(fit.peaks, key=lambda peak: _height(fit, peak))[len(fit.peaks) // 2 :]
+    return float(np.median([peak.width(fit.values) for peak in taller] or [0]))
+
+
+def _is_low(fit: PeakFit, peak: Peak) -> bool:
+    return _height(fit, peak) < LOW * max(_height(fit, one) for one in fit.peaks)
+
+
 def _height(fit: PeakFit, peak: Peak) -> float:
-    return float(abs(fit.curve([peak.tree], np.array([fit.values[peak.center]]))[0]))
+    top = np.clip([fit.values[peak.center]], *fit.problem.x[[0, -1]])
+    return float(abs(fit.curve([peak.tree], top)[0]))
 
 
 def _area(fit: PeakFit, peak: Peak) -> float:
@@ -248,7 +304,9 @@ def _is_hidden(fit: PeakFit, peak: Peak) -> bool:
     """Whether it has no bend of its own, or could be the error in a neighbour's flank or top."""
     center, width = fit.values[peak.center], peak.width(fit.values)
     x = center + width * np.linspace(-1.2, 1.2, 121)
-    others = [one for one in fit.peaks if one != peak]
+    # A hump is not hidden by the sharp peaks that stand on it.
+    finest = 0.0 if _is_low(fit, peak) else width / SHARPER
+    others = [one for one in fit.peaks if one != peak and one.width(fit.values) > finest]
     curves = fit.sign * np.array([fit.curve([one.tree], x) for one in (peak, *others)])
     for other in (one for one in others if curves[0].max() < FLANK_ERROR * _height(fit, one)):
         scale = other.width(fit.values)

@@ -24,15 +24,19 @@ def about_parameters(problem: Problem, point: Floats, fit: Fit, lost: list[str])
     powers = (node.args for node in problem.tree.walk() if node.op == "^")
     if "e" in problem.free and any(base.name == "e" and power.names for base, power in powers):
         yield "e is a parameter, like any other name. For Euler's number, write exp(...)."
+    at_limit = _at_own_limit(problem, point)
+    lost = [name for name in lost if name not in at_limit]
     if len(lost) == 1:
         yield f"{lost[0]} has no slope here, so it has no standard error. Set it with --fix."
     elif lost:
         yield (
             f"{listed(lost)} cannot be told apart: other values give the same curve. "
             "Set one with --fix, or remove it."
+            + " If one is a state, add its equation and start."
+            * bool(problem.tree.solved)
         )
     yield from _vague(problem, point, fit)
-    if at_limit := _at_own_limit(problem, point):
+    if at_limit:
         yield (
             f"{listed(at_limit)} reached a pure Gaussian or Lorentzian, so the standard errors are "
             "only a rough guide. Try that shape."
@@ -47,7 +51,8 @@ def about_parameters(problem: Problem, point: Floats, fit: Fit, lost: list[str])
 
 def _at_own_limit(problem: Problem, point: Floats) -> list[str]:
     """The parameters at a limit that their peak's profile sets, and not the user."""
-    own = problem.tree.limits
+    sigmas = (node.args[1].name for node in problem.tree.walk() if node.op == "voigt")
+    own = {**dict.fromkeys(sigmas, (0.0,)), **problem.tree.limits}
     return [
         name for name, value in zip(problem.free, point, strict=True) if value in own.get(name, ())
     ]

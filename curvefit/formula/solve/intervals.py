@@ -68,7 +68,9 @@ class Estimate:
         value, gradient = quantity.at(self.point)
         if not quantity.places:
             return Parameter(value, fixed=True)
-        if not np.isfinite(value) or self.root.undetermined[[*quantity.places.values()]].any():
+        # A Voigt's sigma of zero has no error, and no effect on those of its width and height.
+        used = [at for at in quantity.places.values() if gradient[at] or self.point[at]]
+        if not np.isfinite(value) or self.root.undetermined[used].any():
             return Parameter(value)
         error = np.hypot.reduce(self.root.transposed_times(gradient), initial=0)
         return symmetric(value, float(self.spread * error), level, self.dof)

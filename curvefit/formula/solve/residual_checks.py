@@ -137,4 +137,5 @@ def _about_limit(misfit: Misfit, noise: Counting) -> Iterator[str]:
 
 
 def _needs_shift(problem: Problem) -> bool:
-    return "x" in problem.columns and is_far_from_zero(problem.x) and not problem.locations
+    placed = problem.locations or problem.tree.solved
+    return "x" in problem.columns and is_far_from_zero(problem.x) and not placed

@@ -33,14 +33,16 @@ class Peak:
     center: str
     widths: tuple[str, ...]
     fractions: tuple[str, ...]
+    unit: float = 1.0
+    """The standard deviation of a Gaussian as wide as it is at a width of 1."""
 
     def placed(self, center: float, width: float) -> Values:
         """`width` is about a standard deviation."""
-        widths = dict.fromkeys(self.widths, width / np.sqrt(len(self.widths)))
+        widths = dict.fromkeys(self.widths, width / self.unit / np.sqrt(len(self.widths)))
         return {self.size: 1.0, self.center: center} | widths | dict.fromkeys(self.fractions, 0.5)
 
     def width(self, values: Values) -> float:
-        return float(np.hypot.reduce([values[name] for name in self.widths], initial=0))
+        return self.unit * float(np.hypot.reduce([values[name] for name in self.widths], initial=0))
 
 
 def peak_terms(problem: Problem) -> list[Peak]:
@@ -62,7 +64,7 @@ def peak_terms(problem: Problem) -> list[Peak]:
         widths = tuple(name for name in own if name not in (*sizes, *centers, *fractions))
         peak = Peak(term, sizes[0], centers[0], widths, fractions)
         if widths and term.uses([next(iter(problem.columns))]) and _is_bump(peak, problem):
-            found.append(peak)
+            found.append(replace(peak, unit=_unit(peak, problem)))
     return found
 
 
@@ -74,6 +76,13 @@ def _is_bump(peak: Peak, problem: Problem) -> bool:
         if not ((y[1:4] / y[2]).min() > 0.5 and abs(y[[0, 4]] / y[2]).max() < 0.1):
             return False
     return True
+
+
+def _unit(peak: Peak, problem: Problem) -> float:
+    x = np.linspace(-8, 8, 1601)
+    values = {name: np.float64(value) for name, value in peak.placed(0.0, 1.0).items()}
+    y = abs(evaluate(peak.tree, values | dict.fromkeys(problem.columns, x)))
+    return float(np.ptp(x[y > np.nanmax(y) / 2]) / np.sqrt(8 * np.log(2)))
 
 
 @dataclass(frozen=True)
@@ -158,7 +167,7 @@ class PeakFit:
         return {
             peak.size: (-np.inf if self.sign < 1 else 0, np.inf if self.sign > -1 else 0),
             peak.center: (x[0] - span / 20, x[-1] + span / 20),
-            **dict.fromkeys(peak.widths, (narrowest, span / 2)),
+            **dict.fromkeys(peak.widths, (narrowest / peak.unit, span / 2 / peak.unit)),
             **peak.tree.limits,
         }
 

@@ -132,6 +132,12 @@ def draw_curve(
         own, height = PALETTE[1 + at % (len(PALETTE) - 1)], abs(peak - floor)
         shown = np.where(height > 0.003 * np.nanmax(height), peak, np.nan)
         ax.fill_between(grid, floor, shown, facecolor=(own, 0.25), edgecolor=own, linewidth=0.6)
+        if len(components) > 1:
+            top = int(np.argmax(np.nan_to_num(height)))
+            rise = 4 if (peak - floor)[top] >= 0 else -11
+            place = (grid[top], one.smooth.centre[top])
+            words = {"ha": "center", "color": MUTED, "fontsize": "small"}
+            ax.annotate(str(at + 1), place, (0, rise), textcoords="offset points", **words)
     draw_line(ax, grid, one.smooth.centre, color=color, zorder=3, **style)
 
 
