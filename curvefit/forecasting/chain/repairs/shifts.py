@@ -128,7 +128,7 @@ def _start(flat: Floats, peak: int, width: int) -> int:
     near = flat[peak - width : peak + width]
     before = np.arange(1, len(near))
     gains = np.cumsum(near - near.mean())[:-1] ** 2 / (before * before[::-1])
-    return int(np.clip(peak - width + 1 + np.argmax(gains), WIDTHS[0], len(flat) - WIDTHS[0]))
+    return int(np.clip(peak - width + 1 + np.argmax(gains), WIDTHS[0], len(flat) - 2))
 
 
 def _apart(starts: list[int], steps: Floats) -> list[int]:
