@@ -37,8 +37,9 @@ SIGNIFICANT = 10.0
 PLAIN = 100
 # Peaks that are tried past the last significant one, since two may succeed where one fails.
 LOOKAHEAD = 2
-# So many in a row that are no larger than the rest of the residuals are bumps of smoothed noise.
-CROWD = 12
+# So many in a row are bumps of smoothed noise, if each is like the rest of the residuals and those
+# lean to neither side.
+CROWD = 6
 # The noise is judged over so many rows, and counts as uneven from this many times its usual size.
 NOISE_ROWS, UNEVEN = 25, 1.5
 # No noise is taken to be less than this part of y's range.
@@ -137,9 +138,7 @@ def _notes(fit: PeakFit, lost: list[float], significant: PeakFit, most: int) -> 
 
 def _either_way(empty: PeakFit, slots: list[Peak]) -> PeakFit:
     """Peaks or dips, whichever explain more for their number."""
-    centred = empty.residuals - empty.residuals.mean()
-    centred /= abs(centred).max()
-    skew = np.mean(centred**3) / np.std(centred) ** 3
+    skew = _skew(empty)
     first = _selected(replace(empty, sign=-1 if skew < 0 else 1), slots)
     if not abs(skew) < CLEAR_SKEW or not first.peaks:
         return first
@@ -152,18 +151,36 @@ def _either_way(empty: PeakFit, slots: list[Peak]) -> PeakFit:
     return min(first, second, key=cost)
 
 
+def _skew(fit: PeakFit) -> float:
+    centred = fit.residuals - fit.residuals.mean()
+    centred /= abs(centred).max()
+    return float(np.mean(centred**3) / np.std(centred) ** 3)
+
+
 def _selected(fit: PeakFit, slots: list[Peak]) -> PeakFit:
     """Its problem's weights make the residuals' noise 1."""
-    weights, significant, outstanding = fit.problem.weights, 0, 0
+    return _pruned(_added(fit, slots), fit.problem.weights)
+
+
+def _added(fit: PeakFit, slots: list[Peak]) -> PeakFit:
+    weights, fits, significant, outstanding = fit.problem.weights, [], 0, 0
     for count, peak in enumerate(slots, 1):
         before = _weighted(fit, weights)
         fit = before.adding(peak)
         if (score := (before.rss - fit.rss) / _threshold(fit)) > 1:
             significant = count
-            outstanding = count if score > _inflation(fit, peak) else outstanding
+            if score > min(_inflation(fit, peak), PLAIN) or fit.sign * _skew(fit) > CLEAR_SKEW / 2:
+                outstanding = count
             fit = min(fit, with_baseline(fit), key=lambda one: one.rss)
-        if count >= min(significant + LOOKAHEAD, outstanding + CROWD):
+        fits.append(fit)
+        if count >= significant + LOOKAHEAD:
             break
+        if count >= outstanding + CROWD:
+            return fits[outstanding + LOOKAHEAD - 1]
+    return fit
+
+
+def _pruned(fit: PeakFit, weights: Floats) -> PeakFit:
     while True:
         fit = _weighted(fit.refitted(), weights)
         count = len(fit.peaks)

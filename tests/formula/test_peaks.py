@@ -92,6 +92,18 @@ def test_a_voigt_that_is_all_lorentzian_still_has_errors_for_its_width_and_heigh
     assert any("pure Gaussian or Lorentzian" in text for text in voigt.warnings)
 
 
+def test_a_comb_of_equal_peaks_is_not_taken_for_noise():
+    centers = np.linspace(1.5, 18.5, 10)
+    result = fit(X, spectrum(dict.fromkeys(centers, 0.3)), "peaks(gaussian) + line")
+    assert numbered(result, "center") == pytest.approx(centers, abs=0.03)
+
+
+def test_the_bumps_of_smoothed_noise_are_no_peaks():
+    noise = np.convolve(np.random.default_rng(0).normal(0, 0.02, 304), np.ones(5) / 5, "valid")
+    result = fit(X, SHAPES["gaussian"](X - 8) + noise, "peaks(gaussian) + line")
+    assert numbered(result, "center") == pytest.approx([8], abs=0.02)
+
+
 def test_the_count_does_not_depend_on_units_or_the_order_of_rows():
     y = spectrum({4: 1, 9: 2})
     result = fit(1e-6 * (X[::-1] + 500), 1e9 * y[::-1], "peaks(gaussian) + line")
