@@ -110,8 +110,10 @@ def forecast_dataset(
     plan = plan_forecast(dataset, config, monitor=monitor)
     for note in plan.notes:
         monitor.note(note)
-    every = np.arange(len(dataset.series))
-    parts = carried_parts(earlier, dataset) if earlier else split_into_parts(dataset, every)
+    if earlier:
+        parts = carried_parts(earlier, dataset, plan)
+    else:
+        parts = split_into_parts(dataset, np.arange(len(dataset.series)), plan)
     apart = work.jobs != 1 or work.scheduler
     with (
         open_executor(work.jobs, work.scheduler, monitor) if apart else nullcontext() as executor,

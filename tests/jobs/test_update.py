@@ -128,3 +128,14 @@ def test_the_overall_scores_leave_totals_out_and_the_report_leads_with_them(cli,
     sheets = pd.read_excel(curvefit.report(first, "r.xlsx"), None, header=None, engine="calamine")
     assert len(sheets["Forecast"]) == 1 + len(first.forecast)
     assert sheets["Scores"].iloc[1:3, 0].tolist() == ["Model", "this forecast"]
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_a_new_id_of_a_few_rows_gets_a_forecast_with_an_interval(count):
+    rows = sales([("north", 1), ("north", 2), ("west", 4)])
+    old = curvefit.forecast(rows[(rows.area == "north") & (rows.index < 75)], horizon=3, **COLUMNS)
+    result = curvefit.update(old, rows[rows.index >= np.where(rows.area == "west", 80 - count, 75)])
+    new = result.forecast[result.forecast.area == "west"]
+    assert result.failures == {}
+    np.testing.assert_allclose(new.prediction, [120] * 3, atol=15)
+    assert (new.upper - new.lower > 2).all()

@@ -1,11 +1,14 @@
 """Monthly totals that follow the number of days in the month."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Literal
 
 import numpy as np
 
-from curvefit.data.arrays import Axis, Floats
+from curvefit.data.arrays import Axis, Bools, Floats
 from curvefit.data.series import Dataset, Series
 from curvefit.data.steps import DAY, YEAR, Step
 from curvefit.data.windows import Windows
@@ -60,21 +63,28 @@ def relative_lengths(x: Axis, step: Step) -> Floats:
 def learn_month_length(history: Dataset) -> MonthLength | None:
     if history.step.months != 1:
         return None
-    ids = frozenset(one.id for one in history.series if _follows(one, history.step))
+    alike = defaultdict(list)
+    for one in history.series:
+        if len(one) >= FEWEST_ROWS and one.y[-MOST_ROWS:].min() > 0:
+            alike[one.x[-MOST_ROWS:].tobytes()].append(one)
+    ids = frozenset(
+        one.id for group in alike.values() for one in compress(group, _follow(group, history.step))
+    )
     return MonthLength(ids) if ids else None
 
 
-def _follows(series: Series, step: Step) -> bool:
-    """Whether the changes in log y are those in the log of the length, with a slope of 1."""
-    y = series.y[-MOST_ROWS:]
-    if len(y) < FEWEST_ROWS or y.min() <= 0:
-        return False
-    angles = np.outer(np.arange(len(y) - 1), np.arange(1, HARMONICS + 1)) * np.pi / 6
-    lengths = np.diff(np.log(relative_lengths(series.x[-MOST_ROWS:], step)))
+def _follow(series: Sequence[Series], step: Step) -> Bools:
+    """Whether the changes in log y are those in the log of the length, with a slope of 1.
+
+    The `series` share their last months.
+    """
+    lengths = np.diff(np.log(relative_lengths(series[0].x[-MOST_ROWS:], step)))
+    angles = np.outer(np.arange(len(lengths)), np.arange(1, HARMONICS + 1)) * np.pi / 6
     design = np.column_stack([lengths, np.ones(len(lengths)), np.sin(angles), np.cos(angles)])
-    changes, inverse = np.diff(np.log(y)), np.linalg.inv(design.T @ design)
-    solution = inverse @ (changes @ design)
+    changes = np.diff(np.log([one.y[-MOST_ROWS:] for one in series]))
+    inverse = np.linalg.inv(design.T @ design)
+    solutions = changes @ design @ inverse
     # Differencing doubles the weight of noise that alternates as the lengths do.
-    noise = 1.48 * np.median(np.abs(changes - design @ solution)) * np.sqrt(2)
-    slope, error = solution[0], max(noise * np.sqrt(inverse[0, 0]), 0.02)
-    return bool(slope > FROM_NONE * error and abs(slope - 1) < FROM_PROPORTIONAL * error)
+    noise = 1.48 * np.median(np.abs(changes - solutions @ design.T), axis=1) * np.sqrt(2)
+    slope, error = solutions[:, 0], np.maximum(noise * np.sqrt(inverse[0, 0]), 0.02)
+    return (slope > FROM_NONE * error) & (np.abs(slope - 1) < FROM_PROPORTIONAL * error)

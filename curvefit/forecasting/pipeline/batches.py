@@ -24,8 +24,9 @@ from curvefit.progress import Monitor, NoteKeeper
 from curvefit.runs.folder import Run
 from curvefit.text import counted
 
-# A part's size never depends on the workers, so neither does the forecast.
-PART_SERIES, PART_ROWS = 500, 1_000_000
+# A part's size never depends on the workers, so neither does the forecast. A large part shares
+# out the fixed cost of fitting, which is nothing beside a pretrained model's cost for each series.
+PART_SERIES, PRETRAINED_PART_SERIES, PART_ROWS = 2000, 500, 1_000_000
 # After so many series of one part have failed, the fault is not theirs, and the search ends.
 MOST_FAILURES = 20
 MOST_NOTES_SHOWN = 8
@@ -70,10 +71,11 @@ class Gathered:
     choice: str | None
 
 
-def split_into_parts(dataset: Dataset, series: Ints) -> list[Part]:
+def split_into_parts(dataset: Dataset, series: Ints, plan: Plan) -> list[Part]:
     """Of about equal size."""
     rows = sum(len(dataset.series[index]) for index in series)
-    count = min(max(-(-len(series) // PART_SERIES), -(-rows // PART_ROWS)), len(series))
+    most = PRETRAINED_PART_SERIES if plan.config.model.pretrained else PART_SERIES
+    count = min(max(-(-len(series) // most), -(-rows // PART_ROWS)), len(series))
     places = np.array_split(series, count) if count else []
     return [Part(one, some_series(dataset, one)) for one in places]
 
@@ -87,6 +89,11 @@ def forecast_parts(
     run: Run | None = None,
 ) -> Gathered:
     """Each part's files go into `run` as it ends. With no executor, the work is done here."""
+    if len(dataset.series) > PRETRAINED_PART_SERIES and plan.config.model.pretrained:
+        monitor.note(
+            f"The pretrained model is slow for {len(dataset.series):,} series. --no-pretrained is "
+            "many times quicker, and --jobs shares the work among the cores."
+        )
     outcomes, done = [], 0
     for outcome in _outcomes(parts, plan, executor, monitor):
         if run and outcome.outlook:

@@ -9,6 +9,7 @@ from curvefit.data.series import Dataset
 from curvefit.forecasting.outlook import Backtest, interval
 from curvefit.forecasting.pipeline.batches import Part, split_into_parts
 from curvefit.forecasting.pipeline.part import Learned
+from curvefit.forecasting.pipeline.plan import Plan
 from curvefit.forecasting.pipeline.stored import StoredForecast
 from curvefit.forecasting.preparation import some_series
 from curvefit.models.registry import load_model
@@ -17,7 +18,7 @@ from curvefit.models.registry import load_model
 KEPT_ORIGINS = 20
 
 
-def carried_parts(earlier: StoredForecast, dataset: Dataset) -> list[Part]:
+def carried_parts(earlier: StoredForecast, dataset: Dataset, plan: Plan) -> list[Part]:
     """The earlier parts, over the series that are still there, and fresh parts for new ids."""
     now = {one.id: index for index, one in enumerate(dataset.series)}
     places = np.array([now.get(one.id, -1) for one in earlier.dataset.series])
@@ -33,7 +34,7 @@ def carried_parts(earlier: StoredForecast, dataset: Dataset) -> list[Part]:
         learned = Learned(load_model(stored.folder), inflation, backtest, earlier.record.choice)
         parts.append(Part(series, own, learned))
         fresh[series] = False
-    return parts + split_into_parts(dataset, np.flatnonzero(fresh))
+    return parts + split_into_parts(dataset, np.flatnonzero(fresh), plan)
 
 
 def _with_last_forecast(earlier: StoredForecast) -> Backtest:

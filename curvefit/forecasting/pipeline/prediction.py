@@ -61,7 +61,7 @@ def _anew(
         f"Forecasting {subject} takes a new backtest.",
     ):
         monitor.note(note)
-    parts = split_into_parts(dataset, np.arange(len(dataset.series)))
+    parts = split_into_parts(dataset, np.arange(len(dataset.series)), plan)
     gathered = forecast_parts(dataset, parts, plan, None, monitor)
     for warning in (*gathered.warnings, *(f"{id_}: {e}" for id_, e in gathered.failures.items())):
         monitor.note(warning)

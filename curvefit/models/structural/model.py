@@ -80,11 +80,11 @@ class Structural(Forecaster):
         random = np.random.default_rng(0)
         windows = task.panel.at(task.train_rows).sample(TEACHING_SERIES)
         past = bridged(pasts_of(windows, self.memory), self.seasons)
-        scales = [Scale(past, log) for log in self.logs]
+        changes = [_Changes(Scale(past, log)) for log in self.logs]
         draws = random.random((FIRST_DRAWS, DIMENSIONS))
         for _ in range(MOST_ROUNDS):
             filters = (filter_of(one, max(len(past) - 1, 1), 1, self.seasons) for one in draws)
-            evidence = np.array([[_evidence(one, scale)[0] for scale in scales] for one in filters])
+            evidence = np.array([[own.evidence(one)[0] for own in changes] for one in filters])
             weights = _posterior(evidence).sum(axis=1)
             shares = np.cumsum(weights.mean(axis=1))
             chosen = np.searchsorted(shares, (np.arange(CANDIDATES) + 0.5) / CANDIDATES)
@@ -115,8 +115,9 @@ class Structural(Forecaster):
         counted = np.maximum(np.append(0, recency.cumsum())[rows], 1)
         evidence = np.empty((len(self.filters), len(scales), len(rows)))
         steps, variances = np.empty((2, *evidence.shape[:2], self.horizon, len(rows)))
-        for (place, one), (index, scale) in product(enumerate(self.filters), enumerate(scales)):
-            evidence[place, index], innovations = _evidence(one, scale)
+        changes = enumerate(map(_Changes, scales))
+        for (index, own), (place, one) in product(changes, enumerate(self.filters)):
+            evidence[place, index], innovations = own.evidence(one)
             steps[place, index] = one.weights[:, : len(innovations)] @ innovations
             variances[place, index] = one.variances[:, rows] * (recency @ innovations**2 / counted)
 
@@ -125,25 +126,33 @@ class Structural(Forecaster):
         quantiles = np.zeros((len(levels), self.horizon, len(rows)))
         for index, scale in enumerate(scales):
             share = weights[:, index].sum(axis=0)
-            own = weights[:, index] / np.maximum(share, np.finfo(float).tiny)
-            step = np.sum(own * steps[:, index], axis=0)
-            spread = np.sqrt(np.sum(own * (variances[:, index] + (steps[:, index] - step) ** 2), 0))
+            mix = weights[:, index] / np.maximum(share, np.finfo(float).tiny)
+            step = np.sum(mix * steps[:, index], axis=0)
+            spread = np.sqrt(np.sum(mix * (variances[:, index] + (steps[:, index] - step) ** 2), 0))
             quantiles += share * scale.restored(scale.past[-1] + step + scores * spread)
         return quantiles
 
 
-def _evidence(candidate: Filter, scale: Scale) -> tuple[Floats, Floats]:
-    """Each past's log likelihood, at its best variance, and its innovations `(rows, pasts)`."""
-    from scipy.linalg import solve_triangular
+class _Changes:
+    """A scale's pasts as every candidate reads them: from the last value, and newest first."""
 
-    changes = scale.past[-2::-1] - scale.past[-1]
-    seen, size = ~np.isnan(changes), len(changes)
-    factor, rows = candidate.factor[:size, :size], seen.sum(axis=0)
-    changes[~seen] = 0
-    innovations = seen * solve_triangular(factor, changes, lower=True, check_finite=False)
-    squares = np.sum(innovations**2, axis=0) + np.finfo(float).eps ** 2
-    determinant = np.log(np.diag(factor)) @ seen
-    return -rows * (np.log(squares) / 2 + np.log(scale.unit)) - determinant, innovations
+    def __init__(self, scale: Scale) -> None:
+        changes = scale.past[-2::-1] - scale.past[-1]
+        self._values, self._seen = np.nan_to_num(changes), 1.0 - np.isnan(changes)
+        self._rows, self._log_unit = self._seen.sum(axis=0), np.log(scale.unit)
+
+    def evidence(self, candidate: Filter) -> tuple[Floats, Floats]:
+        """Each past's log likelihood, at its best variance, and its innovations `(rows, pasts)`."""
+        from scipy.linalg.blas import dtrsm
+
+        size = len(self._values)
+        factor = candidate.factor[:size, :size]
+        # The transposed system is in Fortran's order already, and solves in half the time.
+        innovations = dtrsm(1.0, factor, self._values.T, side=1, lower=1, trans_a=1).T
+        innovations *= self._seen
+        squares = np.einsum("rp,rp->p", innovations, innovations) + np.finfo(float).eps ** 2
+        determinant = np.log(np.diag(factor)) @ self._seen
+        return -self._rows * (np.log(squares) / 2 + self._log_unit) - determinant, innovations
 
 
 def _posterior(evidence: Floats) -> Floats:
