@@ -1,6 +1,6 @@
 """The wording that notes on data share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from curvefit.data.arrays import Axis
 from curvefit.data.steps import Step
@@ -25,3 +25,8 @@ def written(x: Axis, timezone: str | None) -> str:
     if x.dtype.kind != "M":
         return f"{x[0]:.15g}"
     return str(Step(timezone=timezone).shown(x[:1])[0]).removesuffix(" 00:00:00")
+
+
+def in_file(name: str, notes: Iterable[str]) -> list[str]:
+    """The notes on a file that is not the data itself."""
+    return [f"In {name}: {note}" for note in notes]

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from curvefit.data.ingest.events import read_events
 from curvefit.data.ingest.opening import open_data, planned
 from curvefit.data.series import Dataset
 from curvefit.data.storage import SERIES
@@ -30,6 +31,9 @@ def open_series(
     source = config.source if data is None else data
     if config.totals and isinstance(source, str | PathLike) and Path(source).name == SERIES:
         dataset = without_totals(dataset)
+    if config.events:
+        events = read_events(config.events, config)
+        dataset = replace(dataset, notes=(*dataset.notes, *events.notes))
     return dataset if future is None else planned(dataset, future, config)
 
 

@@ -19,8 +19,8 @@ def inspection_document(found: Inspection) -> Document:
     table = Table(header, columns, {"Kind"}, f"and {rest:,} more" if rest else "")
     seasons = listed([f"{season:,}" for season in found.seasons])
     facts = [
-        ("x", _extent(found.x)),
-        ("y", _extent(found.y)),
+        ("x", _extent(found.x, "{} to {}")),
+        ("y", _extent(found.y, "first {}, last {}")),
         ("Series", f"{found.series:,}, by {found.id}" if found.id and found.series else None),
         ("Step", found.step),
         ("Filled", counted(found.filled, "point") if found.filled else None),
@@ -36,8 +36,8 @@ def inspection_document(found: Inspection) -> Document:
     )
 
 
-def _extent(extent: Extent | None) -> str | None:
+def _extent(extent: Extent | None, ends: str) -> str | None:
     if extent is None:
         return None
     missing = f", {extent.missing:,} missing" if extent.missing else ""
-    return f"{extent.name}: {extent.first} to {extent.last}{missing}"
+    return f"{extent.name}: {ends.format(extent.first, extent.last)}{missing}"

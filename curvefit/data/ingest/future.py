@@ -10,7 +10,7 @@ from curvefit.data.ingest.drivers import read_drivers
 from curvefit.data.ingest.points import Points, points_of
 from curvefit.data.ingest.resampling import aggregated
 from curvefit.data.ingest.spacing import STRAY
-from curvefit.data.notes import abridged, quoted, written
+from curvefit.data.notes import abridged, in_file, quoted, written
 from curvefit.data.series import ID_SEPARATOR, Dataset, Series
 from curvefit.data.steps import Step
 from curvefit.data.tables import Table
@@ -75,7 +75,7 @@ def with_future(dataset: Dataset, table: Table, resampled: bool = False) -> Data
 
     series = tuple(map(planned, dataset.series))
     # A plan at the end of the data has had its notes.
-    notes = [f"In {table.name}: {one}" for one in table.notes if one not in dataset.notes]
+    notes = in_file(table.name, (one for one in table.notes if one not in dataset.notes))
     return replace(dataset, series=series, notes=(*dataset.notes, *notes))
 
 

@@ -1,0 +1,41 @@
+from datetime import date
+
+import pytest
+
+from curvefit.data.ingest.events import read_events
+from curvefit.forecasting.new_data import open_series
+from curvefit.settings.schema import DataConfig
+
+
+def day(month, number):
+    return (date(2024, month, number) - date(1970, 1, 1)).days
+
+
+@pytest.mark.parametrize(
+    ("text", "spans"),
+    [
+        ("2024-03-01\n", [("event", day(3, 1), day(3, 1))]),
+        ("Fair,2024-03-01\n", [("Fair", day(3, 1), day(3, 1))]),
+        ("date,name\n20240301,Fair\n", [("Fair", day(3, 1), day(3, 1))]),
+        ("name,date\nFair,1 Mar 2024\n", [("Fair", day(3, 1), day(3, 1))]),
+        (
+            "holiday,ds,lower_window,upper_window\nFair,2024-03-01,-1,2\nSale,2024-04-01,0,0\n",
+            [("Fair", day(3, 1), day(3, 1)), ("Sale", day(4, 1), day(4, 1))],
+        ),
+        (
+            "name,start,end\nSale,2024-01-05,\nFair,2024-03-01,2024-03-04\n",
+            [("Sale", day(1, 5), day(1, 5)), ("Fair", day(3, 1), day(3, 4))],
+        ),
+    ],
+)
+def test_events_are_read_as_people_list_them(tmp_path, text, spans):
+    (file := tmp_path / "events.csv").write_text(text)
+    assert read_events(str(file), DataConfig()).spans == spans
+
+
+def test_a_last_day_that_cannot_be_read_reaches_the_user(tmp_path):
+    (file := tmp_path / "events.csv").write_text(
+        "name,start,end\nFair,2024-01-05,2024-01-07\nFair,2024-02-27,2024-02-30\n"
+    )
+    [note] = open_series("sine", DataConfig(events=str(file))).notes
+    assert note.startswith("In events.csv: Column 'end'") and "'2024-02-30' on line 3" in note
