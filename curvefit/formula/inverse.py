@@ -97,12 +97,12 @@ class _Calibration:
         return solved[abs(self.at(x)[0] - y) <= gaps / 2 + 1e-9 * abs(y)]
 
     def _cells(self, y: float) -> Ints:
-        """Where the curve crosses `y`: inside the data if it can, and else the nearest outside."""
+        """Where the curve crosses `y`: inside the data if it can, and else first on either side."""
         above, defined = self.lines[0] > y, np.isfinite(self.lines[0])
         cells = np.flatnonzero((above[:-1] != above[1:]) & defined[:-1] & defined[1:])
         inside = cells[self.inside[cells] & self.inside[cells + 1]]
-        away = abs(self.grid[cells] - (self.first + self.last) / 2)
-        return inside if len(inside) else cells[np.argsort(away)[:1]]
+        before = self.grid[cells] < self.first
+        return inside if len(inside) else np.append(cells[before][-1:], cells[~before][:1])
 
     def _end(self, y: Floats, x: Floats, cells: Ints, side: int) -> Floats:
         """Where, going this way from `x`, the band first leaves the reading. Else NaN."""

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
@@ -39,6 +40,10 @@ class FitResult(Fit, Shown):
     notes: tuple[str, ...] = ()
     _stored: StoredFit = field(repr=False, compare=False)
     _worded_by: ClassVar[str] = "curvefit.report.fit.document:result_document"
+
+    def __str__(self) -> str:
+        """What the command prints."""
+        return resolve_name("curvefit.report.fit.document:result_text")(self)
 
     def predict(self, x: Any, *, column: str | None = None) -> Floats:
         """The curve at `x`. `column` chooses among those that equations observe."""

@@ -55,3 +55,39 @@ def test_intervals_of_a_curved_formula_cover_as_stated():
         tau = fit(X, y, "a*exp(-x/tau)", level=70).parameters["tau"]
         hits.append(tau.lower < 3 < tau.upper)
     assert 0.55 < np.mean(hits) < 0.85
+
+
+def test_replicates_test_the_lack_of_fit():
+    x = np.repeat(X[::2], 3)
+    y = np.random.default_rng(0).normal(np.sqrt(x), 0.03)
+    pure = 3 * y.reshape(6, 3).var(axis=1).sum()
+    f = (np.polyfit(x, y, 1, full=True)[1][0] - pure) / 4 / (pure / 12)
+    result = fit(x, y, "line")
+    assert_allclose([result.lack_of_fit.f, result.lack_of_fit.p], [f, stats.f.sf(f, 4, 12)])
+    assert result.warnings and fit(X, Y, "line").lack_of_fit is None
+
+
+def test_the_band_follows_a_sigma_that_jumps_from_row_to_row():
+    rng, x = np.random.default_rng(0), np.linspace(0, 10, 3000)
+    sigma = np.where(np.arange(3000) % 3, 0.5, 5)
+    y, new = rng.normal(x, sigma, (2, 3000))
+    result = fit(x, y, "line", sigma=sigma)
+    for lower, upper in (result.interval(x), result.interval(x + 1e-9)):
+        assert 0.93 < np.mean((lower < new) & (new < upper)) < 0.97
+    assert_allclose(np.ptp(result.interval(5, sigma=5)), 2 * 1.96 * 5, rtol=1e-3)
+
+
+def test_a_robust_error_is_that_of_the_rows_that_are_no_outliers():
+    rng, x = np.random.default_rng(0), np.linspace(0, 10, 1000)
+    outlying = np.arange(1000) % 5 == 0
+    y = rng.normal(2 * x + 8 * outlying, 0.5)
+    found = fit(x, y, "a*x + b", sigma=0.5, robust=True).parameters["b"]
+    clean = stats.linregress(x[~outlying], y[~outlying])
+    assert found.value == pytest.approx(clean.intercept, abs=clean.intercept_stderr / 2)
+    assert found.stderr == pytest.approx(clean.intercept_stderr / np.sqrt(0.95), rel=0.05)
+
+
+def test_a_spline_leaves_a_line_on_log_spaced_x_alone():
+    x = np.geomspace(1, 1e4, 100)
+    result = fit(x, np.random.default_rng(0).normal(x / 100, 1), "spline")
+    assert result.points - result.dof <= 4

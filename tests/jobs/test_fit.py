@@ -58,6 +58,8 @@ def test_missing_rows_are_left_out_with_a_word():
         ({"formula": "a*x + y"}, "right side"),
         ({"formula": "log(y) = a*x", "y": -Y}, "above zero"),
         ({"formula": "+".join(f"a{n}*x" for n in range(221))}, "limit is 220"),
+        ({"y": 1e-300 * Y}, "other units"),
+        ({"y": 1e300 * Y}, "other units"),
         ({"sigma": 0}, "above zero"),
         ({"start": {"slop": 1}}, "Did you mean 'slope'"),
         ({"start": {"slope": "steep"}}, "numbers by name"),

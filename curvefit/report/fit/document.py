@@ -5,12 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from rich.console import Console
+
 from curvefit.formula.results import Fit, FitRecord, Parameter, StoredFit
 from curvefit.formula.rounding import plus_minus
 from curvefit.formula.storage import load_fit
 from curvefit.report.document import Block, Cell, Document, Facts, Heading, Paragraph, Table
 from curvefit.report.fit import discovery, sentences
 from curvefit.report.fit.estimates import estimates_frame, estimates_table, interval, interval_title
+from curvefit.report.media.terminal import rendered
 from curvefit.runs.folder import Run
 from curvefit.text import counted, listed, number
 
@@ -30,6 +33,13 @@ def run_document(run: Run) -> Document:
 
 def result_document(result: "FitResult") -> Document:
     return fit_document(result._stored)
+
+
+def result_text(result: "FitResult") -> str:
+    console = Console(width=80, color_system=None, force_jupyter=False, highlight=False)
+    with console.capture() as captured:
+        console.print(rendered(result_document(result)))
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 
 def fit_document(stored: StoredFit) -> Document:

@@ -1,0 +1,36 @@
+import numpy as np
+from numpy.testing import assert_allclose
+from scipy import optimize
+
+from curvefit import fit
+
+TRUE_X = np.linspace(0, 10, 15)
+NOISE = np.random.default_rng(0).normal(0, 1, (2, 15))
+
+
+def test_equal_errors_give_the_principal_axis():
+    x, y = TRUE_X + NOISE[0], 2 * TRUE_X + NOISE[1]
+    along = np.linalg.eigh(np.cov(x, y))[1][:, 1]
+    slope = fit(x, y, "line", sigma=1, x_sigma=1).parameters["slope"]
+    assert_allclose(slope.value, along[1] / along[0])
+
+
+def test_a_curve_matches_a_fit_in_which_every_true_x_is_a_parameter():
+    x_sigma = np.linspace(0.1, 0.4, 15)
+    x, y = TRUE_X + x_sigma * NOISE[0], 5 * np.exp(-TRUE_X / 3) + 0.05 * NOISE[1]
+
+    def misses(p):
+        return np.r_[(p[0] * np.exp(-p[2:] / p[1]) - y) / 0.05, (p[2:] - x) / x_sigma]
+
+    whole = optimize.least_squares(misses, np.r_[5, 3, TRUE_X], xtol=1e-14, ftol=1e-14)
+    errors = np.sqrt(np.diag(np.linalg.inv(whole.jac.T @ whole.jac)))
+    result = fit(x, y, "a*exp(-x/tau)", sigma=0.05, x_sigma=x_sigma)
+    found = [(one.value, one.stderr) for one in result.parameters.values()]
+    assert_allclose(found, np.c_[whole.x, errors][:2], rtol=1e-5)
+    assert_allclose(result.rss, 2 * whole.cost)
+
+
+def test_no_error_in_x_is_least_squares():
+    y = 2 * TRUE_X + NOISE[1]
+    found = fit(TRUE_X, y, "line", sigma=1, x_sigma=0).parameters.values()
+    assert_allclose([one.value for one in found], np.polyfit(TRUE_X, y, 1))

@@ -1,0 +1,58 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from curvefit import CurvefitError, fit
+
+X = np.linspace(0, 10, 21)
+NOISE = np.random.default_rng(0).normal(0, 0.1, 21)
+
+
+@pytest.mark.parametrize("slope", [2, -0.1])
+def test_a_line_gives_fiellers_interval(slope):
+    y, reading = slope * X + 1 + NOISE, 4 * slope + 1
+    (b, a), c = np.polyfit(X, y, 1, cov=True)
+    t2, gap, noise = stats.t.ppf(0.975, 19) ** 2, a - reading, np.var(y - b * X, ddof=2)
+    terms = [b * b - t2 * c[0, 0], 2 * (gap * b - t2 * c[0, 1]), gap**2 - t2 * (c[1, 1] + noise)]
+    found = fit(X, y, "line").inverse(reading)
+    assert_allclose(found, [[reading, -gap / b, *np.sort(np.roots(terms))]])
+
+
+def test_two_solutions_each_have_a_row():
+    with pytest.warns(UserWarning, match="two solutions for y = 4"):
+        found = fit(X, (X - 5) ** 2 + NOISE, "a*(x - m)^2").inverse(4)
+    assert_allclose(found["x"], [3, 7], atol=0.02)
+
+
+@pytest.fixture(scope="module")
+def saturating():
+    return fit(X, 5 * X / (1 + X) + NOISE, "V*x/(K + x)")
+
+
+def test_a_reading_outside_the_range_is_named_and_the_others_are_kept(saturating):
+    with pytest.warns(UserWarning, match="No x gives y = 9"):
+        assert_allclose(saturating.inverse([2.5, 9])["x"], [1, np.nan], atol=0.1)
+    with pytest.raises(CurvefitError, match="outside the curve's range"):
+        saturating.inverse(9)
+
+
+def test_a_reading_on_the_plateau_is_extrapolated_and_has_an_open_end(saturating):
+    with pytest.warns(UserWarning) as caught:
+        (row,) = saturating.inverse(saturating.predict(100)).itertuples()
+    assert row.x == pytest.approx(100) and row.lower < 100 and np.isnan(row.upper)
+    assert ["extrapolated" in str(one.message) for one in caught] == [True, False]
+
+
+def test_a_file_of_readings_keeps_its_samples_and_finds_their_curves(cli):
+    plates = {"plate": np.repeat(["p", "q"], 21), "dose": np.r_[X, X], "od": np.r_[X, 2 * X]}
+    pd.DataFrame(plates).to_csv("standards.csv", index=False)
+    readings = {"sample": ["s1", "s2", "s3"], "plate": ["p", "q", "q"], "od": [4, 4, 6]}
+    pd.DataFrame(readings).to_csv("unknowns.csv", index=False)
+    cli("fit", "standards.csv", "a*x", "--id", "plate")
+    found = pd.read_csv(io.StringIO(cli("predict", "--inverse", "unknowns.csv").stdout))
+    assert list(found) == ["id", "sample", "y", "x", "lower", "upper"]
+    assert_allclose(found.set_index("sample")["x"][["s1", "s2", "s3"]], [4, 2, 3])
