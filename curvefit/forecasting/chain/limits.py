@@ -36,7 +36,7 @@ class Limits(Stage):
             return []
         series, rows = outside[0]
         return [
-            f"--limits leaves out {counted(sum(len(rows) for _, rows in outside), 'past value')}, "
+            f"{counted(sum(len(rows) for _, rows in outside), 'past value')} lay outside --limits, "
             f"such as {number(series.y[rows[-1]])} on {when(dataset, series, rows[-1])}"
             f"{whose(dataset, series)}. The forecast is held inside all the same."
         ]

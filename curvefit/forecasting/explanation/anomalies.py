@@ -20,8 +20,8 @@ CHANCE = 0.005
 FEWEST_ROWS = 15
 # With more zeros than this, a sale is no anomaly, and neither is a zero.
 MANY_ZEROS = 0.1
-# Counts below this are skewed, and their roots are not.
-SMALL_COUNT = 50
+# Counts below this are skewed, and this power of them is not.
+SMALL_COUNT, EVEN_POWER = 50, 2 / 3
 # A large anomaly hides the smaller ones, so the search is made again without it.
 ROUNDS = 4
 # A row is also judged by this many rows around it, and by its phase of the season. Their spreads
@@ -29,16 +29,20 @@ ROUNDS = 4
 SURROUNDINGS, LOCAL = 41, 0.75
 
 
-def unusual_rows(series: Series, log: bool, periods: Periods) -> dict[int, float]:
-    """The value that the other rows lead one to expect, for each row that is far from it."""
+def unusual_rows(series: Series, recorded: Floats, log: bool, periods: Periods) -> dict[int, float]:
+    """The value that the other rows lead one to expect, for each row that is far from it.
+
+    `series` has been through the chain, and `recorded` is its y as it was before.
+    """
     first = max(len(series) - MOST_ROWS, 0)
     y, used = series.y[first:], open_rows(series, periods.main)[first:].copy()
-    if used.sum() < FEWEST_ROWS or (y[used] == 0).mean() > MANY_ZEROS:
+    recorded = recorded[first:][used]
+    if used.sum() < FEWEST_ROWS or (recorded == 0).mean() > MANY_ZEROS:
         return {}
-    counts = y.min() >= 0 and np.median(y) < SMALL_COUNT and not (y % 1).any()
+    counts = recorded.min() >= 0 and np.median(recorded) < SMALL_COUNT and not (recorded % 1).any()
     log, level = log and y[used].min() > 0 and not counts, level_of(series)
     values = np.log(np.where(used, y / level, 1)) if log else y / level
-    values = np.sqrt(values) if counts else values
+    values = values.clip(0) ** EVEN_POWER if counts else values
 
     design = np.hstack([*background(len(y), periods).values()])
     departures, found = np.zeros(len(y)), []
@@ -52,7 +56,8 @@ def unusual_rows(series: Series, log: bool, periods: Periods) -> dict[int, float
         used &= ~far
 
     expected = values - departures
-    expected = level * (np.exp(expected) if log else expected**2 if counts else expected)
+    expected = expected.clip(0) ** (1 / EVEN_POWER) if counts else expected
+    expected = level * (np.exp(expected) if log else expected)
     return {
         first + row: float(expected[row]) for row in found if not recurs(departures, row, periods)
     }

@@ -62,8 +62,8 @@ def effects_of(source: Source, level: float) -> dict[str, Effect]:
 
 
 def _each(source: Source, score: float) -> Iterator[_Own]:
-    for index, chain in source.chains.items():
-        series = source.dataset.series[index]
+    for index in source.averaged:
+        series, chain = source.dataset.series[index], source.chains[index]
         stages = (stage for stage in chain.stages if isinstance(stage, Effects))
         for model in (
             one for stage in stages for one in stage.models if series.id in one.responses

@@ -23,6 +23,7 @@ from curvefit.forecasting.new_data import with_plan
 from curvefit.forecasting.pipeline.stored import StoredForecast
 from curvefit.forecasting.prediction import Asked
 from curvefit.forecasting.preparation import choose_seasons, some_series
+from curvefit.forecasting.totals.hierarchy import without_totals
 from curvefit.progress import Monitor
 from curvefit.runs.folder import Run
 from curvefit.settings.schema import Config
@@ -53,11 +54,21 @@ class Decomposition:
 
 @dataclass(frozen=True)
 class Source:
-    """`forecast` is `(series, steps)`. `chains` holds each explained series' own, by its index."""
+    """`forecast` is `(series, steps)`. `chains` holds each explained series' own, by its index.
+
+    The last `totals` series of `dataset` are sums of the others.
+    """
 
     dataset: Dataset
     forecast: Floats
     chains: dict[int, Chain]
+    totals: int = 0
+
+    @property
+    def averaged(self) -> list[int]:
+        """The series that an average is of: a total would count its own twice."""
+        bottom = len(self.dataset.series) - self.totals
+        return [index for index in self.chains if index < bottom] or list(self.chains)
 
     def only(self, ids: Sequence[str]) -> "Source":
         """Given no ids, all of them."""
@@ -72,7 +83,7 @@ class Source:
         return replace(self, chains=chosen) if ids else self
 
     def sample(self, count: int) -> Ints:
-        places = np.array(list(self.chains))
+        places = np.array(self.averaged)
         return places[:: -(-len(places) // count)]
 
     def decompositions(self, which: Ints, monitor: Monitor) -> Iterator[Decomposition]:
@@ -113,7 +124,7 @@ class Source:
         """The spikes that were left out and the milder ones, each row with its expected value."""
         chain, alone = self.chains[index], some_series(self.dataset, np.array([index]))
         [plain] = chain.forward(alone).series
-        usual = unusual_rows(plain, self._multiplies, chain.periods)
+        usual = unusual_rows(plain, alone.series[0].y, self._multiplies, chain.periods)
         for repair in self.repairs(index):
             if repair.kind == "spike":
                 usual |= {row: plain.y[row] for row in range(len(plain))[repair.rows(plain)]}
@@ -158,7 +169,8 @@ def open_source(run: Run, monitor: Monitor) -> Source:
         for part in stored.parts:
             chain = _with_repairs(part.chain, stored.dataset, part.series, stored.config)
             chains |= dict.fromkeys(part.series.tolist(), chain)
-        return Source(stored.dataset, stored.outlook.future.mean, dict(sorted(chains.items())))
+        forecast, totals = stored.outlook.future.mean, _totals(stored.dataset, stored.config)
+        return Source(stored.dataset, forecast, dict(sorted(chains.items())), totals)
     if kind == "train":
         return _of_training(run, monitor)
     if kind == "compare":
@@ -187,7 +199,11 @@ def _of_training(run: Run, monitor: Monitor) -> Source:
     chain = learn_chain(dataset, choose_seasons(dataset, config.data), config, automatic=True)
     every = np.arange(len(dataset.series))
     chain = _with_repairs(chain, dataset, every, config)
-    return Source(dataset, forecast, dict.fromkeys(every.tolist(), chain))
+    return Source(dataset, forecast, dict.fromkeys(every.tolist(), chain), _totals(dataset, config))
+
+
+def _totals(dataset: Dataset, config: Config) -> int:
+    return len(dataset.series) - len(without_totals(dataset).series) if config.data.totals else 0
 
 
 def _with_repairs(chain: Chain, dataset: Dataset, which: Ints, config: Config) -> Chain:

@@ -39,7 +39,7 @@ CLOSURES = {"launch": "not yet launched", "closure": "closed", "stop": "stopped"
 
 def explanation_document(explanation: Explanation) -> Document:
     source = explanation.source
-    dataset, count = source.dataset, len(source.chains)
+    dataset, count = source.dataset, len(source.averaged)
     whose = f"the average of {count:,} series" if count > 1 else "".join(explanation.ids[:1])
     facts = [*_structure(explanation), *_effects(explanation), *_oddities(explanation)]
     return Document(
@@ -145,7 +145,7 @@ def _structure(explanation: Explanation) -> Iterator[tuple[str, str]]:
 def _effects(explanation: Explanation) -> Iterator[tuple[str, str]]:
     dataset, label = explanation.source.dataset, "Effects"
     sources = dict.fromkeys(one.source for one in explanation.effects.values())
-    for source in sources:
+    for source in sorted(sources, key=lambda name: name in BUILT_IN):
         own = {name: one for name, one in explanation.effects.items() if one.source == source}
         if len(own) > EFFECTS_WORDED:
             clear = [name for name, one in own.items() if one.followed and _beyond_chance(one)]

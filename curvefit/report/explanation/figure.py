@@ -25,6 +25,8 @@ from curvefit.report.training.curves import FORECAST, line_key
 MOST_PARTS = 10
 # A season that is not the calendar's is drawn over this many of its cycles.
 CYCLES = 3
+# The trend's panel spans this share of its level either way, so that a level trend looks level.
+LEAST_ROOM = 0.1
 # Characters of tick labels that fit in an inch.
 LABEL_DENSITY = 9
 
@@ -61,6 +63,9 @@ def explanation_figure(explanation: Explanation, ids: Sequence[str] = ()) -> Fig
             else:
                 shown = _rows_shown(name, whole, alone, index)
                 _draw_split(ax, whole, parts[name], dataset.step, shown)
+            if name == TREND:
+                room = LEAST_ROOM * np.abs(parts[name]).mean() * np.array([-1, 1])
+                ax.set_ylim(*value_limits(np.append(parts[name], parts[name].mean() + room)))
     sheet.legend(keys)
     return sheet.figure
 

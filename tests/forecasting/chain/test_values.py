@@ -44,4 +44,4 @@ def test_limits_hold_the_forecast_and_name_the_values_past_them(through, weekly,
     forecast = run.forecast()
     assert_allclose([forecast.quantiles.min(), forecast.quantiles.max()], ends, atol=0.1)
     assert forecast.mean.max() == 110
-    assert "--limits leaves out" in run.notes
+    assert "lay outside --limits" in run.notes

@@ -119,6 +119,27 @@ def test_a_panel_has_its_mean_effect_and_each_series_its_own():
         curvefit.explain(result, ids="s7")
 
 
+def test_totals_keep_a_switch_a_switch_and_stay_out_of_the_average():
+    rng, frames = np.random.default_rng(0), []
+    for item in "abc":
+        promo = (rng.random(147) < 0.1) * 1
+        y = np.append(rng.poisson(300 * 1.5 ** promo[:140]), np.full(7, np.nan))
+        frames.append(pd.DataFrame({"item": item, "date": range(147), "y": y, "promo": promo}))
+    told = curvefit.explain(forecast(pd.concat(frames), id="item", known="promo", totals=True))
+    assert told.effects["promo"].switch
+    assert told.effects["promo"].relative == pytest.approx(0.5, abs=0.04)
+    assert told.sizes["trend"].last == pytest.approx(300, rel=0.03)
+    assert set(told.parts["id"]) == {"a", "b", "c", "*"}
+
+
+def test_a_zero_among_small_counts_with_a_driver_is_no_anomaly():
+    rng = np.random.default_rng(0)
+    price = rng.uniform(1, 2, 307)
+    y = np.append(rng.poisson(6 / price[:300] ** 2), np.full(7, np.nan))
+    frame = pd.DataFrame({"date": range(307), "y": y, "price": price})
+    assert not curvefit.explain(forecast(frame, known="price")).anomalies
+
+
 def test_a_series_that_goes_negative_has_effects_in_its_own_units():
     rng = np.random.default_rng(0)
     heat = rng.normal(size=125)

@@ -77,7 +77,9 @@ def around(term: Term, step: Step, taken: Sequence[int] = ()) -> list[Term]:
         days = {day + offset * size for day in term.days}.difference(term.days, taken)
         distance = f"{abs(offset)} {unit}{'s' * (abs(offset) > 1)}"
         name = f"{term.name}, {distance} {'before' if offset < 0 else 'after'}"
-        terms.append(replace(term, name=name, days=tuple(sorted(days)), significance=OPTIONAL))
+        # A further day is less likely to be affected, and so needs more evidence.
+        bar = OPTIONAL / offset**2
+        terms.append(replace(term, name=name, days=tuple(sorted(days)), significance=bar))
     return terms
 
 

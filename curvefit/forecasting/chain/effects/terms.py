@@ -76,12 +76,13 @@ def driver_terms(history: Dataset, logged: Collection[str]) -> list[Term]:
         values = np.concatenate([driver(history, one, name) for one in history.series])
         distinct = np.unique(values)
         first = Term(history.column_of(name), name, "linear")
-        if np.isin(distinct, (0, 1)).all():
+        # A total, or a resampled step, holds the share of its parts in which a switch was on.
+        if distinct[0] >= 0 and distinct[-1] in (0, 1) and np.isin(values, (0, 1)).mean() > 0.5:
             first = replace(first, shape="switch")
         elif name in logged:
             first = replace(first, shape="log", knot=float(distinct[0] / 3))
         terms += [first, *(replace(first, lag=lag, significance=OPTIONAL) for lag in lags)]
-        if len(distinct) >= FEWEST_VALUES and rows >= 4 * FEWEST_VALUES:
+        if not first.is_switch and len(distinct) >= FEWEST_VALUES and rows >= 4 * FEWEST_VALUES:
             knots = np.setdiff1d(np.quantile(values, BENDS), distinct[[0, -1]]).tolist()
             terms += [Term(first.source, name, "bend", OPTIONAL, knot=knot) for knot in knots]
     return terms
