@@ -52,20 +52,21 @@ def fit_curves(
 
 def fit_curve(plan: Plan, points: Points, monitor: Monitor | None = None) -> Fitted:
     require_enough(len(points.y), 0)
-    fitted = _fitted(plan, points)
+    monitor = monitor or Monitor()
+    fitted = _fitted(plan, points, monitor)
     if fitted.formula is None or fitted.estimate is None:
         return fitted
     trees = plan.derived or derivations(fitted.formula, plan.options.derive, points.columns, ())
-    intervals = Intervals(fitted.estimate, plan.options, fitted.fit.converged, monitor or Monitor())
+    intervals = Intervals(fitted.estimate, plan.options, fitted.fit.converged, monitor)
     return completed(fitted, trees.each, intervals).warned(fitted.formula.notes)
 
 
-def _fitted(plan: Plan, points: Points) -> Fitted:
+def _fitted(plan: Plan, points: Points, monitor: Monitor) -> Fitted:
     # Each of these imports a part of scipy that takes longer to load than most fits take.
     if plan.formula is None:
         from curvefit.formula.ranking import fit_best_family
 
-        return fit_best_family(points, plan.options)
+        return fit_best_family(points, plan.options, monitor)
     if is_spline(plan.formula):
         from curvefit.formula.spline import fit_spline
 

@@ -2,6 +2,7 @@
 
 The interval holds each x, near the solution, at which the reading lies inside the prediction band.
 It therefore counts the reading's own noise as well as the curve's, and may be lopsided or open.
+A binomial share is a chance to be reached, as for the dose that kills 90%: it has no noise.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -77,11 +78,11 @@ class _Calibration:
         self.inside = (self.first <= self.grid) & (self.grid <= self.last)
 
     def at(self, x: Floats) -> Floats:
-        """`(3, rows)`: the curve, and the edges of its prediction band."""
-        found = bands(
-            self.stored.curves[self.key], self.stored.along_x(self.key, x) or {}, self.level
-        )
-        return np.array([found.centre, *found.prediction])
+        """`(3, rows)`: the curve, and the edges of its band."""
+        curve = self.stored.curves[self.key]
+        found = bands(curve, self.stored.along_x(self.key, x) or {}, self.level)
+        band = found.confidence if curve.distribution == "binomial" else found.prediction
+        return np.array([found.centre, *band])
 
     @np.errstate(all="ignore")
     def solved(self, readings: Floats) -> pd.DataFrame:

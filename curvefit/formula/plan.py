@@ -9,12 +9,14 @@ from curvefit.errors import ConfigError, DataError
 from curvefit.formula.derived import Derivations, derivations
 from curvefit.formula.language.expansion import expand
 from curvefit.formula.language.formula import Formula
-from curvefit.formula.language.recognition import is_spline
+from curvefit.formula.language.recognition import is_spline, with_families
 from curvefit.formula.options import Options
 from curvefit.formula.points import Curves
 from curvefit.formula.posing import is_least_squares
 from curvefit.formula.results import Points, stacked
 from curvefit.text import counted, listed
+
+DOSE_FAMILIES = {"hill", "dose_response", "dose_response5"}
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ def planned(
             raise ConfigError("--derive needs a formula with parameters. Give one.")
         options.check(None, ())
         return Plan(formula, options, notes=notes)
+    notes += tuple(_about_doses(formula, every))
     formula = expand(formula, every.columns, every.y)
     if formula.has_peaks:
         if options.share:
@@ -71,6 +74,21 @@ def _without_effect(
             yield f"{flag} has no effect on {listed(held)}, which --fix holds."
     if options.profile and formula and is_spline(formula):
         yield "--profile has no effect on a spline."
+
+
+def _about_doses(formula: Formula, points: Points) -> Iterator[str]:
+    """The ratio of two negative logarithms is positive, so such a fit would look right."""
+    if formula.tree.solved or (lowest := points.columns["x"].min()) >= 0:
+        return
+    nodes = with_families(formula.tree, points.columns).walk()
+    for name in {node.name for node in nodes if node.op == "family"} & DOSE_FAMILIES:
+        text = (
+            f"{name} takes the dose itself, but x goes down to {lowest:g}. For a logarithm of "
+            "the dose, fit 'bottom + (top - bottom)/(1 + 10^((logEC50 - x)*slope))'."
+        )
+        if name != "hill":
+            raise DataError(text)
+        yield text
 
 
 def _check_noise(formula: Formula | None, points: Points, options: Options) -> None:

@@ -13,6 +13,7 @@ from curvefit.formula.options import Options
 from curvefit.formula.posing import is_least_squares
 from curvefit.formula.results import Candidate, Points
 from curvefit.formula.spline import fit_spline
+from curvefit.progress import Monitor
 
 DEGREES = (2, 3, 4)
 # One family is a small problem, which a short search settles.
@@ -21,11 +22,12 @@ ROUNDS = 2
 MIN_DOF = 3
 
 
-def fit_best_family(points: Points, options: Options) -> Fitted:
+def fit_best_family(points: Points, options: Options, monitor: Monitor) -> Fitted:
     """The winner, which carries the ranking. A fit that fails or does not converge is left out."""
-    fits, spline = dict(_families(_names(rare=False), points, options)), _spline(points, options)
+    fits = dict(_families(_names(rare=False), points, options, monitor))
+    spline = _spline(points, options)
     if _leaves_room(fits, spline):
-        fits |= dict(_families(_names(rare=True), points, options))
+        fits |= dict(_families(_names(rare=True), points, options, monitor))
     if spline:
         fits[SPLINE] = spline
     if not fits:
@@ -53,9 +55,13 @@ def _names(rare: bool) -> list[str]:
     return names
 
 
-def _families(names: list[str], points: Points, options: Options) -> Iterator[tuple[str, Fitted]]:
+def _families(
+    names: list[str], points: Points, options: Options, monitor: Monitor
+) -> Iterator[tuple[str, Fitted]]:
     bare = [name for name in names if name in FAMILIES and FAMILIES[name].offset]
-    for name, offset in (*((name, True) for name in names), *((name, False) for name in bare)):
+    forms = [*((name, True) for name in names), *((name, False) for name in bare)]
+    for done, (name, offset) in enumerate(forms):
+        monitor.advance("ranking", done + 1, len(forms), name)
         formula = expand(parse(name), points.columns, points.y, offset)
         with suppress(CurvefitError):
             fitted = fit_formula(formula, points, options, ROUNDS)

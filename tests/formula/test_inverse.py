@@ -56,3 +56,10 @@ def test_a_file_of_readings_keeps_its_samples_and_finds_their_curves(cli):
     found = pd.read_csv(io.StringIO(cli("predict", "--inverse", "unknowns.csv").stdout))
     assert list(found) == ["id", "sample", "y", "x", "lower", "upper"]
     assert_allclose(found.set_index("sample")["x"][["s1", "s2", "s3"]], [4, 2, 3])
+
+
+def test_a_binomial_dose_has_the_curves_uncertainty_alone():
+    dead = np.random.default_rng(0).binomial(50, 1 / (1 + np.exp(5 - X)))
+    result = fit(X, dead, "1/(1 + exp((m - x)/s))", noise="binomial", trials=50)
+    found, half = result.inverse(0.5).iloc[0], result.parameters["m"]
+    assert_allclose(found[["x", "lower", "upper"]], [half.value, half.lower, half.upper], atol=3e-3)

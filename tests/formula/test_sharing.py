@@ -8,7 +8,7 @@ from curvefit import CurvefitError, fit
 X = np.tile(np.linspace(0, 10, 12), 3)
 GROUP = np.repeat([0, 1, 2], 12)
 IDS = np.array(["p", "q", "r"])[GROUP]
-NOISE = np.random.default_rng(1).normal(0, 0.1, 36)
+NOISE = np.random.default_rng(3).normal(0, 0.1, 36)
 LINES = "a*x + b"
 
 

@@ -60,6 +60,7 @@ def test_missing_rows_are_left_out_with_a_word():
         ({"formula": "+".join(f"a{n}*x" for n in range(221))}, "limit is 220"),
         ({"y": 1e-300 * Y}, "other units"),
         ({"y": 1e300 * Y}, "other units"),
+        ({"x": X - 30, "formula": "dose_response"}, "logarithm of the dose"),
         ({"sigma": 0}, "above zero"),
         ({"start": {"slop": 1}}, "Did you mean 'slope'"),
         ({"start": {"slope": "steep"}}, "numbers by name"),
