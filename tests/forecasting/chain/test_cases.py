@@ -23,6 +23,32 @@ def test_another_plan_gives_another_forecast_and_the_typo_does_not_widen_it(week
     assert_allclose(cut["prediction"] / planned["prediction"], 0.8**-1.5, rtol=0.02)
 
 
+def test_a_falling_line_goes_on_below_zero():
+    line = 300 - 4.0 * np.arange(92)
+    y = line[:80] + np.random.default_rng(0).normal(0, 1, 80)
+    rows = curvefit.forecast(y, horizon=12, pretrained=False).forecast
+    assert_allclose(rows["prediction"], line[80:], atol=4)
+    assert (rows["upper"] - rows["lower"]).mean() < 20
+
+
+def test_one_dip_in_steady_growth_does_not_upset_it():
+    truth = 500 * 1.03 ** np.arange(46) * np.where(np.arange(46) >= 35, 0.85, 1)
+    rows = curvefit.forecast(truth[:40], horizon=6, pretrained=False).forecast
+    assert_allclose(rows["prediction"], truth[40:], rtol=0.1)
+
+
+def test_a_training_takes_holidays_limits_and_repairs(weekly, tmp_path):
+    days = pd.date_range(end="2023-07-07", periods=1100)
+    mean, noise = weekly(1100, noise=0.01)
+    mean[days.strftime("%m-%d") == "07-04"] /= 2
+    y = mean * noise
+    y[1090] *= 20
+    flags = {"holidays": "US", "limits": ":110", "repair": True, "model": "seasonal"}
+    frame = pd.DataFrame({"date": days, "y": y})[:-7]
+    result = curvefit.train(frame, horizon=7, out=tmp_path / "run", **flags)
+    assert_allclose(curvefit.predict(result)["prediction"], mean[-7:].clip(max=110), rtol=0.06)
+
+
 @pytest.mark.parametrize(
     ("name", "flags", "bar"),
     [("month-end", {}, 50), ("moving-holiday", {"holidays": "US"}, 100), ("level-shift", {}, 15)],

@@ -18,6 +18,7 @@ def test_a_switch_multiplies_or_adds_as_the_data_says(through, weekly, promo, ef
     promo[[351, 355]] = 1
     run = through(effect(mean * noise, promo)[:350], drivers={"promo": promo})
     assert_allclose(run.mean, effect(mean, promo)[350:], rtol=0.02)
+    assert "Allowed for 'promo'" in run.notes
 
 
 def test_leads_and_lags_are_followed_where_they_are_real(through, weekly, promo):

@@ -25,7 +25,11 @@ def effect_notes(models: Sequence[EffectModel], dataset: Dataset) -> list[str]:
         notes.append(
             f"Allowed for an effect that comes each month: {some([*dict.fromkeys(days)], NAMED)}."
         )
-    for source in dict.fromkeys(term.source for term, _ in terms):
+    sources = dict.fromkeys(term.source for term, _ in terms)
+    if asked := [one for one in sources if one in active and one != MONTH]:
+        names = ["the holidays" if one == HOLIDAYS else quoted(one) for one in asked]
+        notes.append(f"Allowed for {some(names, NAMED)}. 'curvefit explain' says by how much.")
+    for source in sources:
         if source not in (*active, MONTH):
             subject = "The holidays have" if source == HOLIDAYS else f"{quoted(source)} has"
             notes.append(
