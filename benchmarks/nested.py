@@ -53,17 +53,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=SHARED_DATA, help="the public data's folder")
     parser.add_argument("--quick", action="store_true", help="two epochs, and one curve a table")
+    parser.add_argument("--only", choices=("speed", "error"), help="just this table")
     arguments = parser.parse_args()
     real = {arguments.data / "series" / name: horizon for name, horizon in REAL.items()}
     horizons = GENERATED | {path: horizon for path, horizon in real.items() if path.exists()}
     sizes, flags = (4_000, 40_000), ()
     if arguments.quick:
         sizes, flags, horizons = sizes[:1], ("--epochs", 2), dict([horizons.popitem()])
-    print_table(["Points", "Seconds", *MODELS, "Ratio"], speed_rows(sizes, flags))
-    print_table(
-        ["Curve", "Horizon", "MAE, nested", "lstm", "linear", "Peak response, nested", "lstm"],
-        error_rows(horizons, flags),
-    )
+    if arguments.only != "error":
+        print_table(["Points", "Seconds", *MODELS, "Ratio"], speed_rows(sizes, flags))
+    if arguments.only != "speed":
+        print_table(
+            ["Curve", "Horizon", "MAE, nested", "lstm", "linear", "Peak response, nested", "lstm"],
+            error_rows(horizons, flags),
+        )
 
 
 if __name__ == "__main__":
