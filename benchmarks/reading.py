@@ -106,8 +106,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="100,000 rows, once")
     parser.add_argument("--only", choices=KINDS, action="append", help="just this kind of file")
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    rows, repeats = (100_000, 1) if arguments.quick else (10_000_000, 3)
+    rows, repeats = (100_000, 1) if arguments.quick else (10_000_000, arguments.repeats)
     header = ["File", "MB", "pandas, s", "As a table / pandas", "As series / pandas"]
     with tempfile.TemporaryDirectory() as folder:
         print_table(

@@ -56,6 +56,7 @@ def choose_columns(
     free = [name for name in _usable(table) if name not in taken]
     if id_name is None and (id_name := _plain_id(table, free, taken)):
         free.remove(id_name)
+        table.fill_down(id_name)
     wants_x = x is None
     if not y_names and wants_x and (pair := _pair_beside_text(table, free)):
         if id_name is None and not counts_rows:
@@ -77,6 +78,8 @@ def several(id: Column | Sequence[Column] | None) -> tuple[Column, ...]:
 
 def joined_ids(table: Table, names: Sequence[str]) -> str | None:
     """The name under which `table.text` gives the ids that these columns make."""
+    for name in names:
+        table.fill_down(name)
     return table.join(names) if len(names) > 1 else next(iter(names), None)
 
 

@@ -35,7 +35,7 @@ def dataset_from(
     New data for a run keeps the categories and the schedule of the run's own, which is `like`.
     If `lenient`, a few series of many whose x cannot be used are `left_out`, and the rest go on.
     """
-    table = as_long(table, config)
+    table, config = as_long(table, config)
     columns, past, known = columns_of(table, config)
     categories = like.categories if like else find_categories(table, past + known)
     features, ahead = (read_drivers(table, names, categories) for names in (past, known))

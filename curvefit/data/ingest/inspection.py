@@ -65,7 +65,7 @@ class Inspection(Shown):
 
 def inspect_table(table: Table, config: DataConfig) -> Inspection:
     found = Inspection(table.name, len(table), table.names, ())
-    long = as_long(table, config)
+    long, config = as_long(table, config)
     try:
         found = _with_extents(found, long, config)
         dataset = dataset_from(long, config)

@@ -8,27 +8,48 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curvefit.data.ingest.columns import joined_ids
+from curvefit.data.notes import quoted
 from curvefit.data.tables import Table
 from curvefit.data.tables.header import FEWEST_STEPS, dated_names
-from curvefit.data.tables.spellings import MONTHS, Cells
+from curvefit.data.tables.spellings import AXIS_NAME, MONTHS, Cells
 from curvefit.settings.schema import DataConfig
+from curvefit.text import listed
 
 
-def as_long(table: Table, config: DataConfig) -> Table:
-    """`table` with a row for each point, where it is wide and no x or y is chosen."""
+def as_long(table: Table, config: DataConfig) -> tuple[Table, DataConfig]:
+    """`table` with a row for each point, where it is wide and no x or y is chosen.
+
+    The config names that table's ids.
+    """
     if config.x or config.y or config.feature or config.known:
-        return table
-    ids = [table.column(one, "--id") for one in config.ids]
-    if (id_name := joined_ids(table, ids)) is None:
-        return _by_months(table)
+        return table, config
     dates = dated_names(table.names)
+    ids = [table.column(one, "--id") for one in config.ids] or _row_names(table, dates)
+    if (id_name := joined_ids(table, ids)) is None:
+        return _by_months(table), config
     steps = dates or [name for name in table.names if name not in ids]
     if not (dates or _count_up(steps)) or not table.text(id_name).is_unique:
-        return table
+        return table, config
     rows, step = np.divmod(np.arange(len(table) * len(steps)), len(steps))
     x = pa.array(dates).take(step) if dates else step
-    keys = {name: table.cells(name).take(rows) for name in ids} | {"x": pa.chunked_array([x])}
-    return _stacked(table, keys, steps, "a series")
+    cells = {name: pa.array(table.text(name).tolist(), pa.string()).take(rows) for name in ids}
+    keys = {name: pa.chunked_array([one]) for name, one in (cells | {"x": x}).items()}
+    long = _stacked(table, keys, steps, "a series")
+    return long, config.model_copy(update={"id": tuple(ids)})
+
+
+def _row_names(table: Table, dates: Sequence[str]) -> list[str]:
+    """The first columns of text before the `dates`, as many as tell the rows apart."""
+    before = table.names[: table.names.index(dates[0])] if dates else ()
+    texts = [name for name in before if table.kind(name) == "text"]
+    # A row for each month or weekday is a step of time, and no series.
+    if any(map(AXIS_NAME.match, before)):
+        return []
+    for count in range(1, len(texts) + 1):
+        if table.text(joined_ids(table, texts[:count]) or "").is_unique:
+            table.add_note(f"Took {listed([*map(quoted, texts[:count])])} for the ids.")
+            return texts[:count]
+    return []
 
 
 def _by_months(table: Table) -> Table:

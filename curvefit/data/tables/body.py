@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from curvefit.data.arrays import Bools
 from curvefit.data.notes import quoted
 from curvefit.data.tables.column import Places
-from curvefit.data.tables.header import COMMENT, Block, Row
+from curvefit.data.tables.header import COMMENT, Block, Row, dated_names
 from curvefit.data.tables.spellings import MISSING, VALUE, Cells, filled, is_value, matching
 from curvefit.errors import DataError
 from curvefit.text import counted
@@ -48,7 +48,7 @@ def notes_above(rows: Sequence[Row], header: int | None, places: Places) -> list
     notes = []
     if skipped:
         notes.append(_skipped(len(skipped), "above the data", rows[skipped[0]], places, skipped[0]))
-    if header is not None and any(map(is_value, rows[header])):
+    if header is not None and any(map(is_value, rows[header])) and not dated_names(rows[header]):
         notes.append(f"Took {places[header]} for the header, though it has numbers for names.")
     return notes
 

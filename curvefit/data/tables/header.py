@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import dropwhile, pairwise
+from itertools import dropwhile, pairwise, takewhile
 
 from curvefit.data.tables.spellings import AXIS_NAME, UNIT, is_value, kind_of
 
@@ -185,9 +185,12 @@ def _is_counting_header(rows: Sequence[Row], start: int) -> bool:
 
 
 def dated_names(row: Row) -> list[str]:
-    """The dates or years that end `row`, where it heads a table with a column for each."""
-    steps = list(dropwhile(lambda cell: not is_value(cell), row[: used_width(row)]))
-    if not FEWEST_STEPS <= len(steps) < used_width(row):
+    """The dates or years in `row`, where it heads a table with a column for each.
+
+    Other names stand before them, and perhaps after, as "Total" does.
+    """
+    steps = list(takewhile(is_value, dropwhile(lambda cell: not is_value(cell), row)))
+    if len(steps) < FEWEST_STEPS or is_value(row[0]) or sum(map(is_value, row)) > len(steps):
         return []
     years = all(re.fullmatch(r"(18|19|20)\d\d", cell) for cell in steps)
     if years and {int(b) - int(a) for a, b in pairwise(steps)} in ({1}, {-1}, {5}, {10}):

@@ -39,6 +39,20 @@ def read_ids(column: RawColumn) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(rows, ids, validate=False), copy=False)
 
 
+def filled_down(ids: pd.Series, column: RawColumn) -> pd.Series:
+    """With each id carried down, where only a group's first row has it, as in a pivot table."""
+    if "" not in ids.cat.categories:
+        return ids
+    named = (ids != "").to_numpy()
+    codes = ids.cat.codes.to_numpy()
+    if not named[0] or named.mean() > 0.5 or (named[1:] & (codes[1:] == codes[:-1])).any():
+        return ids
+    column.note(~named, "empty, and given the id above")
+    return (
+        ids.cat.remove_categories("").ffill().cat.reorder_categories(ids[named].unique().tolist())
+    )
+
+
 def _runs(cells: Cells) -> tuple[Cells, Ints | int]:
     """One cell for each run of equal ones, and its length: comparing is cheaper than hashing."""
     head = cells[:SAMPLE_CELLS]

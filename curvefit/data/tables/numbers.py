@@ -13,6 +13,7 @@ from curvefit.data.tables.column import RawColumn
 from curvefit.data.tables.spellings import (
     DIGITS,
     FALSE,
+    NO_MONEY,
     NUMBER,
     TRUE,
     Cells,
@@ -95,6 +96,7 @@ def _spelled_out(column: RawColumn, hints: DecimalHints) -> Floats:
     values = plain_floats(pc.if_else(readable, digits, ""))
     values[filled(parts["close"]) | matching(parts["sign"], "[-−–]")] *= -1
     column.note(bracketed & readable, "in brackets read as negative")
+    values[matching(column.cells, NO_MONEY)] = 0
     true, false = matching(column.cells, TRUE), matching(column.cells, FALSE)
     if (true | false).sum() > readable.sum():
         values[true], values[false] = 1, 0

@@ -47,6 +47,9 @@ NUMBER = (
     rf"{_GAP}(?:{CURRENCY}|(?P<unit>{UNIT}))?(?P<close>[-)]?)"
 )
 
+# How a spreadsheet's accounting format shows zero.
+NO_MONEY = rf"{CURRENCY}{_GAP}[-–]|[-–]{_GAP}{CURRENCY}"
+
 # English, German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTH_NAMES = (
     "january jan januar jänner janvier janv enero ene gennaio gen janeiro januari",
@@ -125,7 +128,7 @@ def unnamed(pattern: str) -> str:
 
 
 _KINDS: dict[Kind, str] = {
-    "number": f"{unnamed(NUMBER)}|{TRUE}|{FALSE}",
+    "number": f"{unnamed(NUMBER)}|{NO_MONEY}|{TRUE}|{FALSE}",
     "missing": MISSING,
     "date": unnamed("|".join([DATE, *RESPELLINGS])),
     "time": f"{unnamed(CLOCK)}|{MINUTES_AND_SECONDS}",

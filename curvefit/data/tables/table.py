@@ -15,7 +15,7 @@ from curvefit.data.series import ID_SEPARATOR
 from curvefit.data.tables.column import Places, RawColumn, Values
 from curvefit.data.tables.date_parts import is_part, joined, parts_after
 from curvefit.data.tables.dates import read_clock, read_dates
-from curvefit.data.tables.ids import joined_ids, read_ids
+from curvefit.data.tables.ids import filled_down, joined_ids, read_ids
 from curvefit.data.tables.missing import account_for, without_codes
 from curvefit.data.tables.names import distinct_names, folded, listing, select
 from curvefit.data.tables.numbered_dates import numbered_dates
@@ -116,6 +116,10 @@ class Table:
         if name not in self._ids:
             self._ids[name] = read_ids(self._columns[name])
         return self._ids[name]
+
+    def fill_down(self, name: str) -> None:
+        """For a column of ids, where an empty cell is no category of its own."""
+        self._ids[name] = filled_down(self.text(name), self._columns[name])
 
     def join(self, names: Sequence[str]) -> str:
         """Make one column of ids from several, for `text`, and give its name."""

@@ -106,6 +106,40 @@ def test_decimal_years_go_on_without_the_last_row_s_rounding():
     assert found.step.after(found.series[0].x, 4)[::3].tolist() == [2000, 2000.25]
 
 
+@pytest.mark.parametrize("workbook", [False, True])
+def test_a_planners_sheet_with_totals_needs_no_flag(tmp_path, workbook):
+    months = pd.date_range("2020-10", periods=7, freq="MS")
+    names = ["Area", "Item", "About", *(months if workbook else months.strftime("%b-%y")), "Total"]
+    rows = [["north", "a"], ["", "b"], ["south", "a"], ["", "b"]]
+    rows = [[*row, f"text {n}", *range(n, n + 7), 99] for n, row in enumerate(rows)]
+    frame = pd.DataFrame([*rows, ["Total", "", "", *[50] * 8]], columns=names)
+    path = tmp_path / ("plan.xlsx" if workbook else "plan.csv")
+    (frame.to_excel if workbook else frame.to_csv)(path, index=False)
+    found = dataset_from(read_table(path, Reading()), DataConfig())
+    ids = ["north/a", "north/b", "south/a", "south/b"]
+    assert by_id(found) == {id: list(range(n, n + 7)) for n, id in enumerate(ids)}
+    assert_array_equal(found.series[0].x, months)
+
+
+def test_months_down_and_years_across_are_not_taken_for_twelve_series():
+    table = {"Month": ["Jan", "Feb", "Mar"]} | {str(year): [1, 2, 3] for year in range(2015, 2022)}
+    with pytest.raises(DataError, match="choose with --y"):
+        dataset(table)
+
+
+def test_an_id_that_heads_its_rows_is_carried_down_but_a_forgotten_one_is_not():
+    rows = {"x": [0, 1, 2] * 2, "y": range(6)}
+    found = dataset(rows | {"id": ["b", "", "", "a", "", ""]})
+    assert by_id(found) == {"b": [0, 1, 2], "a": [3, 4, 5]}
+    assert "4 cells empty, and given the id above" in found.notes[0]
+    assert by_id(dataset(rows | {"id": ["b", "b", "", "", "", ""]})) == {"b": [0, 1]}
+
+
+@pytest.mark.parametrize("cells", [["$ -", "$1,200.50", "$ -   "], ["- €", "1.200,50 €", "-   €"]])
+def test_an_accountants_dash_is_zero(cells):
+    assert by_id(dataset({"x": [0, 1, 2], "y": cells})) == {"y": [0, 1200.5, 0]}
+
+
 def test_a_year_in_each_row_is_one_monthly_series():
     months = pd.date_range("2001", periods=12, freq="MS").strftime("%b")
     table = pd.DataFrame(np.arange(24).reshape(2, 12), pd.Index([2000, 2001], name="Year"), months)
