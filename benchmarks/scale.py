@@ -24,6 +24,8 @@ from measure import CURVEFIT, print_table, run_measured
 
 POINTS, HORIZON, SEASON = 200, 12, 12
 MILLION = 1_000_000
+# As docs/cluster.md advises. Dask's own default makes every large array fault its pages in anew.
+MALLOC = {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_": "33554432"}
 
 
 def write_series(path: Path, count: int) -> None:
@@ -95,6 +97,7 @@ def rows(options: argparse.Namespace) -> Iterator[list]:
 
 
 if __name__ == "__main__":
+    os.environ.update(MALLOC)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("counts", nargs="*", type=int, default=[10_000, 30_000, 100_000])
     parser.add_argument("--workers", type=int, default=os.cpu_count())

@@ -118,7 +118,7 @@ def _is_exact(errors: Errors) -> bool:
 
 
 def _whose(dataset: Dataset, chosen: Bools) -> str:
-    return f" of {named(dataset, chosen, 3)}" if dataset.id_name else ""
+    return f" of series {named(dataset, chosen, 3)}" if dataset.id_name else ""
 
 
 def _ends_differently(series: Series, season: int, stretch: int) -> bool:

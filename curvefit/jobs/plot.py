@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from curvefit.errors import RunError
@@ -24,7 +25,7 @@ def plot(
     document = document_of(subject)
     if document.figure is None:
         raise RunError(f"'{document.title}' has no figure. 'curvefit report' writes its tables.")
-    figure = document.figure([ids] if isinstance(ids, str) else list(map(str, ids)))
+    figure = document.figure([str(one) for one in (ids if np.ndim(ids) else [ids])])
     if output:
         save_figure(figure, Path(output))
     return figure

@@ -6,8 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from curvefit.data.ingest.future import known_ahead
 from curvefit.display import python_monitor
 from curvefit.errors import ConfigError
+from curvefit.forecasting.new_data import totalled
 from curvefit.forecasting.request import Request
 from curvefit.forecasting.updating.earlier import Earlier
 from curvefit.forecasting.updating.review import REVIEW, Review, review
@@ -67,6 +69,8 @@ def start_update(
     found = earlier.with_rows(
         request.data, request.flags.get("future", request.future), request.flags
     )
+    if found.dataset.known_names:
+        known_ahead(totalled(found.dataset, earlier.config.data), earlier.config.data.horizon, "")
     told = review(run, earlier.last, found)
     if earlier.choices is None:
         monitor.note(f"{run.path} is a training, so this first update backtests its model anew.")

@@ -7,7 +7,9 @@ import pytest
 
 import curvefit
 from curvefit.errors import ModelError
+from curvefit.forecasting.comparison import plan
 from curvefit.forecasting.comparison import trainings as job
+from curvefit.forecasting.training.baselines import Baselines
 
 
 def test_the_main_job_shows_the_collapse(cli):
@@ -56,3 +58,12 @@ def test_a_failure_is_reported_the_rest_kept_and_a_resume_does_only_what_is_left
     assert trained == ["last", "seasonal", "last"]
     assert [one["model"] for one in found["results"]] == ["last", "seasonal"]
     assert found["failures"] == []
+
+
+def test_the_data_is_prepared_and_the_baselines_are_fitted_once_for_all_seeds(tmp_path, monkeypatch):
+    calls = []
+    for owner, name in ((plan, "prepare"), (Baselines, "fit")):
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a, f=real, n=name: calls.append(n) or f(*a))
+    curvefit.compare(["last", "seasonal"], "trend-season", seeds=3, out=tmp_path / "r")
+    assert calls == ["prepare", "fit"]

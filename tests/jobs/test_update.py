@@ -139,3 +139,14 @@ def test_a_new_id_of_a_few_rows_gets_a_forecast_with_an_interval(count):
     assert result.failures == {}
     np.testing.assert_allclose(new.prediction, [120] * 3, atol=15)
     assert (new.upper - new.lower > 2).all()
+
+
+def test_a_plan_is_used_up_and_a_new_one_takes_its_place():
+    rows = sales([("north", 1)]).assign(promo=np.random.default_rng(1).random(80) < 0.3)
+    rows = rows.assign(sold=rows.sold + 20 * rows.promo)[["day", "sold", "promo"]]
+    plan = rows[["day", "promo"]]
+    old = curvefit.forecast(rows[:70], y="sold", known="promo", future=plan[70:77])
+    with pytest.raises(CurvefitError, match=r"no 'promo' for 2024-03-18.*end of the data\.$"):
+        curvefit.update(old, rows[70:73])
+    result = curvefit.update(old, rows[70:73], future=plan[73:])
+    np.testing.assert_allclose(result.forecast.prediction, rows.sold[73:], atol=4)

@@ -8,7 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import psutil
 import pytest
+from pandas.testing import assert_frame_equal
 
+import curvefit
 from curvefit.errors import ConfigError, CurvefitError
 from curvefit.parallel import TaskFailure, open_executor
 from curvefit.parallel import cluster as dask_executor
@@ -65,6 +67,17 @@ def test_compare_gives_the_serial_results_in_processes_and_on_a_cluster(cli, clu
     )
     assert [len(result["runs"]) for result in serial["results"]] == [2, 2]
     assert others == [serial, serial]
+
+
+def test_forecast_and_update_give_the_serial_rows_on_a_cluster(cluster, monkeypatch):
+    monkeypatch.setattr("curvefit.forecasting.pipeline.batches.PART_SERIES", 2)
+    rows = curvefit.generate("trend-season", 60, period=6, noise=0.1, series=5)
+    found = []
+    for where in ({}, {"scheduler": cluster.scheduler_address}):
+        first = curvefit.forecast(rows[rows.x < 57], members="last,linear", horizon=3, **where)
+        found.append(curvefit.update(first, rows[rows.x >= 57], **where).forecast)
+    assert found[0].groupby("id").x.min().tolist() == [60] * 5
+    assert_frame_equal(*found)
 
 
 def test_the_test_cluster_listens_on_loopback_alone(cluster):

@@ -13,7 +13,7 @@ from curvefit.cli.options import given, require_only_resume, training_options
     "--model",
     metavar="NAME",
     help="auto (the default), dense, lstm, gru, nested, embedding, binned, custom, smoother, "
-    "linear, seasonal or last.",
+    "structural, kernel, chronos, linear, seasonal or last.",
 )
 @training_options
 def train(

@@ -19,7 +19,10 @@ from curvefit.text import counted
 
 
 def known_ahead(dataset: Dataset, steps: int, flag: str = "--steps") -> list[Floats]:
-    """For each series, its known inputs over the next `steps`: `(steps, known inputs)`."""
+    """For each series, its known inputs over the next `steps`: `(steps, known inputs)`.
+
+    `flag` asks for fewer steps, and is empty where none does.
+    """
     futures = []
     for one in dataset.series:
         values = np.full((steps, len(dataset.known_names)), np.nan)
@@ -35,7 +38,7 @@ def known_ahead(dataset: Dataset, steps: int, flag: str = "--steps") -> list[Flo
                 f"{quoted(dataset.column_of(dataset.known_names[column]))}{whose} for {when}, step "
                 f"{row + 1} of {steps}. Give it with --future FILE, beside its {dataset.x_name}, "
                 f"or in rows with no {dataset.y_name} at the end of the data"
-                f"{f', or try {flag} {row}' if row else ''}."
+                f"{f', or try {flag} {row}' if row and flag else ''}."
             )
         futures.append(values)
     return futures

@@ -3,6 +3,7 @@
 import math
 from base64 import b64encode
 from dataclasses import replace
+from datetime import date
 from functools import cache
 from hashlib import sha256
 from numbers import Real
@@ -88,6 +89,7 @@ def _templates() -> Environment:
         "sort_key": _sort_key,
         "sparkline": _sparkline,
     }
+    templates.tests["dated"] = lambda cell: isinstance(cell, Cell) and isinstance(cell.value, date)
     templates.globals["short_table"] = SHORT_TABLE
     return templates
 

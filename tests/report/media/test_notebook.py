@@ -34,7 +34,7 @@ def test_a_training_has_its_rows_under_the_users_names_and_types(cli):
     expected = frame.iloc[[39, 39, 79, 79]].assign(year=np.int32([2020, 2021] * 2))
     rows = result.to_frame().rename(columns={"prediction": "sold"})[list(frame)]
     pd.testing.assert_frame_equal(rows, expected.reset_index(drop=True))
-    assert curvefit.plot(result, ids=[8])._repr_png_().startswith(b"\x89PNG")
+    assert curvefit.plot(result, ids=8)._repr_png_().startswith(b"\x89PNG")
 
 
 def test_long_work_shows_one_bar_which_goes_when_the_cell_has_run(monkeypatch):
