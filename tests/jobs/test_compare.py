@@ -60,7 +60,9 @@ def test_a_failure_is_reported_the_rest_kept_and_a_resume_does_only_what_is_left
     assert found["failures"] == []
 
 
-def test_the_data_is_prepared_and_the_baselines_are_fitted_once_for_all_seeds(tmp_path, monkeypatch):
+def test_all_seeds_share_the_prepared_data_and_the_baselines(
+    tmp_path, monkeypatch
+):
     calls = []
     for owner, name in ((plan, "prepare"), (Baselines, "fit")):
         real = getattr(owner, name)

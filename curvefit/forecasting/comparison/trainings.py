@@ -6,11 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from curvefit.data.storage import SERIES
-from curvefit.errors import ConfigError, ModelError
+from curvefit.errors import ModelError
 from curvefit.forecasting.comparison.plan import Plan, Splits, Training
 from curvefit.forecasting.comparison.standings import LOSSES
 from curvefit.forecasting.preparation import Prepared
 from curvefit.forecasting.results import Failure, TrainRecord
+from curvefit.forecasting.shipping import named_files, named_paths, with_copies
 from curvefit.forecasting.storage import files_in, keep_files, load_config, save_config
 from curvefit.forecasting.training.baselines import Baselines
 from curvefit.forecasting.training.run import train_into
@@ -21,9 +22,6 @@ from curvefit.runs.datasets import fingerprint
 from curvefit.runs.folder import Run
 from curvefit.settings.merge import changed
 from curvefit.settings.schema import DataConfig
-
-# The settings that name a file which a worker must read.
-FILES = {"model": {"vectors", "attributes"}, "data": {"events"}}
 
 
 @dataclass(frozen=True)
@@ -71,20 +69,14 @@ def train_the_rest(
 def train_apart(inputs: Inputs, training: Training) -> dict[str, bytes]:
     """One training, on any machine. Gives its run's files, but for the data that the caller has."""
     shared, baselines = inputs.splits[training.dataset, training.config.data]
-    paths, config = _paths(training), training.config
     with TemporaryDirectory(prefix="curvefit-") as scratch:
-        for section, keys in paths.items():
-            for key, path in keys.items():
-                copy = Path(scratch, key, Path(path).name)
-                copy.parent.mkdir()
-                copy.write_bytes(inputs.files[path])
-                config = changed(config, **{section: {key: str(copy)}})
+        config = with_copies(training.config, inputs.files, Path(scratch))
         title = f"{config.model.name} on {shared.dataset.name}"
         marked = inputs.fingerprints[training.dataset]
         with new_run("train", title, Path(scratch, "run"), fingerprint=marked) as run:
             _, losses = train_into(run, replace(shared, config=config), baselines, Monitor())
             run.write_arrays(LOSSES, {"losses": losses})
-            save_config(run, changed(load_config(run), **paths))
+            save_config(run, changed(load_config(run), **named_paths(training.config)))
         return files_in(run.path)
 
 
@@ -100,16 +92,5 @@ def _inputs(trainings: Sequence[Training], splits: Splits, executor: Executor) -
         if isinstance(baselines, TaskFailure):
             raise ModelError(f"The baselines could not be fitted: {baselines.error}")
         fitted[keys[index]] = prepared[index], baselines
-    paths = {path for one in trainings for keys in _paths(one).values() for path in keys.values()}
-    try:
-        files = {path: Path(path).read_bytes() for path in paths}
-    except OSError as error:
-        raise ConfigError(
-            f"Cannot read {error.filename}: {error.strerror}. "
-            "Check model.vectors, model.attributes and --events."
-        ) from error
+    files = named_files(one.config for one in trainings)
     return Inputs(fitted, [fingerprint(one) for one in splits.datasets], files)
-
-
-def _paths(training: Training) -> dict[str, dict[str, str]]:
-    return training.config.model_dump(include=FILES, exclude_none=True)  # type: ignore[arg-type]

@@ -1,6 +1,6 @@
 """All of a dataset's series, a part at a time, on any executor. One bad series stops no other."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +15,7 @@ from curvefit.forecasting.pipeline.part import Learned, forecast_part
 from curvefit.forecasting.pipeline.plan import Plan
 from curvefit.forecasting.pipeline.stored import part_folder, save_part
 from curvefit.forecasting.preparation import some_series
+from curvefit.forecasting.shipping import named_files, with_copies
 from curvefit.forecasting.storage import files_in, keep_files
 from curvefit.forecasting.totals.reconciliation import reconcile
 from curvefit.models.distribution import LEVELS, Distribution
@@ -127,7 +128,7 @@ def forecast_parts(
 def forecast_apart(
     plan: Plan, part: Part, watcher: Monitor | None = None
 ) -> list[Outcome] | ConfigError:
-    """On any machine. A part that fails is halved, until the series at fault stand alone."""
+    """A part that fails is halved, until the series at fault stand alone."""
     outcomes: list[Outcome] = []
     waiting, failures = [part], 0
     while waiting:
@@ -150,12 +151,22 @@ def _outcomes(
 ) -> Iterator[Outcome]:
     # The first part shows its own progress, since it may wait for a download.
     here = (forecast_apart(plan, one, None if at else monitor) for at, one in enumerate(parts))
-    for index, result in executor.map(forecast_apart, plan, parts) if executor else enumerate(here):
+    results: Iterable[tuple[int, list[Outcome] | ConfigError | TaskFailure]] = enumerate(here)
+    if executor:
+        results = executor.map(_on_worker, (plan, named_files([plan.config])), parts)
+    for index, result in results:
         if isinstance(result, ConfigError):
             raise result
         if isinstance(result, TaskFailure):
             result = [Outcome(parts[index].series, error=result.error)]
         yield from result
+
+
+def _on_worker(shared: tuple[Plan, dict[str, bytes]], part: Part) -> list[Outcome] | ConfigError:
+    plan, files = shared
+    with TemporaryDirectory(prefix="curvefit-") as scratch:
+        config = with_copies(plan.config, files, Path(scratch))
+        return forecast_apart(replace(plan, config=config), part)
 
 
 def _forecast(plan: Plan, part: Part, monitor: NoteKeeper) -> Outcome:

@@ -1,3 +1,6 @@
+from contextlib import nullcontext
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,3 +55,19 @@ def test_when_every_series_fails_the_command_does(walks, monkeypatch):
     failing_on(monkeypatch, set(walks.shop))
     with pytest.raises(ModelError, match=r"No series could be forecast.*Out of luck"):
         forecast(walks)
+
+
+def test_a_worker_needs_no_shared_disk_for_the_events(tmp_path, monkeypatch):
+    days, events = pd.date_range("2023-01-01", periods=210), tmp_path / "events.csv"
+    pd.DataFrame({"date": days[3::20], "name": "fair"}).to_csv(events, index=False)
+    y = 100 + 50.0 * (np.arange(200) % 20 == 3) + np.random.default_rng(0).normal(size=200)
+
+    def elsewhere(function, shared, parts):
+        events.unlink()
+        return enumerate(function(shared, part) for part in parts)
+
+    executor = nullcontext(SimpleNamespace(map=elsewhere))
+    monkeypatch.setattr("curvefit.jobs.forecast.open_executor", lambda *_: executor)
+    frame = pd.DataFrame({"day": days[:200], "y": y})
+    result = curvefit.forecast(frame, horizon=5, events=events, members="smoother", jobs=2)
+    np.testing.assert_allclose(result.forecast.prediction, [100, 100, 100, 150, 100], atol=3)
