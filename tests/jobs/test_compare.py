@@ -60,9 +60,7 @@ def test_a_failure_is_reported_the_rest_kept_and_a_resume_does_only_what_is_left
     assert found["failures"] == []
 
 
-def test_all_seeds_share_the_prepared_data_and_the_baselines(
-    tmp_path, monkeypatch
-):
+def test_all_seeds_share_the_prepared_data_and_the_baselines(tmp_path, monkeypatch):
     calls = []
     for owner, name in ((plan, "prepare"), (Baselines, "fit")):
         real = getattr(owner, name)
