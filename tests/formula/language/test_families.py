@@ -1,9 +1,13 @@
+import re
+
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from scipy import stats
 from scipy.special import voigt_profile
 
 from curvefit import fit
+from curvefit.cli import main
 from curvefit.formula.language.expansion import expand
 from curvefit.formula.language.expression import evaluate
 from curvefit.formula.language.families import FAMILIES
@@ -96,3 +100,9 @@ def test_a_dose_response_takes_zero_doses_and_keeps_top_above_bottom(sign):
     y = 3 + sign * (4 * dose**2 / (4 + dose**2) - 2)
     found = {name: one.value for name, one in fit(dose, y, "Dose-response").parameters.items()}
     assert found == pytest.approx({"bottom": 1, "top": 5, "ec50": 2, "slope": 2})
+
+
+def test_the_help_and_the_manual_name_every_family(root):
+    manual = (root / "docs" / "formula-language.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"\w+", CliRunner().invoke(main, ["fit", "--help"]).output))
+    assert set(FAMILIES) <= listed & set(re.findall(r"^\| `(\w+)", manual, re.MULTILINE))
