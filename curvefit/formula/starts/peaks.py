@@ -129,9 +129,17 @@ class PeakFit:
         return best.refitted(STEPS, best.near(peak))
 
     def without(self, peak: Peak, steps: int = STEPS) -> "PeakFit":
-        others = tuple(one for one in self.peaks if one != peak)
         near = [one for one in self.near(peak) if one != peak]
-        return replace(self, peaks=others).refitted(steps, near)
+        return self.less([peak]).refitted(steps, near)
+
+    def less(self, peaks: Sequence[Peak]) -> "PeakFit":
+        """Without these, and not refitted."""
+        return replace(self, peaks=tuple(one for one in self.peaks if one not in peaks))
+
+    def height(self, peak: Peak) -> float:
+        """As far as the data reaches."""
+        top = np.clip([self.values[peak.center]], *self.problem.x[[0, -1]])
+        return float(abs(self.curve([peak.tree], top)[0]))
 
     def near(self, peak: Peak) -> list[Peak]:
         center, width = self.values[peak.center], peak.width(self.values)
