@@ -1,3 +1,4 @@
+import warnings
 from inspect import signature
 from typing import Any
 
@@ -38,7 +39,10 @@ class Elementwise(keras.layers.Wrapper):
         if len(values.shape) == len(mask.shape) and not self.takes_ids:
             values = values[..., None]
         masking = {"mask": mask} if "mask" in signature(self.layer.call).parameters else {}
-        results = self.layer(keep(mask, values), **masking)
+        with warnings.catch_warnings():
+            # The lengths carry the mask on, so it is no loss that the layer does not.
+            warnings.filterwarnings("ignore", ".*does not support masking")
+            results = self.layer(keep(mask, values), **masking)
         if len(results.shape) <= len(mask.shape):
             raise ShapeError(
                 f"Elementwise needs a vector for each element, but {self.layer.name} turned "
