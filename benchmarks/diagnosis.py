@@ -9,8 +9,10 @@ import argparse
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 from measure import print_table
 
@@ -21,8 +23,9 @@ with quiet_tensorflow():
     import keras
     import tensorflow as tf
     from tutorials.cases import SEEN, UNSEEN, Case
-    from tutorials.recipes import Recipe, Trial
+    from tutorials.recipes import BODIES, Recipe, Trial
     from tutorials.remedies import applied
+    from tutorials.tasks import PEAKS
 
 HALVES = {"seen": SEEN, "unseen": UNSEEN}
 
@@ -47,15 +50,46 @@ def outcomes(case: Case, found, folder: Path, remedies: bool) -> dict[str, bool]
     return results
 
 
+def callback_costs() -> Iterator[tuple[object, ...]]:
+    """The seconds inside the callback, over the rest of the same `fit`."""
+
+    class Timed(curvefit.DiagnosisCallback):
+        seconds = 0.0
+
+        def on_epoch_end(self, epoch, logs=None):
+            self.seconds -= perf_counter()
+            super().on_epoch_end(epoch, logs)
+            self.seconds += perf_counter()
+
+        def on_train_end(self, logs=None):
+            self.seconds -= perf_counter()
+            super().on_train_end(logs)
+            self.seconds += perf_counter()
+
+    x, y = PEAKS.examples(PEAKS.table())
+    for body, epochs in product(("mlp", "conv", "lstm"), (10, 50)):
+        window = keras.Input(x.shape[1:])
+        model = keras.Model(window, keras.layers.Dense(1)(BODIES[body]()(window)))
+        model.compile("adam", "mse")
+        timed, start = Timed((x, y), verbose=False), perf_counter()
+        model.fit(x, y, epochs=epochs, callbacks=[timed], verbose=0)
+        rest = perf_counter() - start - timed.seconds
+        yield body, epochs, rest, f"{timed.seconds / rest:.1%}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--half", choices=list(HALVES), action="append", help="by default, both")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the trained weights")
     parser.add_argument("--no-remedies", action="store_true")
     parser.add_argument("--quick", action="store_true", help="a few models on generated curves")
+    parser.add_argument("--callback", action="store_true", help="only time DiagnosisCallback")
     arguments = parser.parse_args()
     tf.get_logger().setLevel("ERROR")
     warnings.simplefilter("ignore")
+    if arguments.callback:
+        print_table(("Model", "Epochs", "Seconds", "Added"), callback_costs())
+        return
     halves = {"seen": SEEN[1::32]} if arguments.quick else HALVES
     tallies = defaultdict(list)
 
