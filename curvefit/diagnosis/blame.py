@@ -20,6 +20,8 @@ BOUNDED = ("tanh", "sigmoid", "hard_sigmoid", "hardsigmoid", "hard_tanh", "softs
 # Initial weights suit inputs of size 1. tanh is level beyond LARGE, and inputs that deviate by
 # less than FAINT, of 1 or of their own size, drown in the biases.
 LARGE, FAINT = 3.0, 0.02
+# On inputs of this size, even a layer that cannot saturate is hard to train.
+HUGE = 100.0
 # A saturated layer passes on less than this share of a probe. One that has lost it, next to none.
 # What is GONE is rounding.
 SATURATED, LOST, GONE = 0.05, 1e-3, 1e-5
@@ -78,6 +80,7 @@ def culprit_of(found: Diagnosis, passages: Sequence[Passage], baseline: str) -> 
             or _last_loss(last, LOST)
             or _first(last, _clips, _shrunk)
             or _dropped_output(layers)
+            or _too_large(layers)
             or UNTRAINED
         )
     elif found.verdict == "frozen-peaks":
@@ -85,7 +88,8 @@ def culprit_of(found: Diagnosis, passages: Sequence[Passage], baseline: str) -> 
     elif found.verdict == "poor":
         culprit = _dropped_output(layers) or _all_linear(layers, baseline)
         if not MEASURED & found.evidence.keys():
-            culprit = _first(layers, _bad_ids, _cast, _dead, _saturated, _shrunk) or culprit
+            broken = _first(layers, _bad_ids, _cast, _dead, _saturated, _shrunk)
+            culprit = broken or culprit or _too_large(layers)
     if culprit and layers[-1].out.sensitivity > GONE:
         # Some other path carries the signal, and may yet be learnt.
         culprit = replace(culprit, lasting=False)
@@ -232,6 +236,14 @@ def _unscaled(layers: Sequence[Passage]) -> Culprit | None:
         f"{first.into.deviation:.3g}: too faint a signal to learn from.",
         SCALE,
     )
+
+
+def _too_large(layers: Sequence[Passage]) -> Culprit | None:
+    first = next((layer for layer in layers if layer.has_weights), None)
+    if first is None or first.row.ids or "Normalization" in first.row.kind:
+        return None
+    cause = f"is handed unscaled input of size {first.into.size:.3g}, on which training crawls."
+    return _culprit(first, cause, SCALE) if first.into.size > HUGE else None
 
 
 def _last_loss(layers: Sequence[Passage], limit: float) -> Culprit | None:

@@ -57,6 +57,8 @@ class Function(Protocol):
     """Known once it has been called."""
     lanes: int
     """The batch size of a stateful model, whose example i follows example i - lanes. Else 0."""
+    unbounded: bool
+    """Whether it is known to end in a linear layer, whose reach needs no trying."""
     loss: str
     """What it was compiled with, in lower case, where that is known."""
 
@@ -66,3 +68,8 @@ class Function(Protocol):
 
     def compiled(self) -> Callable[[Arrays], list[Floats]]:
         """The same function, made ready for many calls on inputs of one shape."""
+
+
+def tapped(function: Function, inputs: Arrays) -> tuple[list[Floats], list[Tap]]:
+    taps: list[Tap] = []
+    return function(inputs, (), taps.append), taps

@@ -67,6 +67,7 @@ def _verdict(sample: Sample, probes: dict[str, Probe], ladder: Ladder | None) ->
         or clipped(sample)
         or accuracy.left_scaled(sample)
         or collapse.exploded(sample)
+        or collapse.constant(sample)
     ):
         return plain
     empty, error = collapse.no_signal(sample), sample.error(sample.predicted)

@@ -234,6 +234,29 @@ def test_a_scaler_of_the_inputs_alone_leaves_a_flat_regression_flat():
     assert curvefit.diagnose(model, (x, x.sum(axis=1)), scaler=scaler).verdict == "flat"
 
 
+def test_a_constant_output_is_flat_though_no_baseline_finds_the_signal():
+    x = np.random.default_rng(0).normal(size=(300, 20))
+    model = model_of(dense(np.ones((20, 2)), -99, "relu", "dead"), dense([1, 1]), shape=(20,))
+    found = curvefit.diagnose(model, (x, x[:, 0] * x[:, 1]))
+    assert (found.verdict, found.layer) == ("flat", "dead")
+
+
+def test_a_weak_model_on_raw_values_gets_its_own_verdict_and_no_layer_is_blamed():
+    copy = model_of(*needs_scaling().layers[:-1], dense(np.eye(WINDOW)[-1]))
+    found = curvefit.diagnose(copy, SALES)
+    assert (found.verdict, found.layer) == ("lagging", None)
+    assert "which is a guess" in found.notes[-1]
+    assert "curvefit" not in found.remedy
+
+
+def test_bad_weights_on_huge_inputs_are_told_to_scale_and_not_of_a_wrong_sign():
+    x = np.random.default_rng(0).normal(3000, 800, (300, 1))
+    found = curvefit.diagnose(model_of(dense([0.03], -70), shape=(1,)), (x, 40 - x / 150))
+    assert (found.verdict, found.layer) == ("poor", "head")
+    assert "unscaled input" in found.cause
+    assert "sign" not in found.cause
+
+
 @pytest.mark.parametrize(("gain", "verdict"), [(1, "healthy"), (1.02, "diverged"), (0.97, "flat")])
 def test_errors_that_show_only_when_forecasts_are_fed_back(gain, verdict):
     found = curvefit.diagnose(model_of(dense(recurrence(gain=gain))), SINE)

@@ -151,6 +151,8 @@ def _fitted(array: np.ndarray, port: Port) -> np.ndarray:
             f"keras.utils.timeseries_dataset_from_array(X, y[{wanted[0] or 'steps'}:], "
             f"{wanted[0] or 'steps'})"
         )
+    elif not own:
+        cure = "That is one number an example. For a series, give its values alone, and not (x, y)."
     else:
         cure = f"Prepare them as for training, or build the model with keras.Input({own})"
     raise ShapeError(f"{said} {cure}")

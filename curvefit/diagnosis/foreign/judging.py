@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from curvefit.data.arrays import Floats
+from curvefit.diagnosis.blame import FAINT, LARGE
 from curvefit.diagnosis.findings import ScoredDiagnosis
 from curvefit.diagnosis.foreign.baselines import baseline_forecasts
-from curvefit.diagnosis.foreign.reading import Reading
+from curvefit.diagnosis.foreign.reading import MOST_TRIED, Reading
 from curvefit.diagnosis.foreign.samples import example_sample
 from curvefit.diagnosis.foreign.scalers import KINDS, Scaling
 from curvefit.diagnosis.foreign.scalings import scalings
 from curvefit.diagnosis.foreign.targets import MOST_COLUMNS
+from curvefit.diagnosis.sample import rms
 from curvefit.diagnosis.verdicts import SOUND, examine
 from curvefit.progress import Monitor
 from curvefit.scoring.metrics import Errors, Tally
@@ -91,16 +93,27 @@ def judge(
         kind: likeliest(with_scalers(readings, kind, None, guessed=True), monitor) for kind in KINDS
     }
     kind = min(guesses, key=lambda one: guesses[one].error)
-    if guesses[kind].error < min(CLEARLY * reading.error, SKILL):
+    guess, raw = guesses[kind], _is_raw(reading)
+    # Raw values are a sign in themselves, so less is asked of a guess.
+    gain = BETTER if raw and found.is_fault else CLEARLY
+    skilled = guess.error < min(gain * reading.error, SKILL)
+    if skilled or (raw and _in_right_units(guess, reading)):
         note = f"The scores and the trace are those under --scaler {kind}, which is a guess."
-        scaled = diagnosed(guesses[kind].noted(note))
-        if not scaled.is_fault or "fed_back_steps" in scaled.evidence:
-            return _unscaled(found, scaled, kind)
-        if scaled.verdict in ROBUST:
+        scaled = diagnosed(guess.noted(note))
+        if scaled.verdict in ROBUST or "shift" in scaled.evidence:
             return scaled
-    if found.is_fault and found.verdict != "lagging" and "not_finite" not in found.evidence:
+        far_better = raw and guess.error < min(SKILL, reading.error / FAR_OFF)
+        if not scaled.is_fault or "fed_back_steps" in scaled.evidence or far_better:
+            return _unscaled(found, scaled, kind)
+    if raw and found.is_fault and found.verdict != "lagging" and "not_finite" not in found.evidence:
         return replace(found, remedy=f"{found.remedy} {NO_SCALER}")
     return found
+
+
+def _is_raw(reading: Reading) -> bool:
+    """Whether an input is of a size that no usual scaler leaves."""
+    inputs = reading.inputs(reading.examples.judged(MOST_TRIED))
+    return any(not FAINT < rms(one) < LARGE for one in inputs if one.dtype.kind in "iuf")
 
 
 def _is_scaled_already(bare: Reading, scaled: Reading) -> bool:
@@ -126,8 +139,8 @@ def _unscaled(found: ScoredDiagnosis, scaled: ScoredDiagnosis, kind: str) -> Sco
         verdict="unscaled",
         layer=None,
         cause=(
-            "The data looks unscaled for this model, which is not to blame. It works once its "
-            f"values go through a {kind} scaler{errors}."
+            "The data looks unscaled for this model, which is not to blame. It does better once "
+            f"its values go through a {kind} scaler{errors}."
         ),
         remedy=(
             "For a sure verdict, give diagnose the scaler that was used in training: scaler= from "

@@ -21,7 +21,7 @@ from curvefit.diagnosis.foreign.scope import (
     require_point_forecasts,
 )
 from curvefit.diagnosis.foreign.targets import Target, column_counts, find_targets
-from curvefit.diagnosis.function import Arrays, Earlier, Function, Watcher
+from curvefit.diagnosis.function import Arrays, Earlier, Function, Watcher, tapped
 from curvefit.diagnosis.sample import deviation, rms
 from curvefit.errors import DataError, ShapeError
 from curvefit.text import counted, listed
@@ -111,9 +111,9 @@ def pair_reading(function: Function, pair: Pair) -> Reading:
     """Of `(X, y)`, which needs no cutting."""
     inputs = inputs_for(function, pair)
     first = [one[: function.lanes or 2] for one in inputs]
-    outputs = function(first)
+    outputs, taps = tapped(function, first)
     targets = targets_for(function, pair, len(inputs[0]))
-    names = regression_outputs(function, first, outputs, targets)
+    names = regression_outputs(function, taps, outputs, targets)
     for index, (output, name) in enumerate(zip(outputs, names, strict=True)):
         if name and (mistake := output_mistake(output.shape[1:], targets[index].shape[1:])):
             require_point_forecasts(function, output, targets[index])

@@ -100,7 +100,11 @@ def example_sample(
         leaks=target.leaks,
         respond=respond if target.past else None,
         feed_back=reading.feed_back if alone and target.continues else None,
-        taps=Taps(batch, forecast, examples.targets[target.output][0].size),
+        taps=Taps(
+            batch,
+            None if reading.function.unbounded else forecast,
+            examples.targets[target.output][0].size,
+        ),
     )
 
 

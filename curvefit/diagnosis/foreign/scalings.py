@@ -29,9 +29,12 @@ def scalings(
         if y_scaler is not None:
             yield Scaling(inputs, _of_outputs(examples, targets, y_scaler, rows))
             continue
-        if outputs := _like_inputs(examples, targets, scaler, inputs, rows):
-            yield Scaling(inputs, outputs)
-        yield Scaling(inputs, {})
+        outputs = _like_inputs(examples, targets, scaler, inputs, rows)
+        ways = [Scaling(inputs, outputs)] * bool(outputs) + [Scaling(inputs, {})]
+        # A scaler with a column for each input, and none to spare, was made for the inputs.
+        taken = sum(len(part.picked) for part in inputs.values())
+        theirs = not named and all(part.width <= taken for part in inputs.values())
+        yield from ways[::-1] if theirs and not any(one.past for one in targets) else ways
 
 
 def _of_inputs(

@@ -17,10 +17,9 @@ SCOPE = (
 
 
 def regression_outputs(
-    function: Function, inputs: Arrays, outputs: Arrays, targets: Arrays
+    function: Function, taps: Sequence[Tap], outputs: Arrays, targets: Arrays
 ) -> list[str]:
     """The outputs' names, with "" for each that gives classes."""
-    taps = _taps(function, inputs)
     names = [
         "" if _gives_classes(function, _head(taps, output), output, target) else name
         for name, output, target in zip(function.output_names, outputs, targets, strict=True)
@@ -41,15 +40,11 @@ def require_point_forecasts(function: Function, output: np.ndarray, target: np.n
         )
 
 
-def require_numbers(function: Function, inputs: Arrays) -> None:
+def require_numbers(function: Function, taps: Sequence[Tap], shape: Sequence[int]) -> None:
     """For a series or a table, where no targets tell what the model is for."""
-    taps = _taps(function, inputs)
-    if (
-        any("Conv2D" in tap.kind for tap in taps)
-        and min(inputs[0].shape[1:3]) > 1 < inputs[0].ndim - 2
-    ):
+    if any("Conv2D" in tap.kind for tap in taps) and len(shape) > 2 and min(shape[:2]) > 1:
         raise ModelError(
-            f"The model takes images, {(None, *inputs[0].shape[1:])}, and a series is none. If it "
+            f"The model takes images, {(None, *shape)}, and a series is none. If it "
             "gives numbers, give (X, y) or an .npz file. A classifier is out of scope."
         )
     chooses = bool(taps) and taps[-1].activation == "softmax" and taps[-1].output.shape[-1] > 1
@@ -79,12 +74,6 @@ def require_no_autoencoder(
         "The targets are the inputs, so the model is an autoencoder, which is out of scope. If it "
         "was meant to forecast, make the targets start at the row after the window's end."
     )
-
-
-def _taps(function: Function, inputs: Arrays) -> list[Tap]:
-    taps: list[Tap] = []
-    function(inputs, (), taps.append)
-    return taps
 
 
 def _head(taps: Sequence[Tap], output: np.ndarray) -> str:

@@ -11,7 +11,7 @@ from curvefit.diagnosis.foreign.examples import Examples, output_mistake
 from curvefit.diagnosis.foreign.reading import Reading, missing_notes
 from curvefit.diagnosis.foreign.scope import require_numbers
 from curvefit.diagnosis.foreign.targets import Target
-from curvefit.diagnosis.function import Function
+from curvefit.diagnosis.function import Function, tapped
 from curvefit.errors import CurvefitError, DataError, ModelError, ShapeError
 from curvefit.settings.schema import DataConfig
 from curvefit.text import counted, listed
@@ -26,9 +26,9 @@ Sizes = tuple[int, ...]
 def table_readings(function: Function, source: Source) -> list[Reading]:
     """The likeliest first."""
     config, shape = source.config, _input_shape(function, source.config)
-    zeros = [np.zeros((function.lanes or 2, *shape))]
-    outputs = [one.shape[1:] for one in function(zeros)]
-    require_numbers(function, zeros)
+    given, taps = tapped(function, [np.zeros((function.lanes or 2, *shape))])
+    outputs = [one.shape[1:] for one in given]
+    require_numbers(function, taps, shape)
     if not (found := list(cuts(source, shape, sum(map(math.prod, outputs))))):
         raise _no_columns(source, shape)
     plans = [(cut, *plan) for cut in found for plan in _horizons(cut, outputs)]

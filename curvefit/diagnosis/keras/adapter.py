@@ -42,6 +42,7 @@ class KerasFunction:
         self._stateful = [one for one in layers_of(model, keras.layers.RNN) if one.stateful]
         states = keras.tree.flatten([one.states or [] for one in self._stateful])
         self.lanes = states[0].shape[0] if states else int(bool(self._stateful))
+        self.unbounded = _ends_linear(model)
         self.output_names: list[str] = []
         if (inputs := declared(model, "input")) is not None:
             self._structure, tensors = inputs, keras.tree.flatten(inputs)
@@ -140,6 +141,13 @@ class KerasFunction:
         numbered = [f"output {number}" for number in range(1, len(tensors) + 1)]
         self.output_names = _names(outputs) or getattr(self._model, "output_names", numbered)
         return [tf.cast(one, tf.float64).numpy() for one in tensors]
+
+
+def _ends_linear(model: keras.Model) -> bool:
+    if len(getattr(model, "outputs", None) or ()) != 1:
+        return False
+    last = model.outputs[0]._keras_history.operation
+    return type(last) is keras.layers.Dense and last.activation is keras.activations.linear
 
 
 def _where(real: np.ndarray, state: Any) -> Any:

@@ -23,10 +23,13 @@ LEAST_EXAMPLES = 8
 REPAIRED, UNEXPLAINED = 0.25, 0.7
 # A slope between these is 1.
 SAME_SIZE = (0.8, 1.25)
+# A wrong sign leaves the size right to within this factor.
+MIRRORED = 2.0
 
 INVERT = (
     "Apply the inverse of the targets' scaling to the forecasts: end the model with "
-    "Rescaling({slope:.4g}, {offset:.4g}), or give diagnose their scaler (y_scaler= or --y-scaler)."
+    "Rescaling({slope:.4g}, {offset:.4g}), or give diagnose their scaler (y_scaler= or "
+    "--y-scaler). If they were not scaled, scale them and train for longer."
 )
 
 
@@ -124,6 +127,9 @@ def _rescaled(sample: Sample) -> Diagnosis | None:
     slope = np.mean((forecasts - forecasts.mean()) / spread * (truth - truth.mean())) / spread
     offset = truth.mean() - slope * forecasts.mean()
     if not _repairs(sample, slope * sample.raw(sample.predicted) + offset):
+        return None
+    # Random weights run against the targets half of the time, but not at their size.
+    if slope < 0 and not (1 / MIRRORED < -slope < MIRRORED or _looks_scaled(forecasts)):
         return None
     remedy = INVERT.format(slope=slope, offset=offset)
     if slope < 0:

@@ -22,6 +22,8 @@ BLIND, DULL, COSTLY = 0.01, 0.25, 0.02
 # A copy lies nearer to past values than to the truth: at most this share of its squared error.
 # It is at fault if a baseline saves LEAST_GAIN of that error.
 COPY, LEAST_GAIN = 0.25, 0.05
+# On ENOUGH examples, a baseline with LEAD of the naive error is too good for data without signal.
+ENOUGH, LEAD = 30, 0.7
 # Lags tried beyond the horizon, and steps of the horizon looked at.
 SPARE_LAGS, MOST_STEPS = 4, 48
 
@@ -81,10 +83,17 @@ def no_signal(sample: Sample) -> Diagnosis | None:
     rivals, level = (sample.predicted, *sample.baselines.values()), np.zeros_like(sample.actual)
     naive = min(level, level + sample.values[:, -1:], key=sample.error) if sample.window else level
     beaten = any(sample.beats(one, naive, sample.horizon) for one in rivals)
+    if len(level) >= ENOUGH and sample.error(sample.rival) < LEAD * sample.error(naive):
+        beaten = True
     if sample.error(naive) < ROUNDING**2:
         cause = "The data is constant, so there is nothing to learn."
     elif beaten or not is_white(sample.stretches):
         return None
+    elif not sample.window:
+        cause = (
+            "Neither the model nor a baseline beats the targets' mean: the inputs hold no signal, "
+            "or none has been learnt."
+        )
     elif naive is level:
         cause = "The data looks like noise: neither the model nor a baseline beats its mean."
     else:
@@ -96,9 +105,18 @@ def no_signal(sample: Sample) -> Diagnosis | None:
         "Try a longer window, or add columns that drive the curve. In curvefit, those are "
         "--window, --feature and --known."
     )
-    if not sample.stretches:
+    if not sample.stretches and naive is level:
         remedy = "Check that each input still has its own target: shuffle X and y together."
     return Diagnosis("no-signal", cause, remedy)
+
+
+def constant(sample: Sample) -> Diagnosis | None:
+    """No baseline may find a regression's signal, but no sound network is exactly constant."""
+    still = sample.variation(sample.predicted) < ROUNDING < sample.variation(sample.actual)
+    if sample.window or not still:
+        return None
+    cause = "The outputs stay the same whatever the inputs hold."
+    return Diagnosis("flat", cause, "Train for longer, or with a higher learning rate.")
 
 
 def flat(sample: Sample, probes: dict[str, Probe], ladder: Ladder | None) -> Diagnosis | None:
