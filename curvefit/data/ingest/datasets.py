@@ -48,6 +48,10 @@ def dataset_from(
         without_faulty(grid, points, table) if lenient else (grid(points), {})
     )
     series = _series(points, list(ys), [*features, *ahead], len(ahead), table)
+    planned = sum(len(one.future) for one in series if one.future is not None)
+    if planned and planned == sum(np.isnan(values).sum() for values in ys.values()):
+        for name in ys:
+            table.expect_empty_cells(name)
     id_names = table.joined.get(columns.id or "", ()) or ((columns.id,) if columns.id else ())
     dataset = Dataset(
         tuple(series),

@@ -126,6 +126,9 @@ def _not_data(
     labelled = ~values[0] & np.any([filled(cells) for cells in columns[: core[0] + 1]], axis=0)
     labelled |= matching(columns[0], r"(?:grand )?total:?|sum:?|summe:?|gesamt:?")
     last = rows - rows[-1] == np.arange(1 - len(rows), 1)
+    # A footer seldom fills the columns of text too, as the row of a sample called QC does.
+    whole = (used >= block.width) & (block.width > len(block.core) > 1) & values[1:].all(axis=0)
+    labelled &= ~whole | matching(columns[0], TOTAL)
     ending = last & (empty | text | (labelled & _is_summary(columns[0], values, core)))
     footer = np.logical_and.accumulate(ending[::-1])[::-1]
     return {

@@ -13,6 +13,7 @@ from curvefit.data.tables.spellings import MISSING, is_text, matching
 
 # Codes that loggers and agencies write for "no reading", and instruments for an overload.
 SENTINELS = (999, 9999, 99999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9.9e37, 9.91e37)
+EMPTY = "empty or marked as missing"
 
 
 def without_codes(column: RawColumn, values: Floats, markers: Sequence[str]) -> Floats:
@@ -51,4 +52,4 @@ def account_for(column: RawColumn, absent: Bools, wanted: str, markers: Sequence
             "missing with --missing."
         )
     column.note(unread, f"read as missing, not being a {wanted}")
-    column.note(absent & ~unread, "empty or marked as missing")
+    column.note(absent & ~unread, EMPTY)

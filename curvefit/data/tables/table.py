@@ -16,7 +16,7 @@ from curvefit.data.tables.column import Places, RawColumn, Values
 from curvefit.data.tables.date_parts import is_part, joined, parts_after
 from curvefit.data.tables.dates import read_clock, read_dates
 from curvefit.data.tables.ids import filled_down, joined_ids, read_ids
-from curvefit.data.tables.missing import account_for, without_codes
+from curvefit.data.tables.missing import EMPTY, account_for, without_codes
 from curvefit.data.tables.names import distinct_names, folded, listing, select
 from curvefit.data.tables.numbered_dates import numbered_dates
 from curvefit.data.tables.numbers import DecimalHints, decimal_mark, plain_floats, read_numbers
@@ -84,6 +84,11 @@ class Table:
 
     def add_note(self, note: str) -> None:
         self._notes.append(note)
+
+    def expect_empty_cells(self, name: str) -> None:
+        """Take back the note on them."""
+        own = f"Column {quoted(name)}: "
+        self._notes[:] = [one for one in self._notes if not (one.startswith(own) and EMPTY in one)]
 
     def listing(self) -> str:
         return listing(self.names)

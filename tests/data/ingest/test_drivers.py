@@ -23,7 +23,9 @@ def test_the_last_rows_are_the_future_and_are_stored(dataset):
     found = from_arrays(as_arrays(dataset(PLAN, known="price")))
     assert ahead(found, 2) == [[[2], [3]], [[5], [6]]]
     assert found.series[0].head(1).future is None
-    assert not any("Left out" in note for note in found.notes)
+    assert not found.notes
+    holed = dataset(PLAN.assign(y=[1, NAN, 2, NAN, 3, 4, NAN, NAN]), known="price")
+    assert "4 cells empty" in holed.notes[0]
 
 
 def test_a_plan_is_matched_by_id_and_x_and_replaces_the_old_one(dataset):

@@ -122,6 +122,11 @@ def test_finds_the_names_and_keeps_each_row_in_its_place(read, text, names, last
     assert_array_equal(table.numbers(names[-1]), last)
 
 
+def test_samples_with_names_after_those_with_numbers_are_no_footer(read):
+    table = read("sample,plate,od\n007,p,4\n008,p,3\nblank,q,5\nQC,q,6\nMean,all,4.5\n")
+    assert_array_equal(table.numbers("od"), [4, 3, 5, 6])
+
+
 def test_settings_beside_the_data_cost_no_rows(read):
     table = read("Length,4,,0,1.5,\nSource,CH1,,1,2.5,\n,,,2,3.5,\n,,,3,4.5,\n,,,4,5.5,\n")
     assert_array_equal(table.numbers("column 5"), [1.5, 2.5, 3.5, 4.5, 5.5])
