@@ -101,7 +101,8 @@ def _samples(inputs: Inputs, rows: int, count: int, dtype: str, as_new: bool = F
     """`as_new` gives each an id of its own, so that a model must scale it afresh."""
     dataset, panel = inputs.dataset, Panel(inputs.dataset.series)
     windows = panel.windows(rows, panel.lengths, horizon=0).sample(count)
-    pieces, ranges = [], []
+    pieces: list[Series] = []
+    ranges = []
     for which, places in zip(windows.which, windows.positions(-rows, inputs.horizon), strict=True):
         one, own = panel.series[which], places - panel.starts[which]
         name = f"{one.id}, as new {len(pieces)}" if as_new else one.id

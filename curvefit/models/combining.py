@@ -6,13 +6,18 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.data.windows import Windows
-from curvefit.models.distribution import LEVELS, Distribution
+from curvefit.models.distribution import LEVELS, MEDIAN, SCORES, Distribution
 
 # A member is wild where it lies further from the median forecast than the range of the past, and
 # this many median absolute deviations more.
 WILD_DEVIATIONS = 3.0
 # What a weight of 0 counts for, so that a tame member can always take over from a wild one.
 LEAST_WEIGHT = 1e-12
+# Widths are averaged at this power. It is nearly their geometric mean, which one very wide member
+# moves little, but one of no width does not make it 0.
+ROOT = 0.25
+# Members that disagree are less sure than each claims: this times their deviation is added.
+DISAGREEMENT = 1.4
 
 
 def extremes(windows: Windows, rows: int) -> Floats:
@@ -42,20 +47,32 @@ def tamed(weights: Floats, means: Floats, past: Floats) -> Floats:
 
 
 def combined(forecasts: Sequence[Distribution], weights: Floats, spreads: Floats) -> Distribution:
-    """The weighted mean, and around it the weighted mean of the quantiles' offsets.
+    """The weighted mean, and around it the members' quantiles, widened by their disagreement.
 
-    `weights` are `(members, windows)`. Each member's offsets are multiplied by its `spreads`. Where
-    no member that counts has quantiles, they all equal the mean, for calibration to make.
+    `weights` are `(members, windows)`. Each member's quantiles are stretched by its `spreads`.
     """
-    means = np.array([one.mean for one in forecasts])
-    mean = np.sum(np.where(weights[..., None] > 0, means, 0) * weights[..., None], axis=0)
+    counted = weights[..., None] > 0
+    means = np.where(counted, [one.mean for one in forecasts], 0)
+    mean = np.sum(means * weights[..., None], axis=0)
     if all(one.quantiles is None for one in forecasts):
         return Distribution(mean)
-    offsets, total = np.zeros((*mean.shape, len(LEVELS))), np.zeros(len(mean))
+    offsets = _pooled_offsets(forecasts, weights, spreads)
+    # By hypot, since the squares of some units overflow.
+    apart = np.hypot.reduce((means - mean) * np.sqrt(weights[..., None]), axis=0, initial=0)
+    median = offsets[..., MEDIAN, None]
+    sides = np.hypot(offsets - median, DISAGREEMENT * apart[..., None] * SCORES)
+    return Distribution(mean, mean[..., None] + median + np.sign(SCORES) * sides)
+
+
+def _pooled_offsets(forecasts: Sequence[Distribution], weights: Floats, spreads: Floats) -> Floats:
+    """Of the quantiles from the mean: `(windows, horizon, LEVELS)`. They are 0 in a window where no
+    member that counts has any."""
+    roots, total = np.zeros((*forecasts[0].mean.shape, len(LEVELS))), np.zeros(weights.shape[1])
     for one, weight, spread in zip(forecasts, weights, spreads, strict=True):
         if one.quantiles is not None:
             kept = weight > 0
-            own = one.quantiles[kept] - one.mean[kept, :, None]
-            offsets[kept] += weight[kept, None, None] * spread * own
+            own = spread * (one.quantiles[kept] - one.mean[kept, :, None])
+            roots[kept] += weight[kept, None, None] * np.copysign(np.abs(own) ** ROOT, own)
             total += weight
-    return Distribution(mean, mean[..., None] + offsets / np.where(total, total, 1)[:, None, None])
+    roots /= np.where(total, total, 1)[:, None, None]
+    return np.copysign(np.abs(roots) ** (1 / ROOT), roots)

@@ -13,6 +13,8 @@ from curvefit.models.weighting import BacktestErrors, Standing
 LEAST_WEIGHT = 0.04
 # Horizons of evidence that are too few to choose by.
 THIN_EVIDENCE = 3
+# A member whose errors are over this many times the best one's has its quantiles narrowed to suit.
+FAR_WORSE = 1.3
 # Members that read more than the window make an export need more, so they must gain this much.
 CONTEXT_GAIN = 0.99
 
@@ -37,9 +39,8 @@ class Selection:
         own = own[:, order] + np.finfo(float).tiny
         own /= own.sum(axis=1, keepdims=True)
         pooled, many = standing.pooled, len(self._ids) > 1 and len(order) > 1
-        spreads = (pooled.min() / pooled) ** (
-            standing.evidence / (standing.evidence + THIN_EVIDENCE)
-        )
+        sureness = standing.evidence / (standing.evidence + THIN_EVIDENCE)
+        spreads = np.minimum(FAR_WORSE * pooled.min() / pooled, 1) ** sureness
         return Blend(
             members={names[place]: trials[place].fitted.model for place in order},
             weights={

@@ -24,7 +24,7 @@ PRIOR_PATHS = 2
 # times the evidence.
 NARROWING = 2.0
 # The prior gives way where the common factor's log passes this: such intervals are plainly wrong.
-PLAINLY_WRONG = 1.5
+PLAINLY_WRONG = 1.0
 # From so many errors expected outside, their quantile says more than their mean, whose noise is
 # less but which takes them to be normal.
 QUANTILE_MISSES = 20.0

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from curvefit.data.windows import Panel
 from curvefit.models import Distribution, Forecaster
 from curvefit.models.blend import Blend
+from curvefit.models.combining import DISAGREEMENT
 from curvefit.models.distribution import SCORES
 
 
@@ -39,18 +40,23 @@ def blended(series):
 
 
 def test_tame_members_give_their_weighted_mean_and_spread(blended):
-    found = blended((0.5, Normal(100, 1)), (0.25, Normal(104, 4)), (0.25, Normal(96, None)))
+    found = blended((0.5, Normal(100, 1)), (0.25, Normal(104, 1)), (0.25, Normal(96, None)))
     assert_allclose(found.mean, 100)
-    assert_allclose(found.quantiles[0, 0], 100 + 2 * SCORES)
+    assert_allclose(found.quantiles[0, 0], 100 + np.sqrt(1 + DISAGREEMENT**2 * 8) * SCORES)
+
+
+def test_one_very_wide_member_widens_the_blend_little(blended):
+    found = blended((0.75, Normal(100, 1)), (0.25, Normal(100, 81)))
+    assert_allclose(found.quantiles[0, 0], 100 + (0.75 + 0.25 * 3) ** 4 * SCORES)
 
 
 @pytest.mark.parametrize("wild", [1e3, -1e3, 1e27, 1e308, np.inf, -np.inf, np.nan])
 @pytest.mark.parametrize("others", [1, 2, 3])
 def test_one_wild_member_is_left_out_however_heavy(blended, wild, others):
     tame = [(0.03 / others, Normal(101.0 + place)) for place in range(others)]
-    found, middle = blended((0.97, Normal(wild, 1e30)), *tame), 101 + (others - 1) / 2
-    assert_allclose(found.mean, middle)
-    assert_allclose(found.quantiles[0, 0], middle + SCORES)
+    found = blended((0.97, Normal(wild, 1e30)), *tame)
+    assert_allclose(found.mean, 101 + (others - 1) / 2)
+    assert_allclose(found.quantiles, blended(*tame).quantiles)
 
 
 def test_members_that_agree_on_a_leap_are_believed(blended):

@@ -1,6 +1,7 @@
 """A model that another package adds, found through a real entry point."""
 
 import json
+import re
 import sys
 
 import numpy as np
@@ -66,8 +67,9 @@ def test_it_is_trained_predicted_and_plotted(cli, tmp_path):
 
 
 def test_it_wins_a_comparison(cli):
-    words = cli("compare", "last", "drift", "--data", *TRAIN).stdout.split()
-    assert words.index("drift") < words.index("last")
+    lines = cli("compare", "last", "drift", "--data", *TRAIN).stdout.splitlines()
+    ranked = [line.split()[0] for line in lines if re.match(r"\s*(last|drift)\s+\d", line)]
+    assert ranked[:2] == ["drift", "last"]
 
 
 @pytest.mark.parametrize("setting", ["model.name=drift", "model.members=drift,last"])

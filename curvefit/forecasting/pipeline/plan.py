@@ -1,6 +1,6 @@
 """The choices that all of a forecast's series share: the horizon, the seasons and the inputs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -103,10 +103,11 @@ def default_horizon(dataset: Dataset, seasons: tuple[int, ...]) -> tuple[int, st
 
 def dataset_steps(dataset: Dataset, count: int) -> str:
     """'12 months', or '12 steps of 15 minutes'."""
-    size, _, unit = str(dataset.step).partition(" ")
+    step = replace(dataset.step, schedule=())
+    size, _, unit = str(step).partition(" ")
     if size == "1" and unit and "," not in unit:
-        return counted(count, unit)
-    return counted(count, "step") + (f" of {dataset.step}" if unit else "")
+        return counted(count, f"open {unit}" if dataset.step.schedule else unit)
+    return counted(count, "step") + (f" of {step}" if unit else "")
 
 
 def _usual_horizon(step: Step, seasons: tuple[int, ...]) -> int:

@@ -113,6 +113,11 @@ def fit_chronos(
     return Fitted(blank._affording(task, max(windows, 1), monitor), settings, training)
 
 
+def _prior(task: Task) -> float:
+    """It is one good model among several for a short series, and the best for a long one."""
+    return float(np.interp(np.median(task.train_rows), [100, 1000], [1.2, 2.5]))
+
+
 SPEC = ModelSpec(
     "chronos",
     fit_chronos,
@@ -121,5 +126,5 @@ SPEC = ModelSpec(
     inputs=frozenset({"features", "known"}),
     fetch=lambda monitor: weights_folder(chosen_weights(), monitor),
     refits=True,
-    prior=lambda task: 2.2,
+    prior=_prior,
 )
