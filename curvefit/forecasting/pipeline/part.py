@@ -29,6 +29,9 @@ from curvefit.models.registry import fit_model
 from curvefit.progress import Monitor
 from curvefit.scoring.inflation import Inflation, Prior, learn_inflation
 
+# From so many origins, the first serves only to weigh a blend's members, and is not scored.
+SPARE_ORIGINS = 6
+
 
 @dataclass(frozen=True)
 class Issued:
@@ -107,6 +110,11 @@ def _backtested(end: Fold, whole: Task, plan: Plan, monitor: Monitor) -> Learned
     task = backtest_task(whole, folds, irregular, plan)
     fitted = fit_model(task, config.model, config.training, monitor)
     raw = _at_origins(fitted, task, folds)
+    if fitted.held_out and len(folds) >= SPARE_ORIGINS:
+        # At its first origin a blend has no errors to weigh by, which is unlike its forecast.
+        spare, folds, raw = len(folds[0].which), folds[1:], raw[1:]
+        which, origin = which[spare:], origin[spare:]
+        actual, irregular = actual[spare:], irregular[spare:]
     scores: Floats = np.empty((0, plan.horizon, len(SHARES)))
     if raw:
         scores = conformity_scores(Distribution.joined(raw), np.where(irregular, np.nan, actual))
