@@ -78,7 +78,7 @@ def plain_floats(cells: Cells) -> Floats:
 
 
 def _spelled_out(column: RawColumn, hints: DecimalHints) -> Floats:
-    parts = parts_of(column.cells, NUMBER)
+    parts = parts_of(_narrowed(column.cells), NUMBER)
     digits = pc.utf8_lower(parts["digits"])
     fits = {mark: matching(digits, pattern) for mark, pattern in DIGITS.items()}
     mark = _choose_mark(column, digits, fits, hints)
@@ -101,6 +101,13 @@ def _spelled_out(column: RawColumn, hints: DecimalHints) -> Floats:
     if (true | false).sum() > readable.sum():
         values[true], values[false] = 1, 0
     return values
+
+
+def _narrowed(cells: Cells) -> Cells:
+    """The full-width digits that East Asian keyboards type, as plain ones."""
+    if pc.all(pc.string_is_ascii(cells)).as_py():
+        return cells
+    return pc.if_else(matching(cells, "[-.,０-９．，－]+"), pc.utf8_normalize(cells, "NFKC"), cells)
 
 
 def _usual_unit(column: RawColumn, units: Cells, readable: Bools) -> Bools:

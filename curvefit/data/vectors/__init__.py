@@ -8,6 +8,7 @@ from typing import IO
 
 from curvefit.data.arrays import Floats
 from curvefit.data.compression import DAMAGE, unpacked
+from curvefit.data.tables.names import as_seen
 from curvefit.data.vectors.binary import is_binary, read_binary
 from curvefit.data.vectors.keys import Keys
 from curvefit.data.vectors.lines import numbered_lines
@@ -58,6 +59,7 @@ def read_attributes(path: str | Path, vectors: Vectors) -> dict[str, list[int]]:
             key, cell = split_at_tab(line, keys, number)
             keys.add(key, number)
             names = [name.strip(" ") for name in cell.replace("\t", ",").split(",")]
+            names = [name if name in row_of else as_seen(name) for name in names]
             try:
                 rows.append([row_of[name] for name in names if name])
             except KeyError as error:

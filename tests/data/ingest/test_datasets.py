@@ -140,6 +140,11 @@ def test_an_accountants_dash_is_zero(cells):
     assert by_id(dataset({"x": [0, 1, 2], "y": cells})) == {"y": [0, 1200.5, 0]}
 
 
+def test_full_width_digits_are_digits_but_a_power_is_not():
+    found = dataset({"x": range(4), "y": ["１２．５", "3", "5²", "－４"]})
+    assert by_id(found) == {"y": [12.5, 3, 3, -4]}
+
+
 def test_a_year_in_each_row_is_one_monthly_series():
     months = pd.date_range("2001", periods=12, freq="MS").strftime("%b")
     table = pd.DataFrame(np.arange(24).reshape(2, 12), pd.Index([2000, 2001], name="Year"), months)

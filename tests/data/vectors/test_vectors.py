@@ -205,3 +205,9 @@ def test_many_blocks_are_read_in_under_three_times_the_tables_memory(write):
     tracemalloc.stop()
     assert_array_equal(vectors.table, table)
     assert peak < 3 * table.nbytes
+
+
+def test_an_attribute_is_found_whatever_space_or_accent_it_was_typed_with(write):
+    vectors = read_vectors(write("café\t1\nnew town\t2\n".encode()))
+    attributes = write("shop\tnew\u00a0town,cafe\u0301\n".encode())
+    assert read_attributes(attributes, vectors) == {"shop": [1, 0]}
