@@ -20,8 +20,8 @@ from curvefit.data.arrays import Bools, Floats, Ints
 PRIOR_SERIES, PRIOR_STEPS = 40.0, 120.0
 # Paths that count as much as the default persistence of their errors.
 PRIOR_PATHS = 2
-# An interval that is too narrow costs more than one as much too wide, so narrowing takes this many
-# times the evidence.
+# An interval that is too narrow costs more than one as much too wide, so the prior counts this many
+# times more against narrowing.
 NARROWING = 2.0
 # The prior gives way where the common factor's log passes this: such intervals are plainly wrong.
 PLAINLY_WRONG = 1.0
@@ -43,7 +43,7 @@ class Prior:
     """The common factor before any error is seen, and the errors outside that it is worth."""
 
     factor: float = 1.0
-    misses: float = 6.0
+    misses: float = 5.0
 
 
 @dataclass(frozen=True)
@@ -164,6 +164,7 @@ def _common_factor(
     misses = pooled * min(share, 1 - share)
     logs = np.log(np.clip([quantile, if_normal], LEAST, MOST))
     estimate = np.average(logs, weights=[misses, QUANTILE_MISSES])
-    belief = prior.misses * (NARROWING if estimate < 0 else 1)
-    shrunk = estimate * misses / (misses + belief / (1 + (estimate / PLAINLY_WRONG) ** 6))
-    return float(np.exp(shrunk) * prior.factor ** (prior.misses / (misses + prior.misses)))
+    # Squared, since a few errors mostly show a passing regime, and many show a lasting fault.
+    doubt = (prior.misses / misses) ** 2 * (NARROWING if estimate < 0 else 1)
+    doubt /= 1 + (estimate / PLAINLY_WRONG) ** 8
+    return float(np.exp((estimate + doubt * np.log(prior.factor)) / (1 + doubt)))

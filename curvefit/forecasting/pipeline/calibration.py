@@ -10,9 +10,8 @@ from curvefit.scoring.intervals import Movement
 
 # The central intervals that are calibrated. Other quantiles take a factor between theirs.
 SHARES = np.array([0.9, 0.5, 0.98])
-# Real futures need slightly wider intervals than the models expect, and a few origins say little
-# more: both figures are from the benchmark's tuning half.
-PRIOR = Prior(factor=1.07, misses=10.0)
+# On the benchmark's tuning half, real futures need slightly wider intervals than models expect.
+PRIOR = Prior(factor=1.08)
 # A normal distribution's deviation, in its mean absolute deviations.
 NORMAL_DEVIATION = np.sqrt(np.pi / 2)
 # A side of an interval that has no width of its own is held to this share of the other's.

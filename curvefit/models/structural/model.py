@@ -36,8 +36,9 @@ TEMPERING = 0.4
 CYCLES, SHORTEST_PAST, LONGEST_PAST = 8, 128, 256
 # In the variance, each row's innovation counts this much against the next one's.
 RECENCY = 0.95
-# Errors follow Student's t with at most these degrees of freedom, scaled by this factor.
-MOST_FREEDOM, T_SCALE = 6, 0.9
+# Errors follow Student's t with at most these degrees of freedom, scaled by this factor, which gives
+# their 90% interval the width of a normal one.
+MOST_FREEDOM, T_SCALE = 6, 0.85
 
 
 @dataclass(frozen=True)
