@@ -15,10 +15,10 @@ from curvefit.data.arrays import Bools, Floats, Ints
 from curvefit.data.windows import Windows
 from curvefit.models.pasts import RECENT_ROWS, intermittent, pasts_of
 
-# The power for each horizon of evidence, and its limit: then 9% more error halves a weight.
-POWER, MOST_POWER = 1.2, 8.0
+# The power for each horizon of evidence, and its limit: then 7% more error halves a weight.
+POWER, MOST_POWER = 1.2, 10.0
 # In a panel, each series' weights also follow its own errors, by this power.
-OWN_POWER, MOST_OWN_POWER = 1.8, 8.0
+OWN_POWER, MOST_OWN_POWER = 1.2, 6.0
 # A horizon of a row or two is a weak test, so every horizon counts as this much longer.
 EXTRA_ROWS = 2
 # Errors are cut to within these factors of the members' median. Less is rounding, and more is wild.

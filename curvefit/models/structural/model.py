@@ -36,7 +36,7 @@ TEMPERING = 0.4
 CYCLES, SHORTEST_PAST, LONGEST_PAST = 8, 128, 256
 # In the variance, each row's innovation counts this much against the next one's.
 RECENCY = 0.95
-# Errors follow Student's t with at most these degrees of freedom, scaled by this factor, which gives
+# Errors follow Student's t with at most these degrees of freedom, scaled by this factor. That gives
 # their 90% interval the width of a normal one.
 MOST_FREEDOM, T_SCALE = 6, 0.85
 
