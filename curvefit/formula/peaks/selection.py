@@ -17,6 +17,10 @@ from curvefit.formula.starts.search import with_baseline
 
 # A peak lowers χ² by at least this and 2 log(rows), which noise does about once in 200 spectra.
 SIGNIFICANT = 10.0
+# So few independent values tell the noise so poorly that a peak must lower χ² twice as much.
+FEW = 30
+# Means of neighbours that vary this many times more than independent noise would are correlated.
+CORRELATED = 3
 # A peak that stands alone and is this many times more significant needs no trial without it.
 PLAIN = 100
 # Peaks that are tried past the last significant one, since two may succeed where one fails.
@@ -99,7 +103,7 @@ def _pruned(fit: PeakFit, weights: Floats) -> PeakFit:
 def _threshold(fit: PeakFit) -> float:
     """Higher for few rows, which tell the noise less well."""
     rows = len(fit.problem.y)
-    return float((SIGNIFICANT + 2 * np.log(rows)) * (1 + 30 / rows))
+    return float((SIGNIFICANT + 2 * np.log(rows)) * (1 + FEW / rows))
 
 
 def _strength(fit: PeakFit, peak: Peak) -> float:
@@ -128,4 +132,5 @@ def _inflation(fit: PeakFit, peak: Peak) -> float:
     x = fit.problem.x
     under = np.sum(abs(x - fit.values[peak.center]) < 2.5 * peak.width(fit.values))
     rows = int(np.clip(under, 1, max(1, len(x) // 15)))
-    return max(1.0, rows * robust_spread(ndimage.uniform_filter1d(fit.residuals, rows)) ** 2)
+    found = rows * robust_spread(ndimage.uniform_filter1d(fit.residuals, rows)) ** 2
+    return found * (1 + FEW * rows / len(x)) if found > CORRELATED else max(1.0, found)
