@@ -1,6 +1,7 @@
 """Whether residuals look like noise."""
 
 import numpy as np
+from scipy import fft
 
 from curvefit.data.arrays import Floats
 from curvefit.formula.solve.problem import Problem
@@ -24,7 +25,7 @@ def is_patterned(residuals: Floats, parameters: int) -> bool:
     unit = residuals / np.linalg.norm(residuals)
     # Each fitted parameter makes neighbours a little less alike than chance would.
     alike = unit[1:] @ unit[:-1] + min(parameters, rows / 4) / rows
-    strongest = np.abs(np.fft.rfft(unit)).max() ** 2
+    strongest = np.abs(fft.rfft(unit.astype(np.float32))).max() ** 2
     return bool(alike * np.sqrt(rows) > NEIGHBOUR_SCORE or strongest > np.log(rows) + WAVE_SCORE)
 
 

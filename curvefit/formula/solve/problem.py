@@ -100,7 +100,7 @@ class Problem:
             return self
         return replace(self.plain, weights=self.objective.weights_near(self, point))
 
-    def rows(self, rows: Ints) -> "Problem":
+    def rows(self, rows: Ints | slice) -> "Problem":
         columns = {name: column[rows] for name, column in self.columns.items()}
         return replace(self, columns=columns, y=self.y[rows], weights=self.weights[rows])
 

@@ -19,6 +19,11 @@ MAX_EVALUATIONS, MIN_EVALUATIONS, MAX_WORK = 400, 25, 10_000_000
 SCALE_UPDATES = 60
 # From this many rows on, a pass over them costs more than the last digits of a value are worth.
 MANY_ROWS = 20_000
+# Rows that are evaluated in one go, so that their arrays stay in cache.
+BLOCK = 2**14
+
+Reduced = tuple[Floats, Floats, float]
+"""R from the QR of `[jacobian / scales, residuals]`, those scales, and the sum of squares."""
 
 
 @dataclass(frozen=True)
@@ -50,12 +55,11 @@ class Tangent:
 
 
 def tangent(problem: Problem, point: Floats, hold_bounds: bool = True) -> Tangent:
-    residuals, jacobian = problem.scoring(point)
-    plain = problem is problem.plain
-    rss = float(residuals @ residuals) if plain else problem.rss(point)
-    if hold_bounds and problem.bounds:
-        jacobian[problem.blocked(point, residuals, jacobian)] = 0.0
-    triangle, scales = _triangle(jacobian, residuals)
+    hold = hold_bounds and bool(problem.bounds)
+    triangle, scales, rss = _by_normal_equations(problem, point, hold) or _by_qr(
+        problem, point, hold
+    )
+    rss = rss if problem is problem.plain else problem.rss(point)
     terms = abs(point) * np.linalg.norm(triangle[:, :-1], axis=0) * np.nan_to_num(scales, posinf=0)
     left, singular, right = np.linalg.svd(triangle[:, :-1], full_matrices=False)
     strong = singular > problem.singular * singular.max(initial=0)
@@ -69,20 +73,34 @@ def tangent(problem: Problem, point: Floats, hold_bounds: bool = True) -> Tangen
     )
 
 
-def _triangle(jacobian: Floats, residuals: Floats) -> tuple[Floats, Floats]:
-    """R from the QR of `[jacobian / scales, residuals]`, and those scales."""
-    if len(residuals) > MANY_ROWS and len(jacobian):
-        # The normal equations are several times quicker, and as good when well conditioned.
-        gram = jacobian @ jacobian.T
-        scales = np.sqrt(np.diag(gram))
-        gram = gram / scales / scales[:, None]
-        if np.isfinite(gram).all() and np.linalg.cond(gram) < 1e6:
-            lower = np.linalg.cholesky(gram)
-            pull = np.linalg.solve(lower, jacobian @ residuals / scales)
-            return np.column_stack([lower.T, pull]), scales
+def _by_qr(problem: Problem, point: Floats, hold: bool) -> Reduced:
+    residuals, jacobian = problem.scoring(point)
+    if hold:
+        jacobian[problem.blocked(point, residuals, jacobian)] = 0.0
     scales = _scales(jacobian)
     matrix = np.nan_to_num(np.vstack([jacobian / scales[:, None], residuals]), copy=False)
-    return np.asarray(np.linalg.qr(matrix.T, "r")), scales
+    return np.asarray(np.linalg.qr(matrix.T, "r")), scales, float(residuals @ residuals)
+
+
+def _by_normal_equations(problem: Problem, point: Floats, hold: bool) -> Reduced | None:
+    """Several times quicker on many rows, and as good when well conditioned."""
+    rows = len(problem.y)
+    if rows <= MANY_ROWS or not len(point) or (hold and (point == problem.limits).any()):
+        return None
+    parts = [problem]
+    if problem is problem.plain and not problem.tree.solved:
+        parts = [problem.rows(slice(at, at + BLOCK)) for at in range(0, rows, BLOCK)]
+    gram, push, rss = np.zeros((len(point), len(point))), np.zeros(len(point)), 0.0
+    for residuals, jacobian in (part.scoring(point) for part in parts):
+        gram += jacobian @ jacobian.T
+        push += jacobian @ residuals
+        rss += float(residuals @ residuals)
+    scales = np.sqrt(np.diag(gram))
+    gram = gram / scales / scales[:, None]
+    if not (np.isfinite(gram).all() and np.linalg.cond(gram) < 1e6):
+        return None
+    lower = np.linalg.cholesky(gram)
+    return np.column_stack([lower.T, np.linalg.solve(lower, push / scales)]), scales, rss
 
 
 def _scales(jacobian: Floats) -> Floats:

@@ -2,6 +2,7 @@ import runpy
 
 import numpy as np
 import pytest
+from scipy.optimize import curve_fit
 
 from curvefit import fit
 
@@ -59,3 +60,15 @@ def test_the_same_data_gives_the_same_fit_in_any_row_order():
     x, order = np.linspace(0, 5, 40), rng.permutation(40)
     y = rng.normal(np.exp(-x), 0.05)
     assert fit(x, y, "exponential").parameters == fit(x[order], y[order], "exponential").parameters
+
+
+def test_many_rows_give_the_values_and_errors_of_scipy_started_at_the_truth():
+    def peak(x, a, m, s, c):
+        return a * np.exp(-(((x - m) / s) ** 2)) + c
+
+    x = np.linspace(0, 10, 120_000)
+    y = np.random.default_rng(0).normal(peak(x, 5, 6, 1, 1), 0.2)
+    values, covariance = curve_fit(peak, x, y, [5, 6, 1, 1])
+    found = fit(x, y, "a*exp(-((x - m)/s)^2) + c").parameters.values()
+    assert [one.value for one in found] == pytest.approx(values, rel=1e-7)
+    assert [one.stderr for one in found] == pytest.approx(np.sqrt(np.diag(covariance)), rel=1e-4)
