@@ -21,7 +21,8 @@ OLDER_PATHS = 60
 
 def error_paths(dataset: Dataset, backtest: Backtest) -> ErrorPaths:
     spread = np.where(backtest.spread > 0, backtest.spread, np.nan)
-    found = [(backtest.which, backtest.origin, backtest.residuals / spread)]
+    own = backtest.which, backtest.origin, backtest.residuals / spread
+    found: list[tuple[Ints, Ints, Floats]] = [own]
     if len(dataset.series) <= FEW_SERIES:
         season = int(next(iter(find_seasons(dataset.series, dataset.step)), 1))
         for index in np.unique(backtest.which):
