@@ -20,8 +20,6 @@ import curvefit
 from curvefit.models.chronos.weights import chosen_weights, weights_folder
 from curvefit.progress import Monitor
 
-PEERS = ("Chronos-2", "AutoETS")
-
 
 def peer_case(task: Task, history: pd.DataFrame, future: pd.DataFrame) -> dict:
     def by_series(frame: pd.DataFrame, columns: Sequence[str]) -> list:
@@ -67,11 +65,13 @@ def own_forecasts(task: Task, **settings: object) -> list[np.ndarray]:
     return forecasts
 
 
-def table_rows(tasks: Sequence[Task], cache: Path, **settings: object) -> Iterator[list]:
-    figures = []
+def table_rows(
+    tasks: Sequence[Task], rival: str, cache: Path, **settings: object
+) -> Iterator[list]:
+    figures, peers = [], ("Chronos-2", rival)
     for task in tasks:
-        chronos, ets = (task.scores(list(peer_forecasts(one, task, cache))) for one in PEERS)
-        scores = np.array([task.scores(own_forecasts(task, **settings)), ets, chronos])
+        chronos, other = (task.scores(list(peer_forecasts(one, task, cache))) for one in peers)
+        scores = np.array([task.scores(own_forecasts(task, **settings)), other, chronos])
         errors, intervals = (scores[:2, :2] / scores[2, :2]).T
         figures.append([*errors, *intervals, *scores[:, 2]])
         yield [task.name, *np.round(figures[-1], 3)]
@@ -85,13 +85,15 @@ def main() -> None:
     parser.add_argument("half", choices=HALVES)
     parser.add_argument("--only", action="append", help="A task's name. Repeat it for several.")
     parser.add_argument("--no-pretrained", action="store_true")
+    parser.add_argument("--rival", default="AutoETS", help="Any model of statsforecast.")
     parser.add_argument("--cache", type=Path, help="A folder that keeps the peers' forecasts.")
     args = parser.parse_args()
     tasks = [one for one in HALVES[args.half] if not args.only or one.name in args.only]
-    header = ["Task", "Error", "AutoETS", "Interval", "AutoETS", "Coverage", "AutoETS", "Chronos-2"]
+    rival = args.rival
+    header = ["Task", "Error", rival, "Interval", rival, "Coverage", rival, "Chronos-2"]
     with tempfile.TemporaryDirectory() as folder:
         (cache := args.cache or Path(folder)).mkdir(exist_ok=True)
-        print_table(header, table_rows(tasks, cache, pretrained=not args.no_pretrained))
+        print_table(header, table_rows(tasks, rival, cache, pretrained=not args.no_pretrained))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@
 Times and peak memory are those of whole commands; curvefit's include the refit and the plot.
 A neuralforecast model has its default size and steps, and the window that curvefit used.
 
-m4        M4 Hourly: `train` on the training file, then `predict`, scored on the test file.
+m4        M4 Hourly: `train`, or `forecast --no-pretrained`, on the training file, then `predict`,
+          scored on the test file.
           OWA = (sMAPE / 18.383 + MASE / 2.395) / 2. Seasonal naive must get its published errors.
 ett, laser, sunspots, airline
           The error over every test window. ETTh1's is z-scored on the training rows.
@@ -65,11 +66,11 @@ class Bench:
     peer_python: Path | None
     quick: bool
 
-    def train(self, line: str, data: Path = SHARED_DATA / "series") -> Trained:
+    def train(self, line: str, data: Path = SHARED_DATA / "series", job: str = "train") -> Trained:
         file, *flags = line.split()
         flags += ["--set", "model.members=linear"] * self.quick
         out = Path(tempfile.mkdtemp(dir=self.folder)) / "run"
-        measured = run_measured([*CURVEFIT, "train", data / file, *flags, "--out", out, "--json"])
+        measured = run_measured([*CURVEFIT, job, data / file, *flags, "--out", out, "--json"])
         return Trained(json.loads(measured.stdout), measured)
 
     def peer(self, model: str, series: Sequence, **options: object) -> tuple[np.ndarray, Measured]:
@@ -108,17 +109,18 @@ def m4(bench: Bench) -> None:
         return [(smape / 18.383 + mase / 2.395) / 2, smape, mase]
 
     def rows() -> Iterator[list]:
-        for model in ("seasonal", "auto"):
-            trained = bench.train(f"m4.csv --horizon 48 --season 24 --model {model}", bench.folder)
-            output = bench.folder / f"{model}.csv"
+        for name in ("train --model seasonal", "forecast --no-pretrained", "train"):
+            job, _, flags = name.partition(" ")
+            trained = bench.train(f"m4.csv --horizon 48 --season 24 {flags}", bench.folder, job)
+            output = Path(trained.result["run"]).with_name("forecast.csv")
             predicted = run_measured([*CURVEFIT, "predict", trained.result["run"], "-o", output])
             table = pd.read_csv(output).sort_values(["id", "x"])
             forecasts, lower, upper = table[["prediction", "lower", "upper"]].to_numpy().T
             coverage = np.mean((lower <= actual.ravel()) & (actual.ravel() <= upper))
             scores = errors(forecasts.reshape(actual.shape))
-            if model == "seasonal" and not np.allclose(scores[1:], [13.912, 1.193], atol=1e-3):
+            if "seasonal" in name and not np.allclose(scores[1:], [13.912, 1.193], atol=1e-3):
                 raise SystemExit(f"Seasonal naive has {scores[1:]}, not its published errors.")
-            yield [f"curvefit {model}", *scores, coverage, *costs(trained.measured, predicted)]
+            yield [f"curvefit {name}", *scores, coverage, *costs(trained.measured, predicted)]
         if bench.peer_python:
             window = trained.result["window"]
             forecasts, cost = bench.peer(
