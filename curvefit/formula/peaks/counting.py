@@ -24,6 +24,8 @@ MAX_PEAKS, ROWS_PER_PEAK, MAX_ROWS = 50, 7, 10_000
 # Shapes with fixed flanks would take several peaks for one whose flanks differ. So they are counted
 # as the shape that lies between them. The size of each is its height.
 RIGID, PLIANT = ("gaussian", "lorentzian"), "pseudo_voigt"
+# A warning gives the places of so many bumps that were left out.
+NAMED = 3
 
 
 def fit_peaks(formula: Formula, points: Points, options: Options) -> Fitted:
@@ -47,7 +49,8 @@ def count_peaks(
     significant = significant_peaks(with_baseline(counter), counted_in)
     visible = _moved(visible_peaks(significant), slots, empty.problem)
     kept = in_place(visible)
-    lost = [visible.values[peak.center] for peak in visible.peaks if peak not in kept.peaks]
+    tallest = sorted(visible.peaks, key=visible.height, reverse=True)
+    lost = [visible.values[peak.center] for peak in tallest if peak not in kept.peaks]
     fit = _moved(kept, slots, empty.problem)
     found, notes = with_peaks(formula, len(fit.peaks)), _notes(fit, lost, significant, most)
     return replace(found, notes=(*found.notes, *notes)), fit.values
@@ -88,17 +91,24 @@ def _notes(fit: PeakFit, lost: list[float], significant: PeakFit, most: int) -> 
     elif len(significant.peaks) == most:
         yield "There may be more peaks than can be fitted at once. Take a part with --range."
     if lost:
+        places = listed([number(x, 4) for x in sorted(lost[:NAMED])])
         yield (
-            f"Left out a bump near {listed([number(x, 4) for x in lost])}: a spike, or too weak "
-            "beside the misfit of the other peaks. Try another shape, --range or --noise."
+            f"Left out {counted(len(lost), 'bump')}, the tallest near {places}: a spike, or too "
+            "weak beside the misfit of other peaks. Try another shape, --range or --noise."
         )
     elif fit.peaks and (dropped := len(significant.peaks) - len(fit.peaks)):
         yield (
             f"Left out {counted(dropped, 'more bump')} that would only mend the baseline or a "
             "peak's shape. Try another of either, or write out the peaks that you expect."
         )
-    if broad := [str(fit.peaks.index(peak) + 1) for peak in broad_peaks(fit)]:
+    doubtful = {*broad_peaks(fit), *(peak for peak in fit.peaks if _is_cut_off(fit, peak))}
+    if numbers := [str(at) for at, peak in enumerate(fit.peaks, 1) if peak in doubtful]:
         yield (
-            f"Far wider than the others, and perhaps background: peak {listed(broad)}. "
-            "Try a baseline that can follow it, such as polynomial(3), or --range."
+            f"Perhaps background, being far wider than the others or cut off by the edge: peak "
+            f"{listed(numbers)}. Try a baseline such as polynomial(3), or another --range."
         )
+
+
+def _is_cut_off(fit: PeakFit, peak: Peak) -> bool:
+    x, width = fit.problem.x, peak.width(fit.values)
+    return not x[0] + width < fit.values[peak.center] < x[-1] - width

@@ -104,6 +104,11 @@ def test_the_bumps_of_smoothed_noise_are_no_peaks():
     assert numbered(result, "center") == pytest.approx([8], abs=0.02)
 
 
+def test_half_a_peak_at_the_edge_is_named_as_perhaps_background():
+    result = fit(X, spectrum({0.1: 1, 9: 2}), "peaks(gaussian) + line")
+    assert any("cut off by the edge: peak 1." in text for text in result.warnings)
+
+
 def test_the_count_does_not_depend_on_units_or_the_order_of_rows():
     y = spectrum({4: 1, 9: 2})
     result = fit(1e-6 * (X[::-1] + 500), 1e9 * y[::-1], "peaks(gaussian) + line")
