@@ -84,10 +84,11 @@ def learn_inflation(
 
     by_step = _step_parts(sizes, weights, pooled)
     own = _mean_by(which, sizes / by_step, weights, count)
-    by_series = own ** (each / (each + PRIOR_SERIES))
+    sureness = each / (each + PRIOR_SERIES)
+    by_series = own**sureness
     by_series /= np.exp(np.average(np.log(by_series), weights=each))
-    # A series' own errors flatter its part, so half of that is left in the scores.
-    rest = scores / (np.sqrt(by_series)[which, None] * by_step)[..., None]
+    # A series' own errors flatter its part, so where they are few, half of it stays in the scores.
+    rest = scores / ((by_series ** ((1 + sureness) / 2))[which, None] * by_step)[..., None]
     levels = [
         _common_factor(rest[..., place][seen], weights[seen], share, pooled, prior)
         for place, share in enumerate(shares)

@@ -66,10 +66,10 @@ def test_it_is_trained_predicted_and_plotted(cli, tmp_path):
     assert "drift" in (tmp_path / "drift.svg").read_text()
 
 
-def test_it_wins_a_comparison(cli):
-    lines = cli("compare", "last", "drift", "--data", *TRAIN).stdout.splitlines()
-    ranked = [line.split()[0] for line in lines if re.match(r"\s*(last|drift)\s+\d", line)]
-    assert ranked[:2] == ["drift", "last"]
+def test_it_is_compared(cli):
+    table = cli("compare", "last", "drift", "--data", *TRAIN).stdout
+    errors = dict(re.findall(r"^(last|drift) +([\d.e-]+)", table, re.MULTILINE)[:2])
+    assert_allclose([float(errors["last"]), float(errors["drift"])], [4, 0], atol=1e-9)
 
 
 @pytest.mark.parametrize("setting", ["model.name=drift", "model.members=drift,last"])
