@@ -17,9 +17,9 @@ from time import perf_counter
 from measure import print_table
 
 import curvefit
-from curvefit.api import quiet_tensorflow
+from curvefit.api import safe_imports
 
-with quiet_tensorflow():
+with safe_imports():
     import keras
     import tensorflow as tf
     from tutorials.cases import SEEN, UNSEEN, Case

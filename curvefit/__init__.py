@@ -10,7 +10,7 @@ from inspect import isfunction, signature
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from curvefit.api import public, quiet_tensorflow
+from curvefit.api import public, safe_imports
 
 # onnxruntime otherwise sends telemetry.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -74,7 +74,7 @@ def __dir__() -> list[str]:
 
 
 def _find(name: str) -> Any:
-    with quiet_tensorflow():
+    with safe_imports():
         found = getattr(import_module(f"curvefit.{_HOMES.get(name, f'jobs.{name}')}"), name)
     return public(found) if isfunction(found) else found
 

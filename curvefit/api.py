@@ -46,7 +46,7 @@ def in_python(message: str) -> str:
 
 
 @contextmanager
-def quiet_tensorflow() -> Iterator[None]:
+def safe_imports() -> Iterator[None]:
     """TensorFlow starts silently, and matplotlib starts although the backend that a notebook hands
     down is not installed. The host's environment is as it was afterwards."""
     added = {name: value for name, value in QUIET_TENSORFLOW.items() if name not in os.environ}
@@ -68,7 +68,7 @@ def quiet_tensorflow() -> Iterator[None]:
 def public(job: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(job)
     def call(*args: Any, **kwargs: Any) -> Any:
-        with quiet_tensorflow():
+        with safe_imports():
             try:
                 return job(*args, **kwargs)
             except CurvefitError as error:

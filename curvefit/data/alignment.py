@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,8 @@ def in_steps(difference: Axis, step: Step) -> Floats:
 
 def continued_to(x: Axis, last: Axis, step: Step) -> Axis:
     """`x` and the steps after it, as far as the one nearest to `last`."""
-    return np.concatenate([x, _steps_between((*x[-3:], last), step)]) if last > x[-1] else x
+    marks: tuple[Any, ...] = (*x[-3:], last)
+    return np.concatenate([x, _steps_between(marks, step)]) if last > x[-1] else x
 
 
 def padded_to(series: Series, last: Axis, step: Step, zeros: bool) -> Series:
@@ -43,7 +45,7 @@ def rows_of(x: Axis, axis: Axis, step: Step) -> Ints:
 
 
 @lru_cache(maxsize=64)
-def _steps_between(marks: tuple[Axis, ...], step: Step) -> Axis:
+def _steps_between(marks: tuple[Any, ...], step: Step) -> Axis:
     """`marks` are a series' last three x, which a panel mostly shares, and then the x to reach."""
     *end, last = marks
     # Months differ in length, so a few more are made than the usual one would need.

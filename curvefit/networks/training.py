@@ -60,7 +60,8 @@ class Training:
         self.call_steps = math.ceil(EPOCH_WINDOWS / self.batch)
         self.rate = config.learning_rate or 0.0
         self.data = tf.nest.map_structure(tf.constant, (examples.rows, examples.series))
-        self._forecast_held = examples.validation and network.forecaster(examples.validation.inputs)
+        held = examples.validation
+        self._forecast_held = network.forecaster(held.inputs) if held else None
 
     def run(self, start: Weights, monitor: Monitor) -> Progress:
         zeros = np.zeros_like(start.trainable)
