@@ -152,7 +152,8 @@ def _effects(explanation: Explanation) -> Iterator[tuple[str, str]]:
             largest = sorted(clear, key=lambda name: -abs(own[name].absolute))
             own = {name: own[name] for name in largest[:EFFECTS_WORDED] or list(own)[:1]}
         for name, effect in own.items():
-            yield label, effect_sentence(name, effect, dataset.y_name)
+            opening = "At once, " if f"{name}, {LASTING}" in own else ""
+            yield label, opening + effect_sentence(name, effect, dataset.y_name)
             label = ""
     drivers = dict.fromkeys(map(dataset.column_of, dataset.known_names))
     if untold := [name for name in drivers if name not in sources]:
