@@ -22,6 +22,8 @@ FEWEST_ROWS = 15
 MANY_ZEROS = 0.1
 # Counts below this are skewed, and this power of them is not.
 SMALL_COUNT, EVEN_POWER = 50, 2 / 3
+# However steady a count is, it may be this far off by rounding alone.
+ROUNDING = 1.5
 # A large anomaly hides the smaller ones, so the search is made again without it.
 ROUNDS = 4
 # A row is also judged by this many rows around it, and by its phase of the season. Their spreads
@@ -59,7 +61,9 @@ def unusual_rows(series: Series, recorded: Floats, log: bool, periods: Periods) 
     expected = expected.clip(0) ** (1 / EVEN_POWER) if counts else expected
     expected = level * (np.exp(expected) if log else expected)
     return {
-        first + row: float(expected[row]) for row in found if not recurs(departures, row, periods)
+        first + row: float(expected[row])
+        for row in found
+        if abs(y[row] - expected[row]) > ROUNDING * counts and not recurs(departures, row, periods)
     }
 
 

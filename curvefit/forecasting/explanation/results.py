@@ -11,7 +11,7 @@ import pandas as pd
 
 from curvefit.data.notes import written
 from curvefit.display import Shown, python_monitor
-from curvefit.forecasting.chain.repairs import TREND
+from curvefit.forecasting.chain.repairs import CLOSED, TREND
 from curvefit.forecasting.explanation.effects import Effect, effects_of
 from curvefit.forecasting.explanation.source import (
     PROGRESS_EVERY,
@@ -132,8 +132,10 @@ def explanation_of(
 def _sizes(decompositions: list[Decomposition]) -> dict[str, PartSize]:
     sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(6))
     for one in decompositions:
+        # Before a launch, the trend is only a line drawn backwards.
+        launch = np.argmax(one.parts[CLOSED][: one.past] == 0) if CLOSED in one.parts else 0
         for name, values in one.parts.items():
-            past, future = np.split(values, [one.past])
+            past, future = values[launch : one.past], values[one.past :]
             ahead = (future.mean(), np.abs(future).mean()) if len(future) else (np.nan, np.nan)
             sums[name] += (past.min(), past.max(), past[0], past[-1], *ahead)
     means = {name: (one / len(decompositions)).tolist() for name, one in sums.items()}

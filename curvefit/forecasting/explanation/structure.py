@@ -30,7 +30,8 @@ def structure(series: Series, log: bool, periods: Periods, step: Step) -> Parts:
     """The trend, then each season. With `log`, the seasons multiply the trend."""
     level, used = level_of(series), series.observed & ((series.y > 0) | (not log))
     if used.sum() < FEWEST_ROWS:
-        return {TREND: np.full(len(series), series.y.mean())}
+        times = np.arange(len(series))
+        return {TREND: np.polyval(np.polyfit(times, series.y, min(len(series) - 1, 1)), times)}
     y = np.log(np.where(used, series.y / level, 1)) if log else series.y / level
     seasons = _seasons(y, used, periods)
     values = np.reshape([*seasons.values()], (-1, len(y))).T
@@ -62,10 +63,10 @@ def profile(season: str, x: Axis, values: Floats, step: Step) -> dict[str, float
         return {}
     dates, by = pd.DatetimeIndex(step.local(x)), unit[season]
     by = "quarter" if step.months == 3 else by
-    labels = {
+    labels: list[str] = {
         "hour": [f"{hour:02}:00" for hour in range(24)],
-        "day_of_week": calendar.day_name,
-        "month": calendar.month_name,
+        "day_of_week": list(calendar.day_name),
+        "month": list(calendar.month_name),
         "quarter": [f"Q{quarter}" for quarter in range(5)],
     }[by]
     means = pd.Series(values).groupby(getattr(dates, by)).mean()

@@ -27,6 +27,8 @@ EFFECTS_WORDED = 5
 LEVEL_TREND = 0.02
 # A part is named in the first sentence if it is this share of the parts' sizes, or more.
 NOTABLE = 0.002
+# Below this share of the trend, the models' part is rounding.
+NOTHING = 1e-4
 # Zeros are fitted as very small values, so a fall this deep has no exact size.
 NEARLY_ALL = -0.98
 ODDITIES_WORDED, ROWS_LISTED = 3, 1000
@@ -195,6 +197,8 @@ def _oddity(one: Oddity) -> str:
 def _model(explanation: Explanation) -> str | None:
     if (swing := explanation.sizes[MODEL].swing) is None:
         return None
+    if swing <= NOTHING * abs(explanation.sizes[TREND].last):
+        return "They add nothing beyond these parts."
     return f"Beyond these parts, they move a typical step by {number(swing, 3)}."
 
 

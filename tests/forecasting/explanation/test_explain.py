@@ -77,6 +77,15 @@ def test_a_series_that_needed_no_stage_has_its_season():
     assert not told.anomalies + told.shifts
 
 
+@pytest.mark.parametrize(("zeros", "rows"), [(0, 4), (0, 40), (100, 40)])
+def test_a_straight_line_is_all_trend_from_its_launch(zeros, rows):
+    y = np.append(np.zeros(zeros), 5 + np.arange(rows))
+    told = curvefit.explain(forecast(pd.DataFrame({"date": range(len(y)), "y": y}), horizon=1))
+    trend = told.sizes["trend"]
+    assert (trend.first, trend.last) == pytest.approx((5, 4 + rows), rel=0.1)
+    assert not told.anomalies
+
+
 def test_an_anomaly_too_mild_for_a_repair_is_listed():
     y = 100 + WEEK[np.arange(210) % 7] + np.random.default_rng(0).normal(0, 2, 210)
     y[[60, 150]] = 100 + WEEK[[60 % 7, 150 % 7]] + [11, -11]
