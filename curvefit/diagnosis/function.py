@@ -52,8 +52,8 @@ Watcher = Callable[[Tap], Floats | None]
 class Function(Protocol):
     """Has no memory, and takes any number of examples."""
 
-    ports: Sequence[Port]
-    output_names: Sequence[str]
+    ports: list[Port]
+    output_names: list[str]
     """Known once it has been called."""
     lanes: int
     """The batch size of a stateful model, whose example i follows example i - lanes. Else 0."""

@@ -176,7 +176,7 @@ def examine_examples(
 
     actual = [one.of(truth) for one in targets]
     names = [name for name in baselines[0] if all(name in one for one in baselines)]
-    rivals = {name: _errors(actual, [one[name] for one in baselines]) for name in names}
+    scores = {name: _errors(actual, [one[name] for one in baselines]) for name in names}
     notes = reading.notes
     if reading.targets[MOST_COLUMNS:]:
         notes += (f"Of {len(reading.targets)} targets, the first {MOST_COLUMNS} are judged.",)
@@ -188,7 +188,7 @@ def examine_examples(
         horizon=reading.horizon,
         test_windows=len(rows),
         test=_errors(actual, [one.of(outputs) for one in targets]),
-        baselines={name: errors for name, errors in rivals.items() if errors},
+        baselines={name: errors for name, errors in scores.items() if errors},
         notes=notes,
         exhibits=found.exhibits,
     )

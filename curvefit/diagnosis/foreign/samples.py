@@ -82,8 +82,8 @@ def example_sample(
     def batch(chosen: Ints, windows: Floats) -> Batch:
         return _batch(reading, target, rows[chosen], windows, min(MOST_TRACED, 4 * len(rows)))
 
-    later = rows[:, None] + 1 + np.arange(LATER_STEPS)
-    later = np.where(in_order & (later < len(truth)), truth[later % len(truth), -1], np.nan)
+    after = rows[:, None] + 1 + np.arange(LATER_STEPS)
+    later = np.where(in_order & (after < len(truth)), truth[after % len(truth), -1], np.nan)
     known = truth[examples.complete]
     return Sample(
         centre=centre,

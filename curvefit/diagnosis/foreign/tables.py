@@ -152,11 +152,10 @@ def _reading(
     examples = Examples(
         [cut.inputs[past].reshape(-1, *shape)], wanted, [cut.inputs.shape[1]], first
     )
+    pasts = [None if own is None else (0, own) for own in cut.pasts]
     targets = [
-        Target(
-            *divmod(n, columns), columns, steps, None if own is None else (0, own), True, name=name
-        )
-        for n, (own, name) in enumerate(zip(cut.pasts, cut.target_names, strict=True))
+        Target(n // columns, n % columns, columns, steps, past, continues=True, name=name)
+        for n, (past, name) in enumerate(zip(pasts, cut.target_names, strict=True))
     ]
     notes = [*cut.notes, *missing_notes(examples)]
     if steps > 1:

@@ -103,9 +103,7 @@ def _fitted(shape: Shape, takes: Shape, layers: Sequence[keras.Layer]) -> Shape:
         hint = next((extra_axes(one, shape) for one in tables), "") or BATCH_AXIS
         if len(shape) == len(takes):
             hint = f"Try --sample-shape {','.join(map(str, takes[1:]))}."
-        elif (
-            len(shape) < len(takes) and None not in takes[1:] and math.prod(takes[1:]) == shape[-1]
-        ):
+        elif len(shape) < len(takes) and math.prod(one or 0 for one in takes[1:]) == shape[-1]:
             hint = f"An axis is missing. You probably meant X = X.reshape{(-1, *takes[1:])}"
         raise ShapeError(f"The model takes {takes}, so it cannot take {shape}. {hint}")
     return whole

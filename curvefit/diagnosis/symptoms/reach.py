@@ -52,12 +52,12 @@ def clipped(sample: Sample) -> Diagnosis | None:
         f"Remove {cure}, so that the output is linear, and train again. Or scale the targets into "
         "its range.",
         tap.name,
-        {"out_of_reach": float(share), "error_within_reach": _finite(within)},
+        {"out_of_reach": float(share), "error_within_reach": _finite(float(within))},
     )
 
 
 def _finite(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+    return value if np.isfinite(value) else None
 
 
 def _bounded_head(sample: Sample, taps: Taps) -> tuple[Tap, Floats, Floats] | None:
