@@ -28,7 +28,7 @@ from curvefit.cli.commands.fit import show_fit
         "--functions",
         metavar="A,B",
         help="Use only these beside arithmetic, or none: exp, log, sqrt, pow, sin, cos, tanh, "
-        "atan, asin, sinh, erf, abs.",
+        "atan, asin, sinh, cosh, erf, abs.",
     ),
     click.option(
         "--max-size",

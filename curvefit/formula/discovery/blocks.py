@@ -84,7 +84,7 @@ def _angle_forms() -> Iterator[tuple[list[Any], bool]]:
 
 
 def _located_forms(x: Floats) -> Iterator[tuple[list[Any], bool]]:
-    """For one column: steps, peaks and waves anywhere along it, and a shifted origin."""
+    """For one column: steps, peaks, wells and waves anywhere along it, and a shifted origin."""
     low, span = x.min(), np.ptp(x)
     centres = np.quantile(x, np.linspace(0.04, 0.96, 16))
     widths = span * np.array([0.03, 0.08, 0.2])
@@ -102,6 +102,13 @@ def _located_forms(x: Floats) -> Iterator[tuple[list[Any], bool]]:
     yield [_one_plus(rise) for rise in rises], True
     yield [_of("exp", Term(free(-one.coefficient.value), one.factors)) for one in rises], False
     yield [_of("exp", _u(k / span)) for k in (-30, -10, -4, -1.5, 1.5, 4, 10)], False
+    if low < 0 < low + span:
+        for kind in ("sinh", "cosh"):
+            yield [_of(kind, _u(k / span)) for k in (3, 6, 12)], False
+    wells = [
+        (m, k / span) for m in centres[::2] for k in (-12, -4, 4, 12) if abs(m * k) < 300 * span
+    ]
+    yield [_one_plus(_exp(free(-np.exp(-k * m)), k), 2) for m, k in wells], False
     yield [_of("abs", _u(1, True), Term(free(-m))) for m in centres], False
     origins = [
         bracket(_u(np.sign(low - m), True), Term(free(-m * np.sign(low - m)))) for m in shifts

@@ -184,6 +184,11 @@ def _varied_factor(factor: Factor, sample: Sample) -> Iterator[Factors]:
                 Term(ONE), Term(free(smallest.max() * 3), (Factor("exp", mirrored),)), power=-1
             ),
         )
+    if factor.kind in ("sinh", "cosh"):
+        # Its two exponentials may have rates of their own.
+        mirrored = tuple(Term(free(-c.value), factors) for c, factors in factor.inner)
+        second = Term(free(1 if factor.kind == "cosh" else -1), (Factor("exp", mirrored),))
+        yield (Factor(BRACKET, (Term(ONE, (Factor("exp", factor.inner),)), second), factor.power),)
     for group in LOOKALIKES:
         if factor.kind in group:
             yield from ((factor._replace(kind=kind),) for kind in group if kind != factor.kind)

@@ -31,6 +31,7 @@ FUNCTIONS = (
     "atan",
     "asin",
     "sinh",
+    "cosh",
     "erf",
     "abs",
 )

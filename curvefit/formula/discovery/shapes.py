@@ -47,6 +47,8 @@ COMMON_FUNCTIONS = {"exp": 1.5, "log": 2.0, "sin": 2.0, "cos": 2.0}
 POWER_COSTS = {1.0: 0.0, 2.0: 0.8, 0.5: 1.0, 3.0: 1.8, 4.0: 2.2, 1.5: 2.2}
 POWER_COSTS |= dict.fromkeys((1 / 3, 2 / 3, 0.25, 0.75, 2.5, 5.0, 6.0), 3.2) | {12.0: 3.6}
 DIVISION_COST, ODD_NUMBER_COST = 0.3, 4.0
+# `1 + x` and `exp(x)` hold only in the right units, and a function of a function is rare.
+BARE_COLUMN_COST, NESTING_COST = 2.0, 1.5
 COEFFICIENT_COSTS = {1.0: 0.0, 2.0: 2.0, 0.5: 2.0, np.pi: 2.5, 2 * np.pi: 2.5}
 
 
@@ -71,7 +73,21 @@ def factor_cost(factor: Factor) -> float:
     if factor.kind == COLUMN:
         return own + COLUMN_COST
     kind = BRACKET_COST if factor.kind == BRACKET else COMMON_FUNCTIONS.get(factor.kind)
-    return own + (kind or FUNCTION_COST) + cost(factor.inner)
+    return own + (kind or FUNCTION_COST) + cost(factor.inner) + _oddity(factor)
+
+
+def _oddity(factor: Factor) -> float:
+    """What laws seldom have, though it lets a wrong formula mimic one in few symbols."""
+    if factor.kind == BRACKET:
+        beside_number = any(not (c.free or factors) for c, factors in factor.inner)
+        return BARE_COLUMN_COST * (beside_number and any(map(_is_bare_column, factor.inner)))
+    nested = any(one.kind not in (COLUMN, BRACKET) for _, own in factor.inner for one in own)
+    bare = factor.kind not in ("sin", "cos", "log") and any(map(_is_bare_column, factor.inner))
+    return NESTING_COST * nested + BARE_COLUMN_COST * bare
+
+
+def _is_bare_column(term: Term) -> bool:
+    return not term.coefficient.free and [one.kind for one in term.factors] == [COLUMN]
 
 
 def cost(shape: Shape) -> float:

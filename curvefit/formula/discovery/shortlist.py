@@ -63,7 +63,7 @@ def divide(sample: Sample, rng: np.random.Generator) -> Division:
 
 @np.errstate(all="ignore")
 def finalists(pool: Pool, sample: Sample, rng: np.random.Generator) -> list[Candidate]:
-    """The best shapes, and the best of each size, fitted again to `sample`. The best comes first."""
+    """The best shapes, and the best of each size, fitted again to `sample`, best first."""
     met = sorted(pool.found.values(), key=lambda one: (one.score, one.key))
     chosen = dict.fromkeys([*met[:FINALISTS], *_front(met)])
     refitted = [sample.with_best_noise(sample.fitted(one.shape, one.noise)) for one in chosen]

@@ -23,6 +23,7 @@ from curvefit.formula.discovery.shapes import (
     factor_key,
     free,
     sums,
+    swapped,
 )
 
 ODD_FUNCTIONS = ("sin", "tanh", "atan", "asin", "erf", "sinh")
@@ -158,6 +159,28 @@ def regroupings(shape: Shape) -> Iterator[Shape]:
             new = edited(shape, place, lambda _, regrouped=regrouped: regrouped)  # type: ignore[misc]
             if plain or cost(tidy(new)) < length - 0.01:
                 yield new
+        for opened in _taken_inside(terms):
+            new = edited(shape, place, lambda _, opened=opened: opened)  # type: ignore[misc]
+            if cost(tidy(new)) < length - 0.01:
+                yield new
+
+
+def _taken_inside(terms: Shape) -> Iterator[Shape]:
+    """A plain bracket multiplied out, or a column put under a bracket's power."""
+    for at, (coefficient, factors) in enumerate(terms):
+        for position, factor in enumerate(factors):
+            if factor.kind != BRACKET or factor.power.free:
+                continue
+            rest = swapped(factors, position)
+            if factor.power == ONE:
+                opened = (Term(times(coefficient, c), (*rest, *own)) for c, own in factor.inner)
+                yield swapped(terms, at, *opened)
+            for other, one in enumerate(rest):
+                if one.kind == COLUMN and not one.power.free and factor.power != ONE:
+                    moved = column(one.column, one.power.value / factor.power.value)
+                    inner = tuple(Term(c, (*own, moved)) for c, own in factor.inner)
+                    new = swapped(rest, other, factor._replace(inner=inner))
+                    yield swapped(terms, at, Term(coefficient, new))
 
 
 def _factored(terms: Shape) -> Term:

@@ -21,13 +21,14 @@ from curvefit.formula.discovery.shapes import (
     constants,
     free,
 )
-from curvefit.formula.discovery.tidying import tidy
+from curvefit.formula.discovery.tidying import tidy, times
 from curvefit.formula.language.expression import Node, constant, evaluate, join, named, negated
 from curvefit.formula.language.printer import ALL_DIGITS, written
 
 # No e, which reads as Euler's number, and none that usually stands for a column.
 COEFFICIENT_NAMES, POWER_NAMES = "abcdfghjk", "npq"
 DIGITS = range(3, 11)
+MINUS = Constant(-1.0)
 HALVES = (Constant(0.5), Constant(-0.5))
 
 
@@ -58,13 +59,17 @@ def readable(shape: Shape) -> Shape:
 
 def _readable_term(term: Term) -> Term:
     coefficient, factors = term.coefficient, []
-    for factor in term.factors:
+    for factor in sorted(term.factors, key=lambda one: one.kind != COLUMN):
         factor = factor._replace(inner=tuple(map(_readable_term, factor.inner)))
+        if coefficient.value < 0 and _is_difference(factor):
+            # -a*(u - v) is a*(v - u).
+            coefficient = times(coefficient, MINUS)
+            factor = factor._replace(inner=tuple(Term(times(c, MINUS), f) for c, f in factor.inner))
         if index := _lone_divisor(factor):
             # 1/(1 + b/x) is x/(x + b).
             top = column(*index)
             inner = tidy(tuple(Term(c, (*rest, top)) for c, rest in factor.inner))
-            factors += [top, factor._replace(inner=inner)]
+            factors = [*_times_column(factors, top), factor._replace(inner=inner)]
         elif coefficient.free and _is_scaled_shift(factor):
             # a*(1 + b*x)^2 is a*(x + b)^2.
             (one, _), (slope, x) = factor.inner
@@ -87,6 +92,17 @@ def _lone_divisor(factor: Factor) -> tuple[int, float] | None:
     if len(below) == 1 and (one := below.pop()).kind == COLUMN and not one.power.free:
         return one.column, -one.power.value
     return None
+
+
+def _times_column(factors: list[Factor], new: Factor) -> list[Factor]:
+    same = [one for one in factors if one.column == new.column and not one.power.free]
+    power = new.power.value + sum(one.power.value for one in same)
+    return [one for one in factors if one not in same] + [column(new.column, power)] * bool(power)
+
+
+def _is_difference(factor: Factor) -> bool:
+    odd = not factor.power.free and factor.power.value % 2 == 1
+    return factor.kind == BRACKET and odd and any(c.value < 0 for c, _ in factor.inner)
 
 
 def _is_scaled_shift(factor: Factor) -> bool:
