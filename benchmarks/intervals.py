@@ -2,8 +2,8 @@
 
 Every trial is a fit by `curvefit.fit`. The search for start values takes most of a fit's time and
 has its own benchmark, so a nonlinear formula starts at the truth unless --search is given.
-An interval that is missing counts as a miss, and an open end as endless. With 2,000 trials, a share
-near 95% has a standard error of 0.5.
+An interval that is missing counts as a miss, and an open end as endless. With 1,000 trials, a share
+near 95% has a standard error of 0.7.
 """
 
 import argparse
@@ -196,7 +196,7 @@ def rows(names, trials, search):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}")
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--search", action="store_true", help="search for every start")
     arguments = parser.parse_args()
     found = rows(arguments.cases or CASES, arguments.trials, arguments.search)
