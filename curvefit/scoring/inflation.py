@@ -159,13 +159,16 @@ def _step_parts(sizes: Floats, weights: Floats, pooled: float) -> Floats:
 def _common_factor(
     scores: Floats, weights: Floats, share: float, pooled: float, prior: Prior
 ) -> float:
-    quantile = np.quantile(scores, share, weights=weights, method="inverted_cdf")
+    normal = NormalDist().inv_cdf
+    median, quantile = np.quantile(scores, [0.5, share], weights=weights, method="inverted_cdf")
     mean = np.average(np.minimum(scores, LARGEST_SCORE * quantile), weights=weights)
-    if_normal = mean * np.sqrt(np.pi / 2) * NormalDist().inv_cdf((1 + share) / 2)
+    if_normal = mean * np.sqrt(np.pi / 2) * normal((1 + share) / 2)
     misses = pooled * min(share, 1 - share)
     logs = np.log(np.clip([quantile, if_normal], LEAST, MOST))
     estimate = np.average(logs, weights=[misses, QUANTILE_MISSES])
     # Squared, since a few errors mostly show a passing regime, and many show a lasting fault.
     doubt = (prior.misses / misses) ** 2 * (NARROWING if estimate < 0 else 1)
-    doubt /= 1 + (estimate / PLAINLY_WRONG) ** 8
+    # Most errors must agree, or one shock in the backtest would count as a lasting fault.
+    usual = np.log(max(median * normal((1 + share) / 2) / normal(0.75), LEAST))
+    doubt /= 1 + (np.median([0, estimate, usual]) / PLAINLY_WRONG) ** 8
     return float(np.exp((estimate + doubt * np.log(prior.factor)) / (1 + doubt)))

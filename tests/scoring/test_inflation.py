@@ -71,3 +71,13 @@ def test_the_prior_stands_until_there_are_errors_and_then_gives_way():
     errors, prior = backtest(np.ones((1, 1)), origins=5000), Prior(factor=2)
     assert learn_inflation(*errors, np.array([0]), prior).levels == 2
     assert learn_inflation(*errors, np.array([5000]), prior).levels == pytest.approx(1, abs=0.05)
+
+
+def test_a_few_errors_put_intervals_right_that_are_plainly_wrong_but_one_shock_is_no_such_case():
+    scores, *rest = backtest(np.ones((1, 4)), origins=4)
+    shock = np.array([1, 40, 1, 1])[:, None, None]
+    wrong, shocked = (
+        learn_inflation(scores * one, *rest, np.array([16]), Prior()) for one in (40, shock)
+    )
+    assert 20 < wrong.levels < 60
+    assert shocked.levels < 1.5

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from curvefit.data.arrays import Floats
+from curvefit.data.arrays import Bools, Floats
 from curvefit.data.windows import Windows
 from curvefit.models.distribution import MEDIAN, SCORES, Distribution, normal_scores
 from curvefit.scoring.inflation import Inflation, Prior
@@ -54,13 +54,15 @@ def inflated(forecast: Distribution, inflation: Inflation) -> Distribution:
     return Distribution(forecast.mean, np.sort(centre + (quantiles - centre) * factors))
 
 
+def never_negative(windows: Windows) -> Bools:
+    """Of the rows before each origin: `(windows, 1)`."""
+    series, places = windows.panel.series, zip(windows.which, windows.origin, strict=True)
+    return np.array([series[i].y[:rows].min() >= 0 for i, rows in places], dtype=bool)[:, None]
+
+
 def floored(forecast: Distribution, windows: Windows) -> Distribution:
     """A series that was never negative is taken to stay so, unless its forecast says otherwise."""
     assert forecast.quantiles is not None
-    series = windows.panel.series
-    lowest = [
-        series[i].y[:rows].min() for i, rows in zip(windows.which, windows.origin, strict=True)
-    ]
-    holds = (np.array(lowest) >= 0)[:, None] & (forecast.mean >= 0)
+    holds = never_negative(windows) & (forecast.mean >= 0)
     floor = np.where(holds, 0, -np.inf)[..., None]
     return Distribution(forecast.mean, np.maximum(forecast.quantiles, floor))

@@ -19,6 +19,7 @@ from curvefit.forecasting.pipeline.calibration import (
     conformity_scores,
     floored,
     inflated,
+    never_negative,
     with_quantiles,
 )
 from curvefit.forecasting.pipeline.origins import Fold, backtest_task, rolling_folds, whole_task
@@ -117,7 +118,9 @@ def _backtested(end: Fold, whole: Task, plan: Plan, monitor: Monitor) -> Learned
         actual, irregular = actual[spare:], irregular[spare:]
     scores: Floats = np.empty((0, plan.horizon, len(SHARES)))
     if raw:
-        scores = conformity_scores(Distribution.joined(raw), np.where(irregular, np.nan, actual))
+        # A series' first fall below zero was ruled out then, and that error cannot come again.
+        unlike = irregular | (never_negative(Windows(paths.panel, which, origin)) & (actual < 0))
+        scores = conformity_scores(Distribution.joined(raw), np.where(unlike, np.nan, actual))
 
     figures = [np.empty((3, 0, plan.horizon))]
     for fold, forecast in zip(folds, raw, strict=True):
