@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 from curvefit.errors import CurvefitError
@@ -65,12 +66,22 @@ def safe_imports() -> Iterator[None]:
             os.environ.pop(name, None)
 
 
+def with_home(value: Any) -> Any:
+    """A path, or several, with `~/` spelled out: only a shell does that unasked."""
+    if type(value) in (list, tuple) and value and isinstance(value[0], str | Path):
+        return type(value)(map(with_home, value))
+    if isinstance(value, str | Path) and str(value).startswith(("~/", f"~{os.sep}")):
+        return type(value)(Path(value).expanduser())
+    return value
+
+
 def public(job: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(job)
     def call(*args: Any, **kwargs: Any) -> Any:
+        kwargs = {name: with_home(value) for name, value in kwargs.items()}
         with safe_imports():
             try:
-                return job(*args, **kwargs)
+                return job(*map(with_home, args), **kwargs)
             except CurvefitError as error:
                 error.args = (in_python(str(error)),)
                 raise

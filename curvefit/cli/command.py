@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from curvefit.api import with_home
+
 # A formula or an id may hold * too, so only these are ever taken for patterns.
 FILE_PARAMETERS = {"data", "run", "model", "new", "config", "future", "events", "resume"}
 
@@ -17,6 +19,7 @@ class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         typed = self.make_parser(ctx).parse_args(list(args))[2]
         rest = super().parse_args(ctx, args)
+        ctx.params = {name: with_home(value) for name, value in ctx.params.items()}
         if len(ctx.params.get("id") or ()) == 1:
             [ctx.params["id"]] = ctx.params["id"]
         for flag, times in Counter(typed).items():

@@ -33,7 +33,7 @@ from curvefit.models.protocol import Predictor
 from curvefit.models.registry import load_model
 from curvefit.progress import Monitor
 from curvefit.report.saving import draw_run
-from curvefit.runs.catalogue import new_run, open_run
+from curvefit.runs.catalogue import new_run, open_run, require_place
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.folder import Run
 from curvefit.runs.guard import require_writable
@@ -88,6 +88,7 @@ def run_diagnosis(
         one for one in (run or subject, data, *scalers) if isinstance(one, Run | str | PathLike)
     ]
     require_writable(output, reads)
+    require_place("diagnosis", None if out is None else Path(out), force, reads)
     if run is None:
         found = _of_keras_model(subject, data, scalers, flags, monitor)
     elif any(one is not None for one in scalers):
@@ -108,7 +109,7 @@ def run_diagnosis(
         from curvefit.report.figures.style import save_figure
 
         # The run that was just stored may be where it points.
-        require_writable(output, Run(found.run) if found.run else None)
+        require_writable(output, Run(found.run) if found.run else None, redraw=True)
         save_figure(diagnosis_figure(found), Path(output))
     return found
 

@@ -46,8 +46,6 @@ def explain_run(
         raise ConfigError(f"--level is a percentage between 1 and 100, such as 90, not {level:g}.")
     is_figure = Path(output or "").suffix.lower() in FIGURES
     require_table_suffix(None if is_figure else output)
-    # Not even the run's own plot.png may go: that is the forecast's figure.
-    require_writable(output)
     require_writable(output, run)
 
     source = open_source(run, monitor).only(ids)

@@ -21,7 +21,7 @@ def plot(
 ) -> Figure:
     """The figure of a run, a result or the latest run, also saved where `output` names a file."""
     subject = opened(run)
-    require_writable(output or None, subject)
+    require_writable(output or None, subject, redraw=True)
     document = document_of(subject)
     if document.figure is None:
         raise RunError(f"'{document.title}' has no figure. 'curvefit report' writes its tables.")

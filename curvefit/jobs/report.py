@@ -21,7 +21,7 @@ def report(run: Subject = None, output: str | PathLike[str] | None = None) -> Pa
     suffix = path.suffix.lower()
     if suffix not in (".html", ".htm", ".xlsx"):
         raise ConfigError(f"Cannot write a report into {path}. End its name with .html or .xlsx.")
-    require_writable(path, subject)
+    require_writable(path, subject, redraw=True)
     if suffix == ".xlsx":
         from curvefit.report.media.workbook import workbook
 

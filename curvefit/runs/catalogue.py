@@ -4,7 +4,7 @@ import os
 import platform
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -35,7 +35,7 @@ def new_run(
     force: bool = False,
     fingerprint: str | None = None,
     inputs: Callable[[Run], None] | None = None,
-    reads: Iterable[object] = (),
+    reads: Sequence[object] = (),
 ) -> Iterator[Run]:
     """Claim a folder, mark it running, and hold it as `Run.working` does.
 
@@ -46,7 +46,7 @@ def new_run(
     sources = _sources(reads)
     old = Run(out.resolve()) if out and force and (out / MANIFEST).exists() else None
     try:
-        require_place(kind, out, force, sources)
+        require_place(kind, out, force, reads)
         if out is None:
             run = Run(_unused(RUNS, f"{datetime.now():%Y%m%d-%H%M%S}-{slug(title)}"))
         elif old:
@@ -73,10 +73,10 @@ def new_run(
         ) from error
 
 
-def require_place(kind: Kind, out: Path | None, force: bool, reads: Iterable[object]) -> None:
+def require_place(kind: Kind, out: Path | None, force: bool, reads: Sequence[object]) -> None:
     """What `new_run` asks of `--out`, for a job that works long before it opens its run."""
     if out and force and (out / MANIFEST).exists():
-        require_replaceable(out, kind, _sources(reads))
+        require_replaceable(out, kind, reads)
     elif out:
         _require_free(out, kind)
 

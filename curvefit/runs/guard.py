@@ -13,15 +13,17 @@ from curvefit.runs.ownership import PLOT, is_usual, own_files
 from curvefit.settings.merge import named_files
 from curvefit.settings.schema import Config
 
-# What `plot` and `report` may make again inside the run that they show.
 REDRAWN = (PLOT, "report.html")
 
 
-def require_writable(output: str | os.PathLike[str] | None, *inputs: object) -> None:
+def require_writable(
+    output: str | os.PathLike[str] | None, *inputs: object, redraw: bool = False
+) -> None:
     """Refuse an output that is an input or a run's own file, by whatever path it is reached.
 
     An input is a path, a config, a run (for the files that it was made from) or a list of those.
-    Anything else, such as a DataFrame or None, is passed over.
+    Anything else, such as a DataFrame or None, is passed over. With `redraw`, the figure and the
+    page of a run among the inputs may be made again.
     """
     if output is None:
         return
@@ -30,11 +32,11 @@ def require_writable(output: str | os.PathLike[str] | None, *inputs: object) -> 
         raise RunError(f"{path} is a folder. Name a file with -o.")
     if any(same_file(path, one) for one in input_files(inputs)):
         raise RunError(f"-o {path} would overwrite the data or another input. Name another file.")
-    shown = [one.path for one in inputs if isinstance(one, Run)]
+    shown = [one.path.resolve() for one in inputs if redraw and isinstance(one, Run)]
     target = Path(os.path.realpath(path))
-    for folder in target.parents:
-        redrawn = target.name in REDRAWN and any(same_file(target.parent, one) for one in shown)
-        if not redrawn and _belongs_to_run(target, folder):
+    redrawn = target.name in REDRAWN and target.parent in shown
+    for folder in () if redrawn else target.parents:
+        if _belongs_to_run(target, folder):
             raise RunError(f"-o {path} would damage the run {folder}. Name another file.")
     if os.path.isfile(path) and not os.access(path, os.W_OK):  # noqa: PTH113
         raise RunError(f"{path} is read-only. Name another file with -o, or allow writing to it.")
@@ -50,7 +52,8 @@ def same_file(one: Path, other: Path) -> bool:
 def input_files(inputs: Iterable[object]) -> Iterator[Path]:
     for one in inputs:
         if isinstance(one, str | os.PathLike):
-            yield Path(one)
+            # Standard input may be a file that the shell opened.
+            yield Path("/dev/stdin" if one == "-" else os.path.expanduser(one))  # noqa: PTH111
         elif isinstance(one, Run):
             yield from _sources(one)
         elif isinstance(one, list | tuple):
@@ -62,7 +65,7 @@ def input_files(inputs: Iterable[object]) -> Iterator[Path]:
 def _sources(run: Run) -> Iterator[Path]:
     """What a run was made from. Format 1 names it in the config alone."""
     yield from map(Path, run.manifest.inputs)
-    with suppress(*UNREADABLE, yaml.YAMLError):
+    with suppress(*UNREADABLE, AttributeError, yaml.YAMLError):
         settings = yaml.safe_load((run.path / CONFIG).read_bytes())
         yield from (run.path / one for one in named_files(settings))
 

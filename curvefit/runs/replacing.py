@@ -8,18 +8,25 @@ from tempfile import mkdtemp
 
 from curvefit.errors import RunError
 from curvefit.runs.folder import CONFIG, MANIFEST, Run
-from curvefit.runs.guard import same_file
+from curvefit.runs.guard import input_files, same_file
 from curvefit.runs.ownership import other_entries, own_files, usual_files
 
 # A run may be made again from these, as the new one stores what they hold.
 CARRIED_OVER = (CONFIG, "series.npz")
 
 
-def require_replaceable(out: Path, kind: str, inputs: Sequence[Path]) -> None:
+def require_replaceable(out: Path, kind: str, reads: Sequence[object]) -> None:
     """Reading the manifest refuses another program's run.json."""
     own = own_files(out, Run(out).manifest.kind)
     if Path.cwd().is_relative_to(out.resolve()):
         raise RunError(f"--force cannot replace {out} from inside it. Change to another folder.")
+    for run in (one for one in reads if isinstance(one, Run)):
+        if run.path.resolve().is_relative_to(out.resolve()):
+            raise RunError(
+                f"--force would delete the run {run.path}, which this command reads. "
+                "Choose another --out."
+            )
+    inputs = list(filter(os.path.isfile, input_files(reads)))
     for name in sorted(own.difference(CARRIED_OVER)):
         if any(same_file(out / name, one) for one in inputs):
             raise RunError(

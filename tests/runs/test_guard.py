@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -49,7 +51,8 @@ def test_an_input_or_a_runs_file_is_no_output_by_any_path(cli, own, command):
     assert "would overwrite" in cli("plot", "r", "-o", "figure.png", status=1).stderr
     assert tree() == before
     cli("predict", "r", "-o", "r/mine.csv")
-    cli("plot", "r", "-o", "r/plot.png")
+    for arguments in (["r"], ["alias"], ["r", "-o", "alias/plot.png"]):
+        cli("plot", *arguments)
 
 
 def test_a_format_1_run_is_guarded_too(cli):
@@ -127,3 +130,42 @@ def test_a_stale_replacement_leaves_a_later_run_alone(cli, own, monkeypatch, for
 
 def interrupt(*_, **__):
     raise KeyboardInterrupt
+
+
+def test_force_never_replaces_the_run_that_is_read(cli, own):
+    cli(*TRAIN)
+    Path("alias").symlink_to("r")
+    before = tree()
+    assert "would damage" in cli("diagnose", "r", "-o", "r/plot.png", status=1).stderr
+    for out in ("r", "alias"):
+        assert "reads" in cli("diagnose", "r", "--out", out, "--force", status=1).stderr
+    assert tree() == before
+
+
+def test_a_tilde_means_home_to_the_guard_and_to_every_write(cli, own, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(Path.cwd()))
+    with pytest.raises(RunError, match="would overwrite"):
+        curvefit.fit("~/own.csv", "line", output="own.csv")
+    curvefit.train("~/own.csv", "last", out="~/r")
+    curvefit.predict(Path("~/r"), output="~/next.csv")
+    cli("fit", "own.csv", "line", "--out=~/f", "--output=~/values.csv")
+    assert set(map(str, Path().iterdir())) == {"own.csv", "r", "next.csv", "f", "values.csv"}
+    Path("own.csv").rename("~own.csv")
+    assert curvefit.fit("~own.csv", "line").converged
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no /dev/stdin")
+def test_a_file_on_standard_input_is_an_input(own):
+    before = tree()
+    with Path("own.csv").open() as file:
+        command = [sys.executable, "-m", "curvefit", "fit", "-", "line", "-o", "own.csv"]
+        done = subprocess.run(command, stdin=file, capture_output=True, text=True)
+    assert "would overwrite" in done.stderr
+    assert tree() == before
+
+
+def test_an_emptied_config_does_not_stop_the_guard(cli, own):
+    cli(*FIT)
+    Path("r/config.yaml").write_text("")
+    assert "would overwrite" in cli("predict", "r", "-o", "own.csv", status=1).stderr

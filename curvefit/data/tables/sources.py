@@ -1,6 +1,7 @@
 """A file or standard input as a table. Its first bytes, not its name, say what it is."""
 
 import io
+import os
 import re
 import sys
 import zipfile
@@ -43,7 +44,7 @@ def read_table(source: str | Path, reading: Reading, text: Sequence[Column] = ()
         if str(source) == "-":
             content = _content(sys.stdin.buffer, name)
         else:
-            path = Path(source).expanduser()
+            path = Path(os.path.expanduser(source))  # noqa: PTH111 (which leaves ~a.csv alone)
             if path.suffix == ".npz":
                 return read_stored(path, reading)
             _require_size(path.stat().st_size, name, MAX_BYTES)
