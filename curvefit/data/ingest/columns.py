@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from curvefit.data.ingest.keys import key_columns
 from curvefit.data.notes import abridged, quoted
 from curvefit.data.tables import Table
 from curvefit.data.tables.names import folded
 from curvefit.data.tables.spellings import AXIS_NAME, ID_NAMES
 from curvefit.errors import DataError
 from curvefit.settings.schema import Column
+from curvefit.text import listed
 
 NO_X = "none"
 ROW_NUMBERS = "row"
@@ -58,6 +60,10 @@ def choose_columns(
         free.remove(id_name)
         table.fill_down(id_name)
     wants_x = x is None
+    if not (id_name or y_names or counts_rows) and (keys := _plain_keys(table, free, x_name)):
+        table.add_note(f"Took {listed([*map(quoted, keys)])} for the id of each series.")
+        id_name = joined_ids(table, keys)
+        free = [name for name in free if name not in keys and table.kind(name) != "text"]
     if not y_names and wants_x and (pair := _pair_beside_text(table, free)):
         if id_name is None and not counts_rows:
             id_name = _text_id(table, pair[0], [name for name in free if name not in pair])
@@ -113,6 +119,17 @@ def _plain_id(table: Table, free: Sequence[str], taken: Sequence[str]) -> str | 
             name if len(table) == 1 or len(table.text(name).cat.categories) < len(table) else None
         )
     return None
+
+
+def _plain_keys(table: Table, free: Sequence[str], x: str | None) -> list[str]:
+    """Several id columns, or one of numbers, where they leave only dates and one column for y."""
+    dates = [name for name in ([x] if x else free) if table.kind(name) == "date"]
+    if len(dates) != 1 or len(others := [name for name in free if name not in dates]) < 2:
+        return []
+    keys = key_columns(table, table.axis(dates[0]), np.arange(len(table)), others)
+    numbers = [name for name in others if name not in keys and table.kind(name) == "number"]
+    lone_text = x is None and [*map(table.kind, keys)] == ["text"]
+    return keys if len(numbers) == 1 and not lone_text else []
 
 
 def _pair_beside_text(table: Table, free: Sequence[str]) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from curvefit.data.ingest.faults import UnevenError, uneven_series
+from curvefit.data.ingest.keys import id_flags, key_columns
 from curvefit.data.ingest.ledgers import TOTALS, resampled
 from curvefit.data.ingest.points import Points, without
 from curvefit.data.ingest.schedules import on_schedule
@@ -63,18 +64,21 @@ def _without_repeats(points: Points, table: Table) -> Points:
     if _is_clock_change(points):
         return without(points, repeats, table, "in the hour that repeats when clocks go back")
     at = int(np.argmax(repeats))
-    many = (
-        ", or add another --id"
-        if points.ids != ("",)
-        else ", or add --id if they belong to several series"
+    total = (
+        f"the rows with --resample {'D' if points.x.dtype.kind == 'M' else 'auto'} "
+        "--aggregate sum (or count, mean, last, min, max)"
     )
+    if points.ids != ("",):
+        remedy = f"Total {total}, or add another --id."
+    elif keys := key_columns(table, points.x, points.rows, table.names):
+        remedy = f"Give {id_flags(keys)} to forecast each series, or total {total}."
+    else:
+        remedy = f"Total {total}, or add --id if they belong to several series."
     raise UnevenError(
         f"{table.name} repeats x in {counted(int(repeats.sum()), 'row')}: "
         f"{table.places[points.rows[at - 1]]} and {table.places[points.rows[at]]} "
         f"are both at {written(points.x[at:], points.timezone)}. "
-        "A forecast needs one value a step. Total the rows with --resample "
-        f"{'D' if points.x.dtype.kind == 'M' else 'auto'} --aggregate sum (or count, mean, last, "
-        f"min, max){many}.",
+        f"A forecast needs one value a step. {remedy}",
         lambda: dict.fromkeys(points.ids_at(repeats), "repeats an x"),
     )
 
