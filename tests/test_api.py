@@ -7,17 +7,31 @@ import subprocess
 import sys
 
 import click
+import pandas as pd
 import pytest
 
 import curvefit
 from curvefit.api import in_python
 from curvefit.cli import main
+from curvefit.settings.merge import BARE
+
+# --json and --set need no keyword, and fit's `words` and `outputs` are data, formula and output.
+ONLY_ON_THE_COMMAND_LINE = ("as_json", "assignments", "words", "outputs")
 
 
 @pytest.mark.parametrize("name", main.list_commands(click.Context(main)))
-def test_every_command_has_a_function_of_its_name(name):
+def test_every_command_has_a_function_of_its_name_with_its_settings(name):
     assert name in curvefit.__all__
-    assert inspect.signature(getattr(curvefit, name)).parameters
+    keywords = inspect.signature(getattr(curvefit, name)).parameters
+    known = {*keywords, *ONLY_ON_THE_COMMAND_LINE}
+    if any(one.kind is one.VAR_KEYWORD for one in keywords.values()):
+        known |= {*BARE, "range"}
+    assert {one.name for one in main.get_command(click.Context(main), name).params} <= known
+
+
+def test_generate_writes_what_it_returns(tmp_path):
+    frame = curvefit.generate("sine", 30, output=tmp_path / "sine.parquet")
+    assert pd.read_parquet(tmp_path / "sine.parquet").equals(frame)
 
 
 @pytest.mark.parametrize(

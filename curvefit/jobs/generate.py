@@ -1,9 +1,13 @@
 """A generated curve as a table."""
 
+from os import PathLike
+
 import numpy as np
 import pandas as pd
 
 from curvefit.data import generators
+from curvefit.runs.guard import require_writable
+from curvefit.runs.outputs import write_table
 from curvefit.settings.merge import resolve_config
 from curvefit.settings.schema import DataConfig
 
@@ -18,8 +22,10 @@ def generate(
     noise: float = DEFAULT.noise,
     series: int = DEFAULT.series,
     seed: int = DEFAULT.seed,
+    output: str | PathLike[str] | None = None,
 ) -> pd.DataFrame:
-    """The columns `x, y`, with `id` first for more than one series."""
+    """The columns `x, y`, with `id` first for more than one series, also written to `output`."""
+    require_writable(output)
     flags = {
         "points": points,
         "period": period,
@@ -37,4 +43,6 @@ def generate(
     )
     if series > 1:
         frame.insert(0, "id", pd.Index([one.id for one in curves]).repeat(points))
+    if output is not None:
+        write_table(frame, output)
     return frame
