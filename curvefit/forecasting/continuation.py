@@ -48,7 +48,7 @@ def roll(model: Forecaster, series: Sequence[Series], steps: int) -> Floats:
 
 
 def backtest(model: Forecaster, windows: Windows, steps: int, known: int) -> tuple[Windows, Floats]:
-    """Roll from some of the held-out `windows`. Gives those, and their misses `(windows, steps)`.
+    """Roll from some of the held-out `windows`. Gives those, and their errors `(windows, steps)`.
 
     The last `known` feature columns are known ahead; the others stay at their last value.
     """

@@ -27,7 +27,7 @@ NARROWING = 2.0
 PLAINLY_WRONG = 1.0
 # From so many errors expected outside, their quantile says more than their mean, whose noise is
 # less but which takes them to be normal.
-QUANTILE_MISSES = 20.0
+QUANTILE_EXCEEDANCES = 20.0
 # Series side by side share their shocks, so n of them are worth n to this power.
 POOLING = 0.6
 # One wild error must not set a series' part: scores are cut at this many times their mean.
@@ -43,7 +43,7 @@ class Prior:
     """The common factor before any error is seen, and the errors outside that it is worth."""
 
     factor: float = 1.0
-    misses: float = 5.0
+    exceedances: float = 5.0
 
 
 @dataclass(frozen=True)
@@ -163,11 +163,11 @@ def _common_factor(
     median, quantile = np.quantile(scores, [0.5, share], weights=weights, method="inverted_cdf")
     mean = np.average(np.minimum(scores, LARGEST_SCORE * quantile), weights=weights)
     if_normal = mean * np.sqrt(np.pi / 2) * normal((1 + share) / 2)
-    misses = pooled * min(share, 1 - share)
+    exceedances = pooled * min(share, 1 - share)
     logs = np.log(np.clip([quantile, if_normal], LEAST, MOST))
-    estimate = np.average(logs, weights=[misses, QUANTILE_MISSES])
+    estimate = np.average(logs, weights=[exceedances, QUANTILE_EXCEEDANCES])
     # Squared, since a few errors mostly show a passing regime, and many show a lasting fault.
-    doubt = (prior.misses / misses) ** 2 * (NARROWING if estimate < 0 else 1)
+    doubt = (prior.exceedances / exceedances) ** 2 * (NARROWING if estimate < 0 else 1)
     # Most errors must agree, or one shock in the backtest would count as a lasting fault.
     usual = np.log(max(median * normal((1 + share) / 2) / normal(0.75), LEAST))
     doubt /= 1 + (np.median([0, estimate, usual]) / PLAINLY_WRONG) ** 8

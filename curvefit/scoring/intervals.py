@@ -66,12 +66,12 @@ class Calibration:
     independent: float
 
     @classmethod
-    def of(cls, windows: Windows, misses: Floats, movement: Floats) -> "Calibration":
+    def of(cls, windows: Windows, residuals: Floats, movement: Floats) -> "Calibration":
         with np.errstate(divide="ignore", invalid="ignore"):
-            errors = np.where(movement > 0, np.abs(misses) / movement, np.nan)
+            errors = np.where(movement > 0, np.abs(residuals) / movement, np.nan)
         errors[np.isinf(errors)] = np.nan
         useful = windows[np.flatnonzero(~np.isnan(errors).all(axis=1))]
-        blocks = (useful.origin - useful.origin[:1]) // misses.shape[1]
+        blocks = (useful.origin - useful.origin[:1]) // residuals.shape[1]
         return cls(errors, len(set(zip(useful.which.tolist(), blocks.tolist(), strict=True))))
 
     def __add__(self, other: "Calibration") -> "Calibration":

@@ -121,12 +121,6 @@ class Tally:
         return np.column_stack(figures).tolist()
 
 
-def interval_score(actual: Floats, lower: Floats, upper: Floats, level: float) -> Floats:
-    """Winkler's: the width, and 2 / alpha times the distance by which a value lies outside."""
-    outside = np.maximum(lower - actual, 0) + np.maximum(actual - upper, 0)
-    return upper - lower + 200 / (100 - level) * outside
-
-
 def _or_nan(values: Floats) -> Floats:
     return np.where(values == 0, np.nan, values)
 

@@ -19,7 +19,7 @@ CALIBRATION_VALUES = 250_000
 # The intervals are calibrated anew this many times along the test rows.
 STRETCHES = 8
 # Widths from the validation rows are older than any test error, and soon give way to those.
-PRIOR = Prior(misses=1.0)
+PRIOR = Prior(exceedances=1.0)
 
 
 @dataclass(frozen=True)
