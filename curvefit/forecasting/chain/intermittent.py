@@ -14,7 +14,7 @@ from curvefit.data.arrays import Floats, Ints
 from curvefit.data.series import Dataset, Series
 from curvefit.data.windows import Windows
 from curvefit.forecasting.chain.periods import FEWEST_CYCLES
-from curvefit.forecasting.chain.stage import Parts, Stage, by_series, positions
+from curvefit.forecasting.chain.stage import Parts, Stage, by_series, end_of, rows_until
 from curvefit.forecasting.chain.wording import NAMED
 from curvefit.models.distribution import LEVELS, Distribution
 from curvefit.text import some
@@ -52,7 +52,7 @@ class Intermittent(Stage):
         mean = forecast.mean.copy()
         for series, places in by_series(dataset, windows):
             if demand := self.demands.get(series.id):
-                first = np.searchsorted(positions(series.x), demand.last, side="right")
+                first = rows_until(series, demand.last)
                 phases = windows.origin[places, None] - first + np.arange(mean.shape[1])
                 mean[places] = demand.rate * np.take(demand.season, phases, mode="wrap")
         return Distribution(mean, forecast.quantiles)
@@ -129,8 +129,7 @@ def _demand(series: Series, raw: Floats, period: int) -> Demand:
     rate = max(rates[np.argmin(errors), -1], 0)
     # Low quantiles are exact zeros, as the rows are.
     quantiles = np.quantile(raw / raw.mean(), LEVELS, method="inverted_cdf")
-    last = float(positions(series.x[-1:])[0])
-    return Demand(last, float(rate), tuple(season.tolist()), tuple(quantiles.tolist()))
+    return Demand(end_of(series), float(rate), tuple(season.tolist()), tuple(quantiles.tolist()))
 
 
 def _season(y: Floats, phases: Ints, period: int) -> Floats:

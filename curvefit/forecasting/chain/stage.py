@@ -84,22 +84,35 @@ def positions(x: Axis) -> Floats:
     return (x.astype("datetime64[us]").astype(np.int64) if x.dtype.kind == "M" else x).astype(float)
 
 
-def hide(series: Series, rows: Bools, period: int) -> Series:
+def end_of(series: Series) -> float:
+    """The position of the last row."""
+    return float(positions(series.x[-1:])[0])
+
+
+def rows_until(series: Series, end: float) -> int:
+    """How many of the rows lie at or before the position `end`."""
+    return int(np.searchsorted(positions(series.x), end, side="right"))
+
+
+def hide(series: Series, rows: Bools, period: int, end: float) -> Series:
     """`series` with `rows` unobserved, each filled from the same phase of an earlier season.
 
-    Where there is none, the next season serves.
+    Where there is none, the next season serves, or else the median. Neither is read past `end`,
+    where the rows that were learned from stop: the later ones may be the very targets.
     """
     if not rows.any() or rows.all():
         return series
-    y = series.y.copy()
+    y, past = series.y.copy(), rows_until(series, end)
+    usual = series.y[:past][~rows[:past]]
     for phase in np.unique(np.flatnonzero(rows) % period):
         own, hidden = y[phase::period], rows[phase::period]
-        if len(kept := np.flatnonzero(~hidden)):
-            own[hidden] = own[
-                kept[np.maximum(np.searchsorted(kept, np.flatnonzero(hidden)) - 1, 0)]
-            ]
-        else:
-            own[:] = np.median(series.y[~rows])
+        kept, wanted = np.flatnonzero(~hidden), np.flatnonzero(hidden)
+        earlier = np.searchsorted(kept, wanted) - 1
+        own[wanted[earlier >= 0]] = own[kept[earlier[earlier >= 0]]]
+        if len(kept) and phase + period * kept[0] < past:
+            own[: kept[0]] = own[kept[0]]
+        elif len(usual):
+            own[wanted[earlier < 0]] = np.median(usual)
     return replace(series, y=y, observed=series.observed & ~rows)
 
 

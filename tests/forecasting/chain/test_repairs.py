@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -150,3 +152,19 @@ def test_the_running_median_is_that_of_the_nearest_whole_window():
     starts = np.clip(np.arange(20) - 2, 0, 15)
     expected = [[np.median(row[start : start + 5]) for start in starts] for row in values]
     assert_array_equal(running_median(values, 5), expected)
+
+
+@pytest.mark.parametrize("drivers", [None, {"promo": np.arange(200) % 5 == 0}])
+@pytest.mark.parametrize("selling", [3, 5, 30])
+def test_no_row_before_an_origin_is_filled_from_one_after_it(through, weekly, selling, drivers):
+    y = np.prod(weekly(150), axis=0)
+    y[:-selling] = 0
+    run = through(y, drivers=drivers)
+    assert "launch" in run.notes
+    [ahead] = run.ahead.series
+    seen = []
+    for later in (1e3, 1e6):
+        went_on = replace(ahead, y=np.append(y, [later] * 14), observed=np.ones(164, dtype=bool))
+        seen.append(run.chain.forward(replace(run.ahead, series=(went_on,))).series[0].y[:150])
+    assert_allclose(*seen)
+    assert seen[0].min() > 50

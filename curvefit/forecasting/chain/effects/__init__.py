@@ -66,7 +66,8 @@ class Effects(Stage):
             one = series[place]
             # A filled row holds the effects of the row that it was filled from, and not its own.
             hidden = (factor < FAINT) | ~one.observed
-            series[place] = hide(replace(one, y=(one.y - offset) / factor), hidden, self.period)
+            plain = replace(one, y=(one.y - offset) / factor)
+            series[place] = hide(plain, hidden, self.period, model.responses[one.id].end)
         return replace(dataset, series=tuple(series))
 
     def backward(self, forecast: Distribution, dataset: Dataset, windows: Windows) -> Distribution:

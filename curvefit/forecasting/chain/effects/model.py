@@ -17,6 +17,7 @@ from curvefit.forecasting.chain.effects.evidence import (
 from curvefit.forecasting.chain.effects.inference import VAGUE, group_p_value, pooled, select
 from curvefit.forecasting.chain.effects.terms import Term, columns_of, driver
 from curvefit.forecasting.chain.periods import Periods
+from curvefit.forecasting.chain.stage import end_of
 
 # Above this p-value an effect is not measurable, and is left out of the forecast.
 MEASURABLE = 0.05
@@ -44,8 +45,10 @@ class Response:
     """How one series follows the terms. `centres` are the columns' values for no effect.
 
     `lasting` has, for a number with leads or lags, their sum: the effect of a change that stays.
+    `end` is the position of the last row that was learned from.
     """
 
+    end: float
     level: float
     centres: tuple[float, ...]
     coefficients: tuple[float, ...]
@@ -157,5 +160,10 @@ def _response(
     }
     estimates = tuple(estimate(one, [one.lag]) for one in model.effects)
     return Response(
-        level, tuple(centres.tolist()), tuple(coefficients.tolist()), estimates, lasting
+        end=end_of(series),
+        level=level,
+        centres=tuple(centres.tolist()),
+        coefficients=tuple(coefficients.tolist()),
+        estimates=estimates,
+        lasting=lasting,
     )

@@ -17,7 +17,7 @@ from curvefit.forecasting.chain.repairs.repair import Repair
 from curvefit.forecasting.chain.repairs.shifts import find_shifts, stepping
 from curvefit.forecasting.chain.repairs.spikes import find_spikes, leaping, outlying
 from curvefit.forecasting.chain.repairs.zeros import find_zeros
-from curvefit.forecasting.chain.stage import Parts, Stage, by_series, hide
+from curvefit.forecasting.chain.stage import Parts, Stage, by_series, end_of, hide
 from curvefit.models.distribution import LEVELS, Distribution
 
 TREND, CLOSED = "trend", "closed"
@@ -30,9 +30,13 @@ OTHER_READING = np.clip((np.abs(LEVELS - 0.5) - 0.1) / 0.2, 0, 1)
 
 @dataclass(frozen=True)
 class Repairs(Stage):
-    """`found` holds the repairs of each series that has any, by id and in order of x."""
+    """`found` holds the repairs of each series that has any, by id and in order of x.
+
+    `ends` has the position of the last row that was looked at in each of those.
+    """
 
     found: dict[str, tuple[Repair, ...]]
+    ends: dict[str, float]
     period: int
     kind: Literal["repairs"] = "repairs"
 
@@ -119,12 +123,13 @@ class Repairs(Stage):
         for repair, rows in repairs:
             if repair.kind == "shift":
                 y[: rows.start] = repair.applied(y[: rows.start])
-        return hide(replace(series, y=y, observed=series.observed & ~spikes), hidden, self.period)
+        repaired = replace(series, y=y, observed=series.observed & ~spikes)
+        return hide(repaired, hidden, self.period, self.ends[series.id])
 
 
 def learn_zeros(history: Dataset, periods: Periods) -> Repairs | None:
     found = {one.id: tuple(find_zeros(one, periods)) for one in history.series}
-    return _repairs(found, periods)
+    return _repairs(found, history, periods)
 
 
 def learn_outliers(history: Dataset, periods: Periods) -> Repairs | None:
@@ -148,12 +153,15 @@ def learn_outliers(history: Dataset, periods: Periods) -> Repairs | None:
                     flat[-tail:] = flat[-tail - 1]
                 repairs += find_shifts(series, own, flat, periods)
             found[series.id] = tuple(sorted(repairs, key=lambda repair: repair.last))
-    return _repairs(found, periods)
+    return _repairs(found, history, periods)
 
 
-def _repairs(found: dict[str, tuple[Repair, ...]], periods: Periods) -> Repairs | None:
+def _repairs(
+    found: dict[str, tuple[Repair, ...]], history: Dataset, periods: Periods
+) -> Repairs | None:
     found = {id: repairs for id, repairs in found.items() if repairs}
-    return Repairs(found, periods.main) if found else None
+    ends = {one.id: end_of(one) for one in history.series if one.id in found}
+    return Repairs(found, ends, periods.main) if found else None
 
 
 def _from_first_observed(series: Series) -> Series:
