@@ -1,6 +1,6 @@
 """The stages around the models: repairs and known effects on the way in, limits on the way out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +12,7 @@ from curvefit.data.arrays import Bools
 from curvefit.data.features.seasons import MOST_SERIES, find_seasons
 from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
+from curvefit.forecasting.chain.closing import ClosingTimes, learn_closing_times
 from curvefit.forecasting.chain.effects import Effects, learn_effects
 from curvefit.forecasting.chain.intermittent import Intermittent, learn_intermittent
 from curvefit.forecasting.chain.limits import Limits
@@ -27,7 +28,8 @@ from curvefit.settings.schema import Config
 CHAIN = "chain.json"
 
 AnyStage = Annotated[
-    Repairs | LocalTime | MonthLength | Effects | Intermittent | Limits, Field(discriminator="kind")
+    Repairs | ClosingTimes | LocalTime | MonthLength | Effects | Intermittent | Limits,
+    Field(discriminator="kind"),
 ]
 """Every stage that a run can hold."""
 
@@ -41,8 +43,8 @@ class Chain:
     periods: Periods = field(default_factory=Periods)
 
     def forward(self, dataset: Dataset) -> Dataset:
-        for stage in self.stages:
-            dataset = stage.forward(dataset)
+        for count in range(1, len(self.stages) + 1):
+            dataset = _through_last(self.stages[:count], dataset)
         return dataset
 
     def backward(self, forecast: Distribution, dataset: Dataset, windows: Windows) -> Distribution:
@@ -87,6 +89,7 @@ def learn_chain(
     steps: list[tuple[object, Callable[[Dataset], AnyStage | None]]] = [
         (data.limits, lambda rows: Limits(*data.limits or (None, None))),
         (repair, lambda rows: learn_zeros(rows, periods)),
+        (automatic, lambda rows: learn_closing_times(rows, periods.main)),
         (automatic, learn_local_time),
         (automatic, learn_month_length),
         (True, lambda rows: learn_effects(rows, periods, data, automatic)),
@@ -98,8 +101,16 @@ def learn_chain(
         if wanted and (stage := learn(rows)):
             stages.append(stage)
             notes += stage.notes(history)
-            rows = stage.forward(rows)
+            rows = _through_last(stages, rows)
     return Chain(tuple(stages), tuple(notes), periods)
+
+
+def _through_last(stages: Sequence[AnyStage], dataset: Dataset) -> Dataset:
+    """Forward through the last of `stages`. Only a change of the clocks moves a closed row."""
+    *earlier, last = stages
+    moved = last.forward(dataset)
+    closing = next((one for one in earlier if isinstance(one, ClosingTimes)), None)
+    return closing.kept(dataset, moved) if closing and not isinstance(last, LocalTime) else moved
 
 
 def adjusted_sample(dataset: Dataset, config: Config) -> Dataset:

@@ -35,7 +35,7 @@ ODDITIES_WORDED, ROWS_LISTED = 3, 1000
 # The end of an effect's name that says when it comes.
 WHEN = re.compile(rf"(.*), (\d+ \w+ (?:before|after)|{LASTING})")
 PREPOSITIONS = {"daily season": "at {}", "weekly season": "on {}s", "yearly season": "in {}"}
-BUILT_IN = (HOLIDAYS, MONTH, "month length", "local time")
+BUILT_IN = (HOLIDAYS, MONTH, "month length", "local time", "closing times")
 CLOSURES = {"launch": "not yet launched", "closure": "closed", "stop": "stopped"}
 
 

@@ -77,6 +77,35 @@ def test_a_switch_that_has_never_been_on_is_warned_of(through, weekly):
     assert "'new' is planned as it has never been before" in run.warnings
 
 
+def test_a_switch_that_is_planned_past_one_is_warned_of(through, weekly, promo):
+    mean, noise = weekly(364)
+    y, promo[355] = (mean * noise * 1.4**promo)[:350], 10
+    assert "planned far outside its past range: 10" in through(y, drivers={"promo": promo}).warnings
+
+
+def test_an_interval_widens_by_the_error_of_an_effect_that_was_seen_twice(through, weekly):
+    mean, noise = weekly(364, noise=0.05)
+    promo = np.isin(np.arange(364), (100, 200, 355))
+    forecast = through((mean * noise * 2.0**promo)[:350], drivers={"promo": promo}).forecast()
+    widths = np.ptp(forecast.at([0.05, 0.95])[0], axis=1) / forecast.mean[0] / (2 * 1.645 * 0.05)
+    # The mean of two rows has half the variance of one.
+    assert_allclose(widths, np.sqrt(1 + promo[350:] / 2), rtol=0.03)
+
+
+def test_intervals_hold_for_a_price_far_from_any_that_was_tried(through, weekly):
+    held = []
+    for seed in range(60):
+        mean, noise = weekly(147, noise=0.05, seed=seed)
+        price = np.exp(np.random.default_rng(100 + seed).normal(0, 0.02, 147))
+        price[140:] = 0.7
+        y = mean * noise * price**-1.2
+        bounds = (
+            through(y[:140], horizon=7, drivers={"price": price}).forecast().at([0.05, 0.95])[0]
+        )
+        held.append((bounds[:, 0] < y[140:]) & (y[140:] < bounds[:, 1]))
+    assert 0.8 < np.mean(held) < 0.97
+
+
 def test_a_series_with_no_past_promotion_borrows_from_the_others(through, weekly):
     frames, days = [], np.arange(154)
     for shop in range(6):

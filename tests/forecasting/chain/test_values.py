@@ -35,7 +35,7 @@ def test_a_typo_among_rare_sales_is_left_out(through, sales):
 def test_zeros_at_night_are_not_intermittent(through):
     hours = np.arange(24 * 30) % 24
     y = np.random.default_rng(0).poisson(40 * ((hours > 8) & (hours < 18)))
-    assert not through(y, season=24, step="h").chain.stages
+    assert [one.kind for one in through(y, season=24, step="h").chain.stages] == ["closing times"]
 
 
 @pytest.mark.parametrize(("limits", "ends"), [("95:110", (95, 110)), (":110", (79.5, 110))])

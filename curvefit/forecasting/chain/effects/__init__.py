@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from curvefit.data.arrays import Floats
+from curvefit.data.arrays import Floats, Ints
 from curvefit.data.series import Dataset, Series
 from curvefit.data.steps import DAY
 from curvefit.data.windows import Windows
@@ -17,6 +17,7 @@ from curvefit.forecasting.chain.effects.evidence import can_log, multiplies, sha
 from curvefit.forecasting.chain.effects.model import EffectModel, fit_effects
 from curvefit.forecasting.chain.effects.notes import effect_notes, range_warnings
 from curvefit.forecasting.chain.effects.terms import Term, columns_of
+from curvefit.forecasting.chain.effects.uncertainty import standard_errors, widened
 from curvefit.forecasting.chain.periods import Periods
 from curvefit.forecasting.chain.stage import (
     Parts,
@@ -30,7 +31,9 @@ from curvefit.models.distribution import Distribution
 from curvefit.settings.schema import DataConfig
 
 SEASON_NAMES = r"(daily|weekly|yearly) season|season of \S+ rows"
-RESERVED = re.compile(f"id|x|actual|prediction|trend|model|closed|month length|{SEASON_NAMES}")
+RESERVED = re.compile(
+    f"id|x|actual|prediction|trend|model|closed|closing times|month length|{SEASON_NAMES}"
+)
 # A row cut to less than this share, as by a closing day, says too little of the usual level.
 FAINT = 0.25
 # No plan multiplies a forecast by more than e to this power.
@@ -49,15 +52,22 @@ class Effects(Stage):
     period: int
     kind: Literal["effects"] = "effects"
 
-    def contributions(
+    def columns(
         self, dataset: Dataset, series: Sequence[Series]
     ) -> Iterator[tuple[int, EffectModel, Floats]]:
         """For each of `series` that has effects: its place, its model and `(rows, terms)`."""
         for model in self.models:
             own = {place: one for place, one in enumerate(series) if one.id in model.responses}
             columns = columns_of(model.terms, dataset, list(own.values()))
-            for (place, one), values in zip(own.items(), columns, strict=True):
-                yield place, model, model.contributions(one, values)
+            for place, values in zip(own, columns, strict=True):
+                yield place, model, values
+
+    def contributions(
+        self, dataset: Dataset, series: Sequence[Series]
+    ) -> Iterator[tuple[int, EffectModel, Floats]]:
+        """As `columns`, with what each adds to y or to its log."""
+        for place, model, values in self.columns(dataset, series):
+            yield place, model, model.contributions(series[place], values)
 
     def forward(self, dataset: Dataset) -> Dataset:
         series = list(dataset.series)
@@ -79,9 +89,24 @@ class Effects(Stage):
             rows = target_rows(series, windows.origin[own], factors.shape[1])
             factors[own], offsets[own] = (one[rows] for one in affine(model, parts))
             # A line through a driver must not carry sales below zero.
-            if series.y[: max(windows.origin[own].min(), 1)].min() >= 0:
+            if _never_negative(series, windows.origin[own]):
                 floors[own] = np.minimum(forecast.mean[own], 0)
         return forecast.map(lambda values: np.maximum(values * factors + offsets, floors))
+
+    def finish(self, forecast: Distribution, dataset: Dataset, windows: Windows) -> Distribution:
+        """The interval allows for the effects' own errors, which an ordinary past hardly shows."""
+        if forecast.quantiles is None:
+            return forecast
+        groups, quantiles = list(by_series(dataset, windows)), forecast.quantiles.copy()
+        for place, model, columns in self.columns(dataset, [one for one, _ in groups]):
+            series, own = groups[place]
+            response, origins = model.responses[series.id], windows.origin[own]
+            rows = target_rows(series, origins, quantiles.shape[1])
+            errors = standard_errors(response, columns, rows, self.period)
+            floor = np.minimum(quantiles[own], 0) if _never_negative(series, origins) else -np.inf
+            wider = widened(quantiles[own], errors, model.log, response.level)
+            quantiles[own] = np.maximum(wider, floor)
+        return Distribution(forecast.mean, quantiles)
 
     def explain(self, parts: Parts, dataset: Dataset) -> Parts:
         """A part for each driver and event, one for the holidays and one for the month's days."""
@@ -98,6 +123,10 @@ class Effects(Stage):
 
     def warnings(self, dataset: Dataset, windows: Windows) -> list[str]:
         return range_warnings(self.models, dataset, windows)
+
+
+def _never_negative(series: Series, origins: Ints) -> bool:
+    return bool(series.y[: max(origins.min(), 1)].min() >= 0)
 
 
 def part_name(source: str) -> str:

@@ -12,6 +12,7 @@ from curvefit.forecasting.chain.effects.evidence import (
     column_ranges,
     evidence_of,
     level_of,
+    open_rows,
     sample_of,
 )
 from curvefit.forecasting.chain.effects.inference import VAGUE, group_p_value, pooled, select
@@ -45,13 +46,16 @@ class Response:
     """How one series follows the terms. `centres` are the columns' values for no effect.
 
     `lasting` has, for a number with leads or lags, their sum: the effect of a change that stays.
-    `end` is the position of the last row that was learned from.
+    `end` is the position of the last row that was learned from. `covariance` is of the errors of
+    the drivers' coefficients, which come first, and `variances` of those of the dates.
     """
 
     end: float
     level: float
     centres: tuple[float, ...]
     coefficients: tuple[float, ...]
+    covariance: tuple[tuple[float, ...], ...]
+    variances: tuple[float, ...]
     estimates: tuple[Estimate, ...]
     lasting: dict[str, Estimate] = field(default_factory=dict)
 
@@ -114,7 +118,7 @@ def fit_effects(
     for series, *own_parts in zip(
         history.series, columns, means, covariances, evidence.alone()[1], strict=True
     ):
-        model.responses[series.id] = _response(model, history, series, *own_parts)
+        model.responses[series.id] = _response(model, history, series, periods, *own_parts)
     return model
 
 
@@ -122,6 +126,7 @@ def _response(
     model: EffectModel,
     history: Dataset,
     series: Series,
+    periods: Periods,
     columns: Floats,
     mean: Floats,
     covariance: Floats,
@@ -131,8 +136,11 @@ def _response(
     centres = np.where([term.is_switch for term in terms], 0, columns.mean(axis=0))
     coefficients = mean * [term.source not in model.idle for term in terms]
     total = (columns - centres) @ coefficients
-    base = (series.y / np.exp(total) if model.log else series.y - level * total)[series.observed]
-    ranges = column_ranges(columns)
+    plain = series.y / np.exp(total) if model.log else series.y - level * total
+    base = plain[open_rows(series, periods.main)]
+    measured = np.diag(covariance) * column_ranges(columns) ** 2 < 0.1 * VAGUE**2
+    errors = _squared_errors(model, mean - coefficients, covariance) * np.outer(measured, measured)
+    drivers = sum(term.shape != "days" for term in terms)
 
     def estimate(effect: Term, lags: Collection[int]) -> Estimate:
         place = terms.index(effect)
@@ -149,7 +157,7 @@ def _response(
             own_error=float(alone) if np.isfinite(alone) else None,
             base=float(base.mean()) if len(base) else level,
             driver=usual,
-            measured=bool(covariance[place, place] * ranges[place] ** 2 < 0.1 * VAGUE**2),
+            measured=bool(measured[place]),
         )
 
     lagged = {one.name for one in terms if one.lag and not one.is_switch}
@@ -164,6 +172,17 @@ def _response(
         level=level,
         centres=tuple(centres.tolist()),
         coefficients=tuple(coefficients.tolist()),
+        covariance=tuple(map(tuple, errors[:drivers, :drivers].tolist())),
+        variances=tuple(np.diag(errors)[drivers:].tolist()),
         estimates=estimates,
         lasting=lasting,
     )
+
+
+def _squared_errors(model: EffectModel, left_out: Floats, covariance: Floats) -> Floats:
+    """Of the coefficients in use. An idle source's are zero, and so miss what was `left_out`.
+
+    Each idle source was last estimated in a fit of its own, so it varies apart from the others.
+    """
+    fits = np.array([one.source if one.source in model.idle else "" for one in model.terms])
+    return (covariance + np.outer(left_out, left_out)) * (fits[:, None] == fits)

@@ -57,11 +57,14 @@ def range_warnings(models: Sequence[EffectModel], dataset: Dataset, windows: Win
                     f"{quoted(name)} is planned as it has never been before, so its effect is "
                     "unknown, and the forecast leaves it out."
                 )
+                continue
+        if term.shape == "days":
             continue
         far: list[str] = []
         for series, rows in groups:
             past, plan = np.split(driver(dataset, series, name), [rows])
-            low, high = past.min(), past.max()
+            # A switch that only other series have had on is borrowed from them.
+            low, high = (0, 1) if term.is_switch else (past.min(), past.max())
             beyond = np.maximum(low - plan, plan - high)
             if len(plan) and beyond.max() > FAR * (high - low):
                 row = int(np.argmax(beyond))
@@ -74,6 +77,6 @@ def range_warnings(models: Sequence[EffectModel], dataset: Dataset, windows: Win
         if far:
             warnings.append(
                 f"{quoted(name)} is planned far outside its past range: {some(far, NAMED)}. "
-                "Its effect there is a guess, and the interval does not allow for that."
+                "Its effect there is a guess, which may miss by more than the interval."
             )
     return warnings
