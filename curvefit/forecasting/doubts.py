@@ -1,10 +1,11 @@
 """The warnings that a forecast or a training can earn. Each is a sentence, or None."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from curvefit.data.arrays import Bools, Floats
+from curvefit.data.arrays import Bools, Floats, Ints
 from curvefit.data.series import Dataset, Series
 from curvefit.forecasting.preparation import named
 from curvefit.scoring.metrics import Errors
@@ -38,9 +39,9 @@ class Doubt:
     reason: str
 
 
-def about_series(dataset: Dataset, forecast: Floats, season: int, horizon: int) -> list[Doubt]:
-    """The gravest first."""
-    found = implausible(dataset, forecast), recent_past_differs(dataset, season, horizon)
+def about_series(dataset: Dataset, forecast: Floats, unlike: Ints) -> list[Doubt]:
+    """The gravest first. `unlike` comes from `unlike_rows`."""
+    found = implausible(dataset, forecast), recent_past_differs(dataset, unlike)
     return [doubt for doubt in found if doubt]
 
 
@@ -74,13 +75,24 @@ def baseline_did_better(errors: Errors | None, baseline: Errors | None, season: 
     )
 
 
-def recent_past_differs(dataset: Dataset, season: int, horizon: int) -> Doubt | None:
-    rows = int(np.median([len(one) for one in dataset.series]))
-    stretch = max(min(max(horizon, season), rows // (2 * FEWEST_STRETCHES)), SHORTEST_STRETCH)
-    differs = np.array([_ends_differently(one, season, stretch) for one in dataset.series])
-    if not differs.any():
+def unlike_rows(series: Sequence[Series], season: int, horizon: int) -> Ints:
+    """For each series, the last rows within which it is unlike the rest, or 0.
+
+    They are as the models see them: what a repair or a known effect explains is no cause for doubt.
+    """
+
+    def rows(one: Series) -> int:
+        longest = len(one) // (2 * FEWEST_STRETCHES)
+        stretch = max(min(max(horizon, season), longest), SHORTEST_STRETCH)
+        return min(MOST_RECENT * stretch, len(one) // 3) * _ends_differently(one, season, stretch)
+
+    return np.array([rows(one) for one in series])
+
+
+def recent_past_differs(dataset: Dataset, unlike: Ints) -> Doubt | None:
+    if not (differs := unlike > 0).any():
         return None
-    recent = counted(min(MOST_RECENT * stretch, rows // 3), "row")
+    recent = counted(int(unlike.max()), "row")
     warning = (
         f"The recent past{_whose(dataset, differs)} is unlike the rest: within the last {recent} "
         "it changes far more, or far less, than it ever did. Check those rows, since the earlier "
@@ -123,14 +135,19 @@ def _whose(dataset: Dataset, chosen: Bools) -> str:
 
 def _ends_differently(series: Series, season: int, stretch: int) -> bool:
     """By the mean change over a season in each stretch. What only grows with the level is alike."""
-    y = series.y[series.observed] if season == 1 else series.y
-    lag = season if len(y) >= season + (FEWEST_STRETCHES + 2) * stretch else 1
-    count = (len(y) - lag) // stretch
+    y, seen = series.y[series.observed], series.observed
+    # A row that was filled in has not changed, so only pairs of observed rows count.
+    pairs = seen[season:] & seen[:-season]
+    if season > 1 and pairs.sum() >= (FEWEST_STRETCHES + 2) * stretch:
+        earlier, later = series.y[:-season][pairs], series.y[season:][pairs]
+    else:
+        earlier, later = y[:-1], y[1:]
+    count = len(later) // stretch
     if count < FEWEST_STRETCHES + 2:
         return False
     rows = count * stretch
-    changes = np.abs(y[lag:] - y[:-lag])[-rows:].reshape(count, stretch).mean(axis=1)
-    levels = np.abs(y[:-lag])[-rows:].reshape(count, stretch).mean(axis=1)
+    changes = np.abs(later - earlier)[-rows:].reshape(count, stretch).mean(axis=1)
+    levels = np.abs(earlier)[-rows:].reshape(count, stretch).mean(axis=1)
     changes[changes <= EXACT * EXACT * levels] = 0
     measures = [changes, changes / levels] if y.min() > 0 else [changes]
     return all(map(_stands_out, measures))

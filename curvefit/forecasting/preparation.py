@@ -159,13 +159,17 @@ def named(dataset: Dataset, chosen: Bools, most: int = NAMED_IN_A_NOTE) -> str:
     return some([dataset.series[index].id for index in np.flatnonzero(chosen)], most)
 
 
-def idle_settings(config: Config) -> list[str]:
-    """Notes on the settings that were given and can have no effect."""
+def idle_settings(config: Config, chained: bool = False) -> list[str]:
+    """Notes on the settings that were given and can have no effect.
+
+    Where the model is `chained`, the stages around it take the known inputs, whatever it reads.
+    """
     generated = config.data.source in GENERATORS
     keys = FILE_KEYS if generated else GENERATOR_KEYS if config.data.source != SERIES else set()
     given = list(config.data.model_dump(include=keys, exclude_defaults=True))
     subject = "a generated curve" if generated else "a file"
-    return [f"No effect on {subject}: {listed(given)}."] * bool(given) + ignored_settings(config)
+    ignored = ignored_settings(changed(config, data={"known": ()}) if chained else config)
+    return [f"No effect on {subject}: {listed(given)}."] * bool(given) + ignored
 
 
 def _require_memory(window: int, horizon: int) -> None:

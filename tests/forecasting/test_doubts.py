@@ -5,12 +5,17 @@ import pytest
 
 from curvefit.data.ingest.opening import open_data
 from curvefit.forecasting import doubts
+from curvefit.forecasting.chain.stage import hide
 from curvefit.scoring.metrics import Errors
 from curvefit.settings.schema import DataConfig
 
 
 def dataset(y):
     return open_data(np.asarray(y, dtype=float), DataConfig())
+
+
+def unlike(data, season, horizon):
+    return doubts.recent_past_differs(data, doubts.unlike_rows(data.series, season, horizon))
 
 
 def errors(mae=1.0, coverage=None):
@@ -47,14 +52,25 @@ def test_a_recent_past_unlike_the_rest_is_named(ending):
     y = 100 + 10 * np.sin(np.arange(300) * 2 * np.pi / 12) + rng.normal(size=300)
     y[-30:] = {"noisy": y[-30:] + rng.normal(0, 8, 30), "shifted": y[-30:], "stuck": 90}[ending]
     y[-10:] += 30 * (ending == "shifted")
-    assert "unlike the rest" in doubts.recent_past_differs(dataset(y), 12, 12).warning
+    assert "unlike the rest" in unlike(dataset(y), 12, 12).warning
 
 
 def test_steady_noise_walks_and_growth_are_seldom_called_unlike():
     rng = np.random.default_rng(1)
     noise = rng.normal(size=(60, 120))
     curves = [*noise[:20], *noise[20:40].cumsum(1), *np.exp((0.05 + 0.02 * noise[40:]).cumsum(1))]
-    assert sum(bool(doubts.recent_past_differs(dataset(y), 1, 6)) for y in curves) <= 2
+    assert sum(bool(unlike(dataset(y), 1, 6)) for y in curves) <= 2
+
+
+def test_rows_that_were_filled_in_have_not_stopped_moving():
+    y = (
+        100
+        + 10 * np.sin(np.arange(300) * 2 * np.pi / 12)
+        + np.random.default_rng(0).normal(size=300)
+    )
+    data = dataset(y)
+    closed = hide(data.series[0], np.arange(300) >= 280, 12, end=np.inf)
+    assert unlike(replace(data, series=(closed,)), 12, 12) is None
 
 
 def test_a_runaway_forecast_is_implausible_and_a_continued_trend_is_not():

@@ -57,12 +57,16 @@ class Outcome:
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
     choice: str | None = None
+    unlike: Ints | int = 0
     error: str = ""
 
 
 @dataclass(frozen=True)
 class Gathered:
-    """`firsts` are the first series of each part that was stored, and `failures` are by id."""
+    """`firsts` are the first series of each part that was stored, and `failures` are by id.
+
+    `unlike` has, for each series, the last rows that are unlike the rest.
+    """
 
     outlook: Outlook
     firsts: Ints
@@ -70,6 +74,7 @@ class Gathered:
     notes: list[str]
     warnings: list[str]
     choice: str | None
+    unlike: Ints
 
 
 def split_into_parts(dataset: Dataset, series: Ints, plan: Plan) -> list[Part]:
@@ -115,6 +120,9 @@ def forecast_parts(
         monitor.note(f"{len(more):,} more notes are in --json and in 'curvefit report'.")
     outlooks = [one.outlook or _blank(len(one.series), plan.horizon) for one in outcomes]
     outlook = Outlook.joined(outlooks, np.concatenate([one.series for one in outcomes]))
+    unlike = np.zeros(len(dataset.series), dtype=int)
+    for one in good:
+        unlike[one.series] = one.unlike
     return Gathered(
         outlook=reconcile(dataset, outlook) if plan.config.data.totals else outlook,
         firsts=np.array([one.series[0] for one in good]),
@@ -122,6 +130,7 @@ def forecast_parts(
         notes=notes,
         warnings=list(dict.fromkeys(warning for one in good for warning in one.warnings)),
         choice=_choice(good),
+        unlike=unlike,
     )
 
 
@@ -174,9 +183,8 @@ def _forecast(plan: Plan, part: Part, monitor: NoteKeeper) -> Outcome:
     with TemporaryDirectory(prefix="curvefit-") as scratch:
         save_part(Path(scratch), part.series, made)
         files = files_in(Path(scratch))
-    return Outcome(
-        part.series, made.outlook, files, monitor.notes, made.warnings, made.learned.choice
-    )
+    said = monitor.notes, made.warnings, made.learned.choice
+    return Outcome(part.series, made.outlook, files, *said, made.unlike)
 
 
 def _choice(outcomes: Sequence[Outcome]) -> str | None:

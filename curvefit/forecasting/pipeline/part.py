@@ -12,6 +12,7 @@ from curvefit.data.windows import Panel, Windows
 from curvefit.errors import ModelError
 from curvefit.forecasting.chain import Chain
 from curvefit.forecasting.continuation import extended
+from curvefit.forecasting.doubts import unlike_rows
 from curvefit.forecasting.outlook import Backtest, Outlook, first_steps, interval
 from curvefit.forecasting.pipeline.calibration import (
     PRIOR,
@@ -67,10 +68,13 @@ class Learned:
 
 @dataclass(frozen=True)
 class PartForecast:
+    """`unlike` has, for each series, the last rows that are unlike the rest."""
+
     learned: Learned
     issued: Issued
     outlook: Outlook
     warnings: Sequence[str]
+    unlike: Ints
 
 
 def forecast_part(
@@ -95,7 +99,8 @@ def forecast_part(
     if not np.isfinite(interval(forecast, level)).all():
         raise ModelError("The forecast is not finite. Try a shorter --horizon.")
     outlook = Outlook(forecast, learned.backtest)
-    return PartForecast(replace(learned, model=model), issued, outlook, warnings)
+    unlike = unlike_rows(whole.panel.series, plan.season, plan.horizon)
+    return PartForecast(replace(learned, model=model), issued, outlook, warnings, unlike)
 
 
 def _backtested(end: Fold, whole: Task, plan: Plan, monitor: Monitor) -> Learned:

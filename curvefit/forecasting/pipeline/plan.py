@@ -59,7 +59,7 @@ def plan_forecast(
 ) -> Plan:
     """What can be refused is refused here, before any fit. `flag` has set the horizon."""
     lengths = np.array([len(one) for one in dataset.series])
-    notes = [*dataset.notes, *idle_settings(config), *_training_settings(config)]
+    notes = [*dataset.notes, *idle_settings(config, chained=True), *_training_settings(config)]
     seasons = choose_seasons(adjusted_sample(dataset, config), config.data)
     horizon = config.data.horizon
     if "horizon" not in config.data.model_fields_set:

@@ -1,6 +1,7 @@
 """A forecast's record: its backtest's scores beside the naive baselines', and its warnings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from curvefit.forecasting.results import ForecastRecord
 from curvefit.forecasting.totals.hierarchy import without_totals
 from curvefit.models.naive import LAST, SEASONAL, Naive
 from curvefit.scoring.inflation import independent_errors, pooled_errors
-from curvefit.scoring.metrics import Tally
+from curvefit.scoring.metrics import Errors, Tally
 from curvefit.text import counted, percent, some
 
 # A third of so few rows is too little for even one error to be expected outside a 90% interval.
@@ -47,7 +48,7 @@ def forecast_record(dataset: Dataset, plan: Plan, gathered: Gathered) -> Forecas
     )
     beaten = doubts.baseline_did_better(errors, baselines.get(SEASONAL.name), plan.season)
     failures = dataset.left_out | gathered.failures
-    particular = doubts.about_series(dataset, outlook.future.mean, plan.season, plan.horizon)
+    particular = doubts.about_series(dataset, outlook.future.mean, gathered.unlike)
     flagged: dict[str, str] = {}
     for doubt in particular if dataset.id_name else ():
         for index in np.flatnonzero(doubt.series):
@@ -56,7 +57,7 @@ def forecast_record(dataset: Dataset, plan: Plan, gathered: Gathered) -> Forecas
         _failed(failures),
         *(doubt.warning for doubt in particular),
         beaten,
-        doubts.coverage_is_off(errors, config.training.level, evidence),
+        doubts.coverage_is_off(_where_uncertain(errors, backtest), config.training.level, evidence),
         _ended_early(dataset, plan.horizon),
         _short_history(dataset, outlook),
         *_first_few(gathered.warnings),
@@ -97,6 +98,16 @@ def _scored(panel: Panel, paths: Backtest, season: int) -> tuple[Scorer, Tally]:
     tally = scorer.tally()
     tally.add(paths.which, paths.actual, paths.prediction, (paths.lower, paths.upper))
     return scorer, tally
+
+
+def _where_uncertain(errors: Errors | None, paths: Backtest) -> Errors | None:
+    """With the coverage of the open rows. A closed one's zero is no credit to the interval."""
+    closed = (paths.actual == 0) & (paths.lower == 0) & (paths.upper == 0)
+    others = ~np.isnan(paths.actual) & ~closed
+    if not errors or not closed.any() or not others.any():
+        return errors
+    held = (paths.lower <= paths.actual) & (paths.actual <= paths.upper)
+    return replace(errors, coverage=float(held[others].mean()))
 
 
 def _failed(failures: dict[str, str]) -> str | None:

@@ -60,8 +60,9 @@ def train_into(
     future, doubted = _future(model, effects, prepared, seen, tested)
 
     ahead = future.prediction.reshape(len(dataset.series), -1)
+    unlike = doubts.unlike_rows(seen.dataset.series, task.season, task.horizon)
     warnings = [
-        *(one.warning for one in doubts.about_series(dataset, ahead, task.season, task.horizon)),
+        *(one.warning for one in doubts.about_series(dataset, ahead, unlike)),
         doubts.baseline_did_better(errors, baselines.errors.get(SEASONAL.name), task.season),
         doubts.coverage_is_off(errors, config.training.level, tested.evidence),
         *doubted,

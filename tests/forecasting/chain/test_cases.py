@@ -18,9 +18,27 @@ def test_another_plan_gives_another_forecast_and_the_typo_does_not_widen_it(week
     planned = result.forecast
     assert_allclose(planned["prediction"], (mean * price**-1.5)[140:], rtol=0.05)
     assert ((planned["upper"] - planned["lower"]) / planned["prediction"]).max() < 0.25
+    assert not any("unlike the rest" in one for one in result.warnings)
 
     cut = curvefit.predict(result, future=frame[140:].assign(price=0.8 * price[140:]))
     assert_allclose(cut["prediction"] / planned["prediction"], 0.8**-1.5, rtol=0.02)
+
+
+def test_a_model_that_reads_no_inputs_follows_a_driver_and_no_note_denies_it(weekly):
+    mean, noise = weekly(147)
+    promo = np.arange(147) % 5 == 0
+    y = np.append((mean * noise * 1.5**promo)[:140], np.full(7, np.nan))
+    frame = pd.DataFrame({"date": pd.date_range("2023", periods=147), "y": y, "promo": promo})
+    result = curvefit.forecast(frame, y="y", known="promo", model="smoother")
+    assert_allclose(result.forecast["prediction"], (mean * 1.5**promo)[140:], rtol=0.05)
+    assert not any("No effect" in one for one in result.notes)
+
+
+def test_a_change_of_the_clocks_is_no_recent_change():
+    x = pd.date_range("2023-02-10", "2023-03-30", freq="h", tz="Europe/Berlin")
+    y = 20 + 60 * np.isin(x.hour, (8, 17)) + np.random.default_rng(0).normal(0, 1, len(x))
+    result = curvefit.forecast(pd.DataFrame({"x": x, "y": y}), horizon=24, pretrained=False)
+    assert not any("unlike the rest" in one for one in result.warnings)
 
 
 def test_a_falling_line_goes_on_below_zero():
