@@ -35,6 +35,7 @@ from curvefit.progress import Monitor
 from curvefit.report.saving import draw_run
 from curvefit.runs.catalogue import new_run, open_run, require_place
 from curvefit.runs.datasets import load_dataset
+from curvefit.runs.files import require_figure_suffix
 from curvefit.runs.folder import Run
 from curvefit.runs.guard import require_writable
 from curvefit.settings.merge import changed, resolve_config
@@ -87,6 +88,7 @@ def run_diagnosis(
     reads = [
         one for one in (run or subject, data, *scalers) if isinstance(one, Run | str | PathLike)
     ]
+    require_figure_suffix(output)
     require_writable(output, reads)
     require_place("diagnosis", None if out is None else Path(out), force, reads)
     if run is None:

@@ -11,11 +11,11 @@ from curvefit.forecasting.explanation.source import open_source
 from curvefit.progress import Monitor
 from curvefit.report.lookup import document_of
 from curvefit.runs.catalogue import RunLike, open_run
+from curvefit.runs.files import is_figure
 from curvefit.runs.folder import Run
 from curvefit.runs.guard import require_writable
 from curvefit.runs.outputs import require_table_suffix, write_table
 
-FIGURES = (".png", ".svg", ".pdf")
 LEVEL = 90.0
 
 
@@ -44,13 +44,12 @@ def explain_run(
 ) -> Explanation:
     if not 1 < level < 100:
         raise ConfigError(f"--level is a percentage between 1 and 100, such as 90, not {level:g}.")
-    is_figure = Path(output or "").suffix.lower() in FIGURES
-    require_table_suffix(None if is_figure else output)
+    require_table_suffix(None if is_figure(output) else output)
     require_writable(output, run)
 
     source = open_source(run, monitor).only(ids)
     explanation = explanation_of(source, level, run.path, ids, monitor)
-    if output is not None and is_figure:
+    if output is not None and is_figure(output):
         from curvefit.report.figures.style import save_figure
 
         draw = document_of(explanation).figure

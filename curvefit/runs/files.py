@@ -16,6 +16,17 @@ from pydantic_core import to_json
 from curvefit.errors import RunError
 from curvefit.runs.ownership import DRAFT, claim
 
+FIGURES = (".png", ".svg", ".pdf")
+
+
+def is_figure(path: str | os.PathLike[str] | None) -> bool:
+    return Path(path or "").suffix.lower() in FIGURES
+
+
+def require_figure_suffix(path: str | os.PathLike[str] | None) -> None:
+    if path is not None and not is_figure(path):
+        raise RunError(f"Cannot draw into {path}. End its name with .png, .svg or .pdf.")
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:

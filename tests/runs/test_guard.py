@@ -169,3 +169,9 @@ def test_an_emptied_config_does_not_stop_the_guard(cli, own):
     cli(*FIT)
     Path("r/config.yaml").write_text("")
     assert "would overwrite" in cli("predict", "r", "-o", "own.csv", status=1).stderr
+
+
+def test_a_figures_name_is_refused_before_the_work(cli, own):
+    cli(*TRAIN)
+    assert ".png" in cli("diagnose", "r", "--out", "d", "-o", "probes.txt", status=1).stderr
+    assert not Path("d").exists()

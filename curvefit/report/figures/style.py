@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from curvefit.errors import RunError
 from curvefit.report.figures.fonts import add_fallback_fonts
-from curvefit.runs.files import atomic
+from curvefit.runs.files import atomic, require_figure_suffix
 from curvefit.text import printable, shortened
 
 # Okabe and Ito's colours, which stay apart under each common kind of colour blindness.
@@ -23,7 +23,6 @@ PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)
 INK, MUTED, FAINT = "#1f2328", "#62686f", "#e6e8eb"
 TRUTH, PREDICTION, FAULT = "#8b9199", BLUE, VERMILION
 
-FORMATS = (".png", ".svg", ".pdf")
 DPI = 130
 STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -97,8 +96,7 @@ def plain(text: object, limit: int = 60) -> str:
 
 def save_figure(figure: Figure, path: Path) -> None:
     """Write PNG, SVG or PDF, as the suffix of `path` says."""
-    if path.suffix.lower() not in FORMATS:
-        raise RunError(f"Cannot draw into {path}. End its name with .png, .svg or .pdf.")
+    require_figure_suffix(path)
     # Drawn in memory: on a full disk, matplotlib's PDF writer hides the cause under its own error.
     content = figure_bytes(figure, path.suffix[1:].lower())
     with atomic(path) as draft:

@@ -17,12 +17,11 @@ from curvefit.report.fit.estimates import (
     interval,
     interval_title,
 )
-from curvefit.runs.files import write_text
+from curvefit.runs.files import is_figure, write_text
 from curvefit.runs.guard import require_writable
 from curvefit.runs.ownership import is_usual
 from curvefit.text import printable
 
-FIGURES = (".png", ".svg", ".pdf")
 # In millimetres: what most journals ask for, and the range in which the labels stay legible.
 COLUMNS = {"single": 85.0, "double": 175.0}
 UNITS = {"": 1.0, "mm": 1.0, "cm": 10.0, "in": 25.4}
@@ -68,11 +67,11 @@ def paper_outputs(
         inside = out and path.resolve().is_relative_to(out.resolve())
         if out and inside and is_usual("fit", path.resolve().relative_to(out.resolve()).as_posix()):
             raise ConfigError(f"-o {path} would damage the run {out}. Name another file.")
-        if path.suffix.lower() not in FIGURES:
+        if not is_figure(path):
             from curvefit.runs.outputs import require_table_suffix
 
             require_table_suffix(path)
-    if width is not None and not any(path.suffix.lower() in FIGURES for path in paths):
+    if width is not None and not any(map(is_figure, paths)):
         monitor.note("--width has no effect without a figure to write, as in -o fit.pdf.")
     return PaperOutputs(paths, _millimetres(str(width or "single").strip().lower()))
 
@@ -90,7 +89,7 @@ def _millimetres(text: str) -> float:
 
 def _write(stored: StoredFit, path: Path, width: float) -> None:
     suffix = path.suffix.lower()
-    if suffix in FIGURES:
+    if is_figure(path):
         from curvefit.report.figures.style import save_figure
         from curvefit.report.fit.figure import paper_figure
 
