@@ -30,3 +30,10 @@ def written(x: Axis, timezone: str | None) -> str:
 def in_file(name: str, notes: Iterable[str]) -> list[str]:
     """The notes on a file that is not the data itself."""
     return [f"In {name}: {note}" for note in notes]
+
+
+def unknown_ids_note(unknown: list[str], ids: int) -> str:
+    return (
+        f"{len(unknown):,} of {ids:,} ids are unknown to the vectors, and get zeros "
+        f"(the first is {unknown[0]!r})."
+    )

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from curvefit.data.arrays import Floats
 from curvefit.data.features.scaling import Scaling, fit_scaling, unscaled, wants_log
-from curvefit.data.ingest.notes import unknown_ids_note
+from curvefit.data.notes import unknown_ids_note
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.errors import DataError

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.data.ingest.notes import unknown_ids_note
+from curvefit.data.notes import unknown_ids_note
 from curvefit.data.series import Dataset
 from curvefit.data.splits import split_rows
 from curvefit.data.windows import Panel, Windows
