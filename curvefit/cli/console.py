@@ -103,7 +103,11 @@ class _Bar(_Log):
 
     def advance(self, label: str, done: int, total: int, detail: str = "") -> None:
         self._progress.update(
-            self._task, description=printable(label), completed=done, total=total, detail=detail
+            self._task,
+            description=printable(label),
+            completed=done,
+            total=total,
+            detail=printable(detail),
         )
         # The next training reuses the bar, so its clock must run on.
         self._progress.tasks[0].finished_time = None

@@ -15,7 +15,7 @@ from curvefit.report.fit import discovery, sentences
 from curvefit.report.fit.estimates import estimates_frame, estimates_table, interval, interval_title
 from curvefit.report.media.terminal import rendered
 from curvefit.runs.folder import Run
-from curvefit.text import counted, listed, number
+from curvefit.text import counted, listed, number, some
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from curvefit.formula.outcome import FitResult
 
 # How many a terminal shows. A page has them all.
-MOST_FAMILIES, MOST_CURVES, MOST_IDS_NAMED = 10, 200, 5
+MOST_FAMILIES, MOST_CURVES = 10, 200
 NUMBER = re.compile(r"(?<!\w)-?[0-9][0-9.,]*(e[-+]?[0-9]+)?")
 
 
@@ -198,14 +198,9 @@ def _gathered_warnings(record: FitRecord) -> Iterator[str]:
     for texts in kinds.values():
         ids, text = list(texts), next(iter(texts.values()))
         if len(set(texts.values())) > 1:
-            yield f"{ids[0]}: {text} Likewise for {_some(ids[1:])}."
+            yield f"{ids[0]}: {text} Likewise for {some(ids[1:])}."
         else:
-            yield text if len(ids) == len(record.fits) > 1 else f"{_some(ids)}: {text}"
-
-
-def _some(ids: list[str]) -> str:
-    rest = len(ids) - MOST_IDS_NAMED
-    return listed([*ids[:MOST_IDS_NAMED], f"{rest:,} more"] if rest > 1 else ids)
+            yield text if len(ids) == len(record.fits) > 1 else f"{some(ids)}: {text}"
 
 
 def _details(record: FitRecord) -> Iterator[Block]:
