@@ -22,13 +22,16 @@ from curvefit.text import listed
 
 # One curve's value, as in ec50[control].
 OF_CURVE = re.compile(r"""([^\W\d]\w*) ?\[ *['"`]?([^\]`]*?)['"`]? *\]""")
+QUOTED_OR_OF_CURVE = re.compile(f"`[^`]*`|{OF_CURVE.pattern}")
+# It joins the two in a tree. A bracket cannot, being common in names such as `S [mM]`.
+MARK = "‹"
 # With a smaller relative error than this, a symmetric interval is not worth checking.
 WELL_KNOWN = 0.05
 
 
 @dataclass(frozen=True)
 class Derivations:
-    """Trees in the parameters: for `each` curve, and `between` them with names such as `K[a]`."""
+    """Trees in the parameters: for `each` curve, and `between` them, as of `K[a]/K[b]`."""
 
     each: dict[str, Node]
     between: dict[str, Node]
@@ -67,10 +70,10 @@ def derivations(
 def _parsed(name: str, text: str) -> Node:
     def quoted(found: re.Match[str]) -> str:
         is_call = ALIASES.get(found[1], found[1]) in FUNCTIONS and found[1] != "gamma"
-        return found[0] if is_call else f"`{found[1]}[{found[2]}]`"
+        return found[0] if is_call or not found[1] else f"`{found[1]}{MARK}{found[2]}`"
 
     try:
-        parsed = parse(OF_CURVE.sub(quoted, text))
+        parsed = parse(QUOTED_OR_OF_CURVE.sub(quoted, text))
     except FormulaError as error:
         raise FormulaError(f"--derive {name}: {error}") from None
     if parsed.response or any(node.op in ("family", "state") for node in parsed.tree.walk()):
@@ -79,13 +82,13 @@ def _parsed(name: str, text: str) -> Node:
 
 
 def _split(name: str) -> tuple[str, str | None]:
-    found = OF_CURVE.fullmatch(name)
-    return (found[1], found[2]) if found else (name, None)
+    value, mark, key = name.partition(MARK)
+    return value, key if mark else None
 
 
 def _of(each: Mapping[str, Node], value: str, key: str | None) -> Node:
     tree = each.get(value, named(value))
-    return substitute(tree, {name: named(f"{name}[{key}]") for name in tree.names})
+    return substitute(tree, {name: named(f"{name}{MARK}{key}") for name in tree.names})
 
 
 def curves_named(tree: Node) -> list[str]:

@@ -69,7 +69,8 @@ def _without_effect(
         yield "--jobs and --scheduler have no effect: they are for curves fitted separately."
     if options.share and len(curves.points) == 1:
         yield "--share has no effect on one curve. Give --id, several --y or several files."
-    for flag, names in (("--start", options.start), ("--bound", options.bounds)):
+    named = {"--start": options.start, "--bound": options.bounds, "--share": options.share}
+    for flag, names in named.items():
         if held := [name for name in names if name in options.fix]:
             yield f"{flag} has no effect on {listed(held)}, which --fix holds."
     if options.profile and formula and is_spline(formula):

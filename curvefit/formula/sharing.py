@@ -16,10 +16,11 @@ from curvefit.formula.results import FTest, Points, Sharing
 from curvefit.formula.shared_start import separate_minima, shared_start
 from curvefit.formula.solve.intervals import Estimate
 from curvefit.formula.solve.joint import Joint, descend_jointly
-from curvefit.formula.solve.likelihoods import Likelihood
+from curvefit.formula.solve.likelihoods import Counting
 from curvefit.formula.solve.robust import Cauchy
-from curvefit.formula.solve.solver import OFFSET, Solution, rescaled, solve_at_scale
-from curvefit.formula.solve.statistics import Misfit, f_test
+from curvefit.formula.solve.significance import f_test, is_overdispersed
+from curvefit.formula.solve.solver import OFFSET, Solution, rescaled, solve_at_scale, tangent
+from curvefit.formula.solve.statistics import Misfit, unlikeliness
 from curvefit.progress import Monitor
 
 SCALE_UPDATES = 10
@@ -73,9 +74,8 @@ def fit_shared(
     ]
     curvature = float(np.mean([one.curvature for one in misfits]))
     estimate = Estimate(joint, point, root, spread, dof, curvature)
-    deviance = rss if dof is None else rows * np.log(max(rss, joint.parts[0].floor) / rows)
-    aic, bic = (float(deviance + penalty * size) for penalty in (2, np.log(rows)))
-    sharing = Sharing({}, rows - size, aic, bic, _against_separate(estimate, separate, rows))
+    aic, bic = (unlikeliness(misfits, rss) + float(cost * size) for cost in (2, np.log(rows)))
+    sharing = Sharing({}, rows - size, aic, bic, _against_separate(estimate, misfits, separate))
     if options.noise != "normal" and rows > size:
         sharing = replace(sharing, dispersion=sum(one.squares for one in misfits) / (rows - size))
     return SharedFit(curves, estimate, sharing, tuple(_about_pooling(misfits)))
@@ -106,18 +106,28 @@ def _pooled(misfits: Sequence[Misfit], dof: int) -> tuple[float, int | None]:
     return float(np.sqrt(sum(one.squares for one in misfits) / dof)) if dof else np.nan, dof
 
 
-def _against_separate(estimate: Estimate, separate: Sequence[Solution], rows: int) -> FTest | None:
+def _against_separate(
+    estimate: Estimate, misfits: Sequence[Misfit], separate: Sequence[Solution]
+) -> FTest | None:
     """By the extra sum of squares. Each separate fit is also tried from the shared values."""
-    joint, left, parameters = estimate.joint, 0.0, 0
-    for part, own, alone in zip(joint.parts, estimate.point[joint.places], separate, strict=True):
-        left += min(part.rss(alone.point), solve_at_scale(part, own).rss)
-        parameters += min(len(part.y), len(own))
-    extra, df1, df2 = estimate.rss - left, parameters - len(estimate.point), rows - parameters
-    if isinstance(joint.parts[0].objective, Cauchy):
+    joint, apart, parameters = estimate.joint, [], 0
+    for part, misfit, alone in zip(joint.parts, misfits, separate, strict=True):
+        apart.append(
+            (part, min(alone.point, solve_at_scale(part, misfit.point).point, key=part.rss))
+        )
+        # A curve may determine fewer values than it has: at one I, Km*(1 + I/Ki) is just one.
+        parameters += tangent(misfit.informative, misfit.point, hold_bounds=False).root.shape[1]
+    left = sum(part.rss(point) for part, point in apart)
+    extra, df1 = estimate.rss - left, parameters - estimate.root.rank
+    df2, objective = sum(len(part.y) for part in joint.parts) - parameters, joint.parts[0].objective
+    if isinstance(objective, Cauchy):
         return f_test(extra, df1, estimate.spread**2 * estimate.curvature * df2, df2)
-    counts = estimate.dof is None and isinstance(joint.parts[0].objective, Likelihood)
-    exact = left <= sum(part.floor for part in joint.parts)
-    return None if exact and not counts else f_test(extra, df1, left, None if counts else df2)
+    if not isinstance(objective, Counting):
+        exact = left <= sum(part.floor for part in joint.parts)
+        return None if exact else f_test(extra, df1, left, df2)
+    if not is_overdispersed(apart, parameters):
+        return f_test(extra, df1, left, None)
+    return f_test(extra, df1, sum(Misfit.at(*one, 0, True).squares for one in apart), df2)
 
 
 def _about_pooling(misfits: Sequence[Misfit]) -> Iterator[str]:

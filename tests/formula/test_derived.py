@@ -57,3 +57,13 @@ def test_a_value_that_cannot_be_computed_is_left_out_with_a_warning():
 def test_a_mistake_is_explained(derive, words):
     with pytest.raises(CurvefitError, match=words):
         fit(**TWO, formula="a*x + b", derive=derive)
+
+
+def test_brackets_in_a_name_choose_no_curve():
+    result = fit(X, Y, "`k [1/s]`*x + b", derive="twice=2*`k [1/s]`")
+    assert_allclose(result.derived["twice"].value, 2 * np.polyfit(X, Y, 1)[0])
+
+
+def test_a_curve_over_itself_is_exactly_one():
+    same = fit(**TWO, formula="a*x", derive="r=a[wild type]/a[wild type]").derived["r"]
+    assert_allclose([same.lower, same.upper], 1)

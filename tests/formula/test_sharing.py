@@ -82,3 +82,33 @@ def test_curves_with_unlike_noise_are_pointed_out():
 def test_a_name_that_cannot_be_shared_is_refused(formula, share, words):
     with pytest.raises(CurvefitError, match=words):
         fit(X, X, formula, id=IDS, share=share)
+
+
+def test_separate_fits_count_only_the_values_that_they_determine():
+    # At one level of u, a and b make one slope, so three separate lines have six values.
+    y, own = (2 + 0.5 * GROUP) * X + 1 + NOISE, np.eye(3)[GROUP]
+    rss = least_squares(np.c_[X, GROUP * X, np.ones(36)], y)[2]
+    apart = least_squares(np.c_[own * X[:, None], own], y)[2]
+    test = fit({"x": X, "u": GROUP}, y, "(a + b*u)*x + c", id=IDS, share="a,b,c").sharing
+    assert_allclose([test.f, test.df1, test.df2], [(rss - apart) / 3 / (apart / 30), 3, 30])
+
+
+def test_overdispersed_counts_are_tested_against_their_own_scatter():
+    y = np.random.default_rng(0).negative_binomial(3, 0.03, 36)
+    means = y.reshape(3, -1).mean(axis=1)[GROUP]
+    ratio = 2 * (stats.poisson.logpmf(y, means) - stats.poisson.logpmf(y, y.mean())).sum()
+    dispersion = ((y - means) ** 2 / means).sum() / 33
+    test = fit(X, y, "c", id=IDS, share="c", noise="poisson").sharing
+    assert_allclose(test.p, stats.f.sf(ratio / 2 / dispersion, 2, 33), rtol=1e-5)
+
+
+def test_short_curves_of_true_counts_are_not_called_overdispersed():
+    x, ids = np.tile([0.0, 1, 2], 8), np.repeat(range(8), 3)
+    y = np.random.default_rng(0).poisson(50 + 5 * x + x**2)
+    result = fit(x, y, "a + b*x + c*x^2", id=ids, share="a,b,c", noise="poisson")
+    assert not any("overdispersed" in warning for warning in result.warnings)
+
+
+def test_sharing_what_is_fixed_is_pointed_out():
+    result = fit(X, X + NOISE, LINES, id=IDS, share="a", fix={"a": 1})
+    assert "--share has no effect on a, which --fix holds." in result.notes

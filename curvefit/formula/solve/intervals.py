@@ -183,6 +183,6 @@ def independent(estimates: Sequence[Estimate], wanted: Quantity | None = None) -
     point, dof = np.concatenate([one.point for one in estimates]), None
     if wanted and estimates[0].dof is not None:
         along = root.transposed_times(wanted.at(point)[1]).reshape(len(parts), -1)
-        shares = np.sum((along / abs(along).max()) ** 2, axis=1)
+        shares = np.sum(np.nan_to_num(along / abs(along).max(), nan=1) ** 2, axis=1)
         dof = float(shares.sum() ** 2 / np.sum(shares**2 / [one.dof for one in estimates]))
     return Estimate(joint, point, root, 1.0, dof)

@@ -42,6 +42,11 @@ class Root:
             root, np.empty((1, 0, width)), np.empty((1, 0, 0)), np.zeros(width), undetermined
         )
 
+    @property
+    def rank(self) -> int:
+        """How many independent values the data determines."""
+        return int(self.shared.any(axis=0).sum() + self.own.any(axis=1).sum())
+
     def times(self, vector: Floats) -> Floats:
         common, own = np.split(vector, [self.shared.shape[1]])
         each = np.einsum("cij,cj->ci", self.own, own.reshape(self.own.shape[:2]))

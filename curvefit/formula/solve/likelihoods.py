@@ -94,13 +94,6 @@ class Counting(Likelihood):
         at_limit = self.at_limit(problem, point)
         return rows * np.where(at_limit, np.linalg.norm(rows[at_limit]), weights)
 
-    def overdispersion_chance(self, problem: Problem, point: Floats) -> float:
-        """That counts scatter so widely, by Farrington's form of Pearson's χ² for low counts."""
-        rows = ~self.at_limit(problem, point)
-        mean, y, trials = problem.curve(point)[rows], problem.y[rows], problem.weights[rows] ** 2
-        terms = (trials * (y - mean) - self.variance_slope(mean)) * (y - mean) / self.variance(mean)
-        return float(special.chdtrc(len(y) - len(point), max(terms.sum(), 0)))
-
 
 def _count_deviance(y: Floats, mean: Floats) -> Floats:
     """2 (y log(y/mean) - y + mean). At y = 0 it is mirrored, so that 0 is the best mean."""

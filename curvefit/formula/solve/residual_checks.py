@@ -11,6 +11,7 @@ from curvefit.formula.solve.likelihoods import Counting, Likelihood
 from curvefit.formula.solve.objectives import LEAST_SQUARES
 from curvefit.formula.solve.patterns import growth, has_pattern, robust_spread
 from curvefit.formula.solve.problem import Problem
+from curvefit.formula.solve.significance import is_overdispersed
 from curvefit.formula.solve.statistics import Misfit
 from curvefit.text import counted, number
 
@@ -107,8 +108,8 @@ def _about_known_noise(misfit: Misfit) -> Iterator[str]:
         return
     ratio = misfit.squares / dof
     if isinstance(objective, Counting):
-        chance = objective.overdispersion_chance(misfit.problem, misfit.point)
-        if chance < UNLIKELY and ratio > 1 and misfit.known_noise:
+        wide = is_overdispersed([(misfit.problem, misfit.point)], misfit.parameters)
+        if wide and ratio > 1 and misfit.known_noise:
             yield (
                 f"The counts are overdispersed: their variance is {number(ratio, 2)} times what "
                 f"{objective.name} noise gives, or the formula is wrong. Multiply the errors by "

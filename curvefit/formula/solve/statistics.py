@@ -1,19 +1,20 @@
 """Standard errors, intervals and measures of fit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from curvefit.data.arrays import Bools, Floats, Ints
-from curvefit.formula.language.expression import Node
+from curvefit.data.arrays import Bools, Floats
 from curvefit.formula.results import Curve, Fit, FTest, Parameter
 from curvefit.formula.solve.likelihoods import Counting, Likelihood
 from curvefit.formula.solve.objectives import SeparateNoise
 from curvefit.formula.solve.orthogonal import ErrorsInX
 from curvefit.formula.solve.problem import Problem
 from curvefit.formula.solve.robust import Biweight
+from curvefit.formula.solve.significance import about_means, lack_of_fit
 
 NOISE_BINS = 50
 # Sigma is a smooth function of x if its logarithm rarely bends more than this from row to row.
@@ -26,15 +27,6 @@ def multiplier(level: float, dof: float | None) -> float:
     """Standard errors in half an interval: by Student's t, or normal where the noise is known."""
     below = 0.5 + level / 200
     return float(special.ndtri(below) if dof is None else special.stdtrit(dof, below))
-
-
-def f_test(extra: float, df1: int, left: float, df2: int | None) -> FTest | None:
-    """A simpler model leaves `extra` squares more than the `left` of the fuller one."""
-    if df1 < 1 or (df2 is not None and (df2 < 1 or not left > 0)):
-        return None
-    f = max(extra, 0.0) / df1 / (1.0 if df2 is None else left / df2)
-    p = special.chdtrc(df1, f * df1) if df2 is None else special.fdtrc(df1, df2, f)
-    return FTest(f, float(p), df1, df2)
 
 
 @dataclass(frozen=True)
@@ -120,41 +112,20 @@ class Misfit:
     def variation(self) -> float:
         """The sum of squares that the best constant leaves."""
         objective = self.problem.objective
-        return self._about_means(objective.groups if isinstance(objective, SeparateNoise) else None)
-
-    def _about_means(self, groups: Ints | None) -> float:
-        problem = self.problem
-        shares = (problem.weights / problem.weights.max()) ** 2
-        if groups is None:
-            means = shares @ problem.y / shares.sum()
-        else:
-            means = (np.bincount(groups, shares * problem.y) / np.bincount(groups, shares))[groups]
-        level = replace(problem, tree=Node("name", name=""), columns={**problem.columns, "": means})
-        return level.rss(np.empty(0))
+        groups = objective.groups if isinstance(objective, SeparateNoise) else None
+        return about_means(self.problem, groups)
 
     @cached_property
     def lack_of_fit(self) -> FTest | None:
-        """The curve against the means of the replicates, if there are any."""
-        problem, rows = self.problem, len(self.residuals)
-        if self.kept is not None or isinstance(problem.objective, ErrorsInX):
+        if self.kept is not None or isinstance(self.problem.objective, ErrorsInX):
             return None
-        if np.diff(problem.x).all():
-            return None
-        places = np.array([*problem.columns.values()])
-        groups = np.unique(places[0] if len(places) == 1 else places, False, True, axis=-1)[1]
-        means, pure = int(groups.max()) + 1, self._about_means(groups)
-        counts = self.absolute and isinstance(problem.objective, Likelihood)
-        if pure <= problem.floor:
-            return None
-        extra = float(self.residuals @ self.residuals) - pure
-        return f_test(extra, round(means - self.parameters), pure, None if counts else rows - means)
+        rss = float(self.residuals @ self.residuals)
+        return lack_of_fit(self.problem, self.point, rss, self.parameters)
 
     def criterion(self, penalty: float) -> float:
         """-2 log likelihood, less a constant, plus `penalty` for each parameter."""
-        rows, squares = len(self.residuals), self.minimum or float(self.residuals @ self.residuals)
-        if not self.known_noise:
-            squares = rows * np.log(max(squares, self.problem.floor) / rows)
-        return float(squares + penalty * self.parameters)
+        squares = self.minimum or float(self.residuals @ self.residuals)
+        return unlikeliness([self], squares) + penalty * self.parameters
 
     @property
     def bic(self) -> float:
@@ -195,6 +166,18 @@ class Misfit:
         by_likelihood = isinstance(self.problem.objective, Likelihood)
         weights = (self.problem if by_likelihood else self.problem.near(point)).weights
         return np.nan_to_num(self.spread) / weights
+
+
+def unlikeliness(misfits: Sequence[Misfit], squares: float) -> float:
+    """-2 log likelihood, less a constant, of curves whose objectives add up to `squares`."""
+    first, rows = misfits[0], sum(len(one.residuals) for one in misfits)
+    if first.known_noise:
+        return squares
+    found = rows * np.log(max(squares, first.problem.floor) / rows)
+    if isinstance(first.problem.objective, ErrorsInX) and not first.absolute:
+        # y's noise was chosen to make χ² the same for any formula, so only its size can tell.
+        found -= 2 * sum(np.log(one.problem.near(one.point).weights).sum() for one in misfits)
+    return float(found)
 
 
 def with_noise(curve: Curve, x: Floats, noise: Floats) -> Curve:

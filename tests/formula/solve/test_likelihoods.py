@@ -108,3 +108,25 @@ def test_residuals_that_grow_name_their_flag(noise):
 def test_bad_input_is_explained(y, settings, words):
     with pytest.raises(CurvefitError, match=words):
         fit(X, y, "line", **settings)
+
+
+def test_single_outcomes_with_a_few_ties_show_no_lack_of_fit():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, 600).round(3)
+    y = rng.random(600) < special.expit(x)
+    assert fit(x, y, "1/(1 + exp(-k*x))", noise="binomial").lack_of_fit.p > 0.05
+
+
+@pytest.mark.parametrize("height", [1, 100])
+def test_counts_low_or_high_show_a_real_lack_of_fit(height):
+    x = np.repeat(X[::2], 4)
+    y = np.random.default_rng(0).poisson(height * (1 + np.sin(x)))
+    test = fit(x, y, "c", noise="poisson").lack_of_fit
+    assert test.p < 0.001 and (test.df1, test.df2) == (29, None)
+
+
+def test_overdispersed_replicates_are_no_lack_of_fit():
+    y = np.random.default_rng(0).negative_binomial(3, 0.03, 60)
+    result = fit(np.repeat(range(10), 6), y, "a + b*x", noise="poisson")
+    assert result.lack_of_fit.p > 0.05 and result.lack_of_fit.df2 == 50
+    assert warned(result, "overdispersed")

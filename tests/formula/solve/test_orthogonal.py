@@ -34,3 +34,9 @@ def test_no_error_in_x_is_least_squares():
     y = 2 * TRUE_X + NOISE[1]
     found = fit(TRUE_X, y, "line", sigma=1, x_sigma=0).parameters.values()
     assert_allclose([one.value for one in found], np.polyfit(TRUE_X, y, 1))
+
+
+def test_formulas_are_compared_as_by_least_squares_where_x_is_nearly_exact():
+    y, formulas = 5 * np.exp(-TRUE_X / 3) + 0.05 * NOISE[1], ("line", "a*exp(-x/tau)")
+    found, plain = ([fit(TRUE_X, y, one, x_sigma=s).bic for one in formulas] for s in (1e-5, None))
+    assert_allclose(found, plain, atol=0.05)
