@@ -15,6 +15,8 @@ from curvefit.errors import ConfigError
 MAX_ROWS = 1_048_575
 # A spreadsheet has no dates before this year.
 FIRST_YEAR = 1900
+# It keeps 15 digits, so two longer ids could become one.
+LONGEST_INTEGER = 10**15
 
 
 def open_workbook(content: BytesIO) -> Workbook:
@@ -52,6 +54,8 @@ def write_cell(sheet: Any, row: int, column: int, cell: Any, dates: Any = None) 
         cell = cell.start_time
     if isinstance(cell, bool | np.bool_):
         sheet.write_boolean(row, column, cell)
+    elif isinstance(cell, int | np.integer) and abs(int(cell)) >= LONGEST_INTEGER:
+        sheet.write_string(row, column, str(cell))
     elif isinstance(cell, Real) and math.isfinite(cell):
         sheet.write_number(row, column, cell)
     elif isinstance(cell, date) and FIRST_YEAR <= cell.year <= date.max.year:
