@@ -49,7 +49,8 @@ class Dataset:
     `categories` lists the levels of each input column of text. The first is the reference, and
     each other one is an input of 0 and 1 named "column=level". `dtypes` gives pandas's name for
     the type that the x and id columns came in, where it is known. `left_out` says, by id, why a
-    series could not be read.
+    series could not be read. `stopped` counts, by id, the zeros that continue a series which
+    ended before the others that it is totalled with.
     """
 
     series: tuple[Series, ...]
@@ -66,6 +67,7 @@ class Dataset:
     categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
     dtypes: dict[str, str] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
+    stopped: dict[str, int] = field(default_factory=dict)
 
     @property
     def id_columns(self) -> tuple[str, ...]:

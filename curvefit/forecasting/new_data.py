@@ -77,8 +77,11 @@ def data_like(run: Run, data: object, flags: Mapping[str, Any] | None = None) ->
 
 
 def rows_like(own: Dataset, data: object, config: DataConfig, y_was_chosen: bool) -> Dataset:
-    """`data` with the columns of `own`, at whatever step it has."""
-    new = open_data(data, config, like=own)
+    """`data` with the columns of `own`, at whatever step it has.
+
+    If `own` went on without a few unreadable series, so does this.
+    """
+    new = open_data(data, config, like=own, lenient=bool(own.left_out))
     if _shape(new) != _shape(own):
         raise DataError(
             f"{new.name} has {_shape(new)}, but the run was trained on {_shape(own)}. "

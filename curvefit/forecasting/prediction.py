@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from curvefit.data.arrays import Axis, Bools, Floats
-from curvefit.data.features.schedules import is_open
 from curvefit.data.series import Dataset
 from curvefit.forecasting.outlook import Outlook, first_steps
+from curvefit.forecasting.totals.closures import open_ahead
 from curvefit.forecasting.totals.dependence import ErrorPaths
 from curvefit.forecasting.totals.evidence import error_paths
-from curvefit.forecasting.totals.periods import next_steps, sum_by
+from curvefit.forecasting.totals.periods import sum_by
 from curvefit.models.distribution import LEVELS, Distribution
 from curvefit.progress import Monitor
 from curvefit.settings.schema import Config
@@ -26,15 +26,17 @@ Quantile = Callable[[float], Floats]
 
 @dataclass(frozen=True)
 class Asked:
-    """`level` and `quantiles` are in percent."""
+    """`level` and `quantiles` are in percent. `limits` are those of the run."""
 
     steps: int
     level: float
     quantiles: Sequence[float] = ()
+    limits: tuple[float | None, float | None] | None = None
 
     @classmethod
     def of(cls, config: Config) -> "Asked":
-        return cls(config.data.horizon, config.training.level, config.training.quantiles)
+        data, training = config.data, config.training
+        return cls(data.horizon, training.level, training.quantiles, data.limits)
 
     def columns(self, mean: Floats, quantile: Quantile) -> dict[str, Floats]:
         """A skewed forecast's interval is widened to hold its mean."""
@@ -64,12 +66,17 @@ class Prediction:
     def of(cls, dataset: Dataset, outlook: Outlook, asked: Asked) -> "Prediction":
         future = first_steps(outlook.future, asked.steps)
         errors = partial(error_paths, dataset, outlook.backtest)
-        return cls(dataset, asked, future.mean, _at(future), errors)
+        return cls(dataset, asked, future.mean, _in_range(future, dataset, asked), errors)
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
         """`prediction`, `lower`, `upper`, then `q10` and its like: each `(series, steps)`."""
         return self.asked.columns(self.mean, self.quantile)
+
+    @cached_property
+    def band(self) -> Floats:
+        """`(series, BAND, steps)`, with NaN where a series is shut."""
+        return np.stack([np.where(self._steps[1], self.columns[one], np.nan) for one in BAND], 1)
 
     def frame(self) -> pd.DataFrame:
         """`id` for many series, `x` and the `columns`. No row stands where a series is shut."""
@@ -94,12 +101,22 @@ class Prediction:
     @cached_property
     def _steps(self) -> tuple[Axis, Bools]:
         """Each step's x, and whether it has a forecast."""
-        series, step = self.dataset.series, self.dataset.step
-        ahead = {i: x for which, x in next_steps(self.dataset, self.asked.steps) for i in which}
-        x = np.stack([ahead[index] for index in range(len(series))])
-        wanted = np.stack([is_open(one, step, own) for one, own in zip(series, x, strict=True)])
+        x, wanted = open_ahead(self.dataset, self.asked.steps)
         return x, wanted & ~np.isnan(self.mean)
 
 
 def _at(forecast: Distribution) -> Quantile:
     return lambda share: forecast.at([share / 100])[..., 0]
+
+
+def _in_range(forecast: Distribution, dataset: Dataset, asked: Asked) -> Quantile:
+    """Past the stored quantiles the tails are extended, but not through a limit or through zero."""
+
+    def quantile(share: float) -> Floats:
+        values = _at(forecast)(share)
+        if share < 100 * LEVELS[0]:
+            positive = np.array([[one.y.min() >= 0] for one in dataset.series])
+            values = np.where(positive & (_at(forecast)(1) >= 0), np.maximum(values, 0), values)
+        return np.clip(values, *asked.limits) if asked.limits else values
+
+    return quantile

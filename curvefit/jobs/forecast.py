@@ -110,7 +110,8 @@ def forecast_dataset(
     plan = plan_forecast(dataset, config, monitor=monitor)
     for note in plan.notes:
         monitor.note(note)
-    if earlier:
+    # A blend whose pretrained member cannot be had today must be chosen again.
+    if earlier and earlier.config.model.pretrained == plan.config.model.pretrained:
         parts = carried_parts(earlier, dataset, plan)
     else:
         parts = split_into_parts(dataset, np.arange(len(dataset.series)), plan)

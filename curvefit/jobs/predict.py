@@ -133,6 +133,7 @@ def _continue(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
         request.steps or config.data.horizon,
         request.level or config.training.level,
         request.percents() or config.training.quantiles,
+        config.data.limits,
     )
     dataset = data_like(run, request.data, request.flags) if is_new else stored.dataset
     if request.future is not None or not is_new:

@@ -66,17 +66,17 @@ def start_update(
     require_writable(output, run, *request.reads())
 
     earlier = Earlier.of(run)
-    found = earlier.with_rows(
+    found, config = earlier.with_rows(
         request.data, request.flags.get("future", request.future), request.flags
     )
     if found.dataset.known_names:
-        known_ahead(totalled(found.dataset, earlier.config.data), earlier.config.data.horizon, "")
+        known_ahead(totalled(found.dataset, config.data), config.data.horizon, "")
     told = review(run, earlier.last, found)
     if earlier.choices is None:
         monitor.note(f"{run.path} is a training, so this first update backtests its model anew.")
     result = forecast_dataset(
         found.dataset,
-        earlier.config,
+        config,
         request,
         work,
         monitor,

@@ -84,9 +84,8 @@ def every_series(
     for id_ in dict.fromkeys([*doubtful, *_worst_first(series), *sparklines]):
         cells, spark = scores.error_row(id_, series.get(id_)), sparklines[id_]
         reason = doubtful.get(id_, "" if id_ in series else "too short to be scored")
-        ahead = (
-            [float(spark.future[0]), float(spark.future.sum())] if len(spark.future) else [None] * 2
-        )
+        values = spark.future[~np.isnan(spark.future)]
+        ahead = [float(values[0]), float(values.sum())] if len(values) else [None] * 2
         figures = [*map(number_cell, ahead), *(cells[title] for title in columns)]
         rows.append([id_, Cell(reason, tone="warning"), spark, *figures])
     header = ["Series", "Attention", "Outlook", "Next value", "Forecast total", *columns]

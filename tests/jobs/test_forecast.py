@@ -223,3 +223,49 @@ def test_a_series_whose_forecast_lies_in_the_past_is_named():
     frames = {"old": monthly(40), "late": monthly(47), "a": monthly(48), "b": monthly(48)}
     found = forecast(pd.concat(frames, names=["id"]).reset_index(0), horizon=3, model="seasonal")
     assert "The rows of old end long before the others'" in " ".join(str(found).split())
+
+
+def shops(**sizes):
+    days, rng = pd.date_range("2024-01-01", periods=140), np.random.default_rng(0)
+    sold = {shop: size + rng.normal(size=len(days)) for shop, size in sizes.items()}
+    return pd.concat(pd.DataFrame({"shop": k, "day": days, "sold": v}) for k, v in sold.items())
+
+
+@pytest.mark.parametrize("job", [forecast, curvefit.train])
+@pytest.mark.parametrize("size", [8, 100])
+def test_a_shop_adds_nothing_to_a_total_on_the_days_when_it_is_closed(job, size):
+    rows = shops(a=size, b=100)
+    rows = rows[(rows.shop != "a") | (rows.day.dt.day_of_week != 6)]
+    result = job(rows, id="shop", totals=True, horizon=7, model="smoother")
+    days = curvefit.predict(result).pivot(index="x", columns="id", values="prediction")
+    assert_allclose(days["*"], days.a.fillna(0) + days.b)
+    assert_allclose(days["*"], [100 + size] * 6 + [100], atol=3)
+    may = curvefit.predict(result, sum_by="month").set_index("id")
+    actual = rows[rows.day >= "2024-05"].groupby("shop").sold.sum()
+    assert_allclose(may.actual, [*actual, actual.sum()])
+    assert not any("held at" in note for note in result.notes)
+    book = pd.read_excel(curvefit.report(result, "r.xlsx"), None, engine="calamine")
+    assert len(book["Forecast"]) == 20
+    assert_allclose(book["Series"].set_index("Series")["Forecast total"]["a"], days.a.sum())
+
+
+def test_a_shop_that_has_stopped_adds_nothing_to_the_forecast_total():
+    rows = shops(a=100, b=100, c=50)
+    rows = rows[(rows.shop != "a") | (rows.index < 135)]
+    found = forecast(rows, id="shop", totals=True, horizon=7, members="smoother").forecast
+    assert not found[found.shop == "a"][["prediction", "lower", "upper"]].any(axis=None)
+    assert_allclose(found.prediction[7:], np.repeat([100, 50, 150], 7), atol=2)
+
+
+def test_the_furthest_quantiles_cross_neither_zero_nor_a_limit():
+    rows = pd.DataFrame({"y": np.random.default_rng(0).normal(8, 2, 140)})
+    result = forecast(rows, horizon=2, limits=":15", members="smoother", quantiles=[1e-4, 99.9999])
+    assert_array_equal(result.forecast[["q0.0001", "q99.9999"]], [[0, 15]] * 2)
+
+
+def test_long_ids_keep_every_digit_in_a_workbook():
+    rows = shops(a=1, b=2)
+    rows["shop"] = rows.shop.map({"a": 10**17 + 1, "b": 10**17 + 2})
+    forecast(rows, id="shop", horizon=1, model="last", output="next.xlsx")
+    ids = pd.read_excel("next.xlsx", engine="calamine", dtype=str).shop
+    assert ids.tolist() == ["100000000000000001", "100000000000000002"]

@@ -150,3 +150,43 @@ def test_a_plan_is_used_up_and_a_new_one_takes_its_place():
         curvefit.update(old, rows[70:73])
     result = curvefit.update(old, rows[70:73], future=plan[73:])
     np.testing.assert_allclose(result.forecast.prediction, rows.sold[73:], atol=4)
+
+
+def test_each_update_reads_the_plans_file_again_and_a_stopped_id_keeps_its_old_plan(tmp_path):
+    rows = sales([("north", 1), ("south", 1)]).drop(columns="item")
+    rows = rows.assign(promo=np.random.default_rng(1).random(160) < 0.3)
+    rows, file = rows.assign(sold=rows.sold + 20 * rows.promo), tmp_path / "plan.csv"
+    rows[rows.index >= 70].drop(columns="sold").to_csv(file, index=False)
+    settings = {"y": "sold", "id": "area", "known": "promo", "members": "smoother", "horizon": 3}
+    result = curvefit.forecast(rows[rows.index < 70], future=file, **settings)
+    south, north = result.forecast.prediction[3:], rows[rows.area == "north"]
+    for day, promo in [(70, False), (71, True)]:
+        north[day + 1 :].drop(columns="sold").assign(promo=promo).to_csv(file, index=False)
+        result = curvefit.update(result, north[day : day + 1])
+    usual = (north.sold - 20 * north.promo)[72:75]
+    np.testing.assert_allclose(result.forecast.prediction[:3], usual + 20, atol=4)
+    np.testing.assert_allclose(result.forecast.prediction[3:], south, atol=1)
+
+
+def test_an_unreadable_series_stops_no_update_and_is_forecast_once_it_is_mended():
+    rows = sales([("north", item) for item in range(1, 12)])
+    faulty = pd.concat([rows, rows[:1].assign(sold=0)])
+    old = curvefit.forecast(faulty[faulty.index < 75], model="last", **COLUMNS)
+    assert list(curvefit.update(old, faulty).failures) == list(old.failures) == ["north/1"]
+    assert curvefit.update(old, rows).failures == {}
+
+
+def test_a_late_entry_in_a_ledger_does_not_empty_the_days_after_it():
+    orders = pd.DataFrame({"day": DAYS.repeat(2), "amount": np.arange(160.0)})
+    old = curvefit.forecast(orders[:140], resample="D", aggregate="sum", model="last")
+    with pytest.raises(CurvefitError, match="none for 4 steps that had some, such as 2024-03-07"):
+        curvefit.update(old, pd.concat([orders[130:131], orders[140:]]))
+
+
+def test_a_series_of_a_total_that_had_stopped_comes_back_with_no_revision():
+    rows = sales()
+    early = rows[rows.index < np.where(rows.area == "south", 20, 75)]
+    old = curvefit.forecast(early, model="last", totals=True, **COLUMNS)
+    assert curvefit.update(old, rows).revised == ()
+    result = curvefit.update(old, rows[rows.index >= 75])
+    assert (result.forecast.prediction > 0).all()

@@ -1,15 +1,17 @@
 """The totals that several id columns make: `north/*` over `north/3`, and `*/*` over all."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from curvefit.data.alignment import continued_to, padded_to, rows_of
-from curvefit.data.arrays import Axis, Floats
+from curvefit.data.arrays import Axis, Bools, Floats
+from curvefit.data.features.schedules import is_open
 from curvefit.data.series import ID_SEPARATOR, Dataset, Series
 from curvefit.errors import ConfigError, DataError
+from curvefit.forecasting.totals.closures import closed_rows
 from curvefit.settings.schema import DataConfig
 from curvefit.text import counted, some
 
@@ -24,19 +26,15 @@ def with_totals(dataset: Dataset, config: DataConfig) -> Dataset:
     """The series, brought to one end, and after them a total for each id's leading cells."""
     _require_hierarchy(dataset, config)
     axis = _shared_axis(dataset)
-    series, notes = _to_one_end(dataset, axis)
+    dataset = _to_one_end(dataset, axis)
+    closed = {one.id: closed_rows(dataset, one) for one in dataset.series}
     members = defaultdict(list)
     for depth in range(len(dataset.id_columns) - 1, -1, -1):
-        for one in series:
+        for one in dataset.series:
             members[total_over(dataset.parts(one.id), depth)].append(one)
-    totals = [_total(ID_SEPARATOR.join(cells), own, axis) for cells, own in members.items()]
+    totals = [_total(ID_SEPARATOR.join(cells), own, axis, closed) for cells, own in members.items()]
     odd = {ID_SEPARATOR.join(cells): cells for cells in members if ID_SEPARATOR in "".join(cells)}
-    return replace(
-        dataset,
-        series=(*series, *totals),
-        id_parts=dataset.id_parts | odd,
-        notes=(*dataset.notes, *notes),
-    )
+    return replace(dataset, series=(*dataset.series, *totals), id_parts=dataset.id_parts | odd)
 
 
 def without_totals(dataset: Dataset) -> Dataset:
@@ -84,39 +82,51 @@ def _shared_axis(dataset: Dataset) -> Axis:
     return axis
 
 
-def _to_one_end(dataset: Dataset, axis: Axis) -> tuple[list[Series], list[str]]:
+def _to_one_end(dataset: Dataset, axis: Axis) -> Dataset:
     """Forecasts add up only if they are of the same rows."""
-    ended, late, stopped = [], list[str](), list[str]()
+    ended, late, stopped = [], list[str](), dict[str, int]()
     usual_plan = _mean_plan(dataset.series)
     for one in dataset.series:
-        absent = len(axis) - 1 - int(np.argmin(np.abs(axis - one.x[-1])))
-        has_stopped = absent > LATE_ROWS
-        if absent:
-            (stopped if has_stopped else late).append(one.id)
-            one = padded_to(one, axis[-1], dataset.step, zeros=has_stopped)
-        # A series that has stopped needs no plan of its own.
-        ended.append(replace(one, future=usual_plan) if has_stopped else one)
+        absent = axis[int(np.argmin(np.abs(axis - one.x[-1]))) + 1 :]
+        if len(absent):
+            due = np.count_nonzero(is_open(one, dataset.step, absent))
+            one = padded_to(one, axis[-1], dataset.step, zeros=bool(due > LATE_ROWS))
+            if due > LATE_ROWS:
+                # A series that has stopped needs no plan of its own.
+                stopped[one.id], one = len(absent), replace(one, future=usual_plan)
+            elif due:
+                late.append(one.id)
+        ended.append(one)
     notes = {
         f"Without a value in the last {counted(LATE_ROWS, 'row')} or fewer, so held at their last "
         f"one in the totals: {some(late)}.": late,
-        f"Stopped before the others, so counted as 0 since: {some(stopped)}.": stopped,
+        "Stopped before the others, so counted as 0 since, and forecast as 0: "
+        f"{some(list(stopped))}.": stopped,
     }
-    return ended, [note for note, ids in notes.items() if ids]
+    return replace(
+        dataset,
+        series=tuple(ended),
+        notes=(*dataset.notes, *(note for note, ids in notes.items() if ids)),
+        stopped=dataset.stopped | stopped,
+    )
 
 
-def _total(id_: str, members: Sequence[Series], axis: Axis) -> Series:
-    """A member counts from its first row. The inputs are the means of the members'."""
+def _total(id_: str, members: Sequence[Series], axis: Axis, closed: Mapping[str, Bools]) -> Series:
+    """A member counts from its first row, but not where it is `closed`. Where all are, so is the
+    total. The inputs are the means of the members'."""
     rows = max(map(len, members))
-    y, size, filled, present = np.zeros((4, rows))
+    y, held, size, filled, present, opened = np.zeros((6, rows))
     features = np.zeros((rows, members[0].features.shape[1]))
     for one in members:
-        own = slice(rows - len(one), None)
-        y[own] += one.y
-        size[own] += np.abs(one.y)
-        filled[own] += np.abs(one.y) * ~one.observed
+        own, values = slice(rows - len(one), None), np.where(closed[one.id], 0, one.y)
+        y[own] += values
+        held[own] += one.y
+        size[own] += np.abs(values)
+        filled[own] += np.abs(values) * ~one.observed
         features[own] += one.features
         present[own] += 1
-    observed = filled <= FILLED_SHARE * size
+        opened[own] += ~closed[one.id]
+    y, observed = np.where(opened, y, held), (opened > 0) & (filled <= FILLED_SHARE * size)
     return Series(id_, axis[-rows:], y, observed, features / present[:, None], _mean_plan(members))
 
 

@@ -1,7 +1,5 @@
 """A forecast summed by month, quarter or year, or over all its steps."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,6 +10,7 @@ from curvefit.data.arrays import Axis, Bools, Floats, Ints
 from curvefit.data.series import Dataset
 from curvefit.data.steps import DAY, YEAR, Step
 from curvefit.errors import ConfigError, suggestion
+from curvefit.forecasting.totals.closures import closed_rows, next_steps
 from curvefit.forecasting.totals.dependence import ErrorPaths, Patterns, pattern_weights
 from curvefit.models.distribution import LEVELS, SCORES, Distribution
 from curvefit.progress import Monitor
@@ -110,15 +109,6 @@ def _rounded(total: Distribution, counts: Bools) -> Distribution:
     return Distribution(total.mean, whole)
 
 
-def next_steps(dataset: Dataset, steps: int) -> Iterator[tuple[Ints, Axis]]:
-    """Groups of series that end alike, each with its next `steps` values of x."""
-    groups = defaultdict(list)
-    for index, one in enumerate(dataset.series):
-        groups[one.x[-3:].tobytes()].append(index)
-    for which in groups.values():
-        yield np.array(which), dataset.step.after(dataset.series[which[0]].x, steps)
-
-
 def _period_starts(x: Axis, period: str, step: Step) -> Axis:
     """By the clocks of the data's own time zone."""
     if period == WHOLE:
@@ -133,7 +123,10 @@ def _past(dataset: Dataset, which: Ints, start: Axis | None) -> pd.DataFrame:
     for one in (dataset.series[index] for index in which):
         first = len(one) if start is None else int(np.searchsorted(one.x, start))
         whole = first > 0 or dataset.step.advance(one.x[:1], np.array([-1]))[0] < start
-        rows.append((one.y[first:].sum(), len(one) - first, (~one.observed[first:]).sum(), whole))
+        past = np.arange(first, len(one))
+        if not one.observed[past].all():
+            past = past[~closed_rows(dataset, one)[past]]
+        rows.append((one.y[past].sum(), len(past), (~one.observed[past]).sum(), whole))
     return pd.DataFrame(rows, columns=["actual", "steps_past", "filled", "complete"])
 
 

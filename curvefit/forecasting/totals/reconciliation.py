@@ -9,13 +9,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvefit.data.arrays import Bools, Floats, Ints
+from curvefit.data.features.schedules import is_open
 from curvefit.data.series import Dataset
 from curvefit.forecasting.outlook import Backtest, Outlook, interval
-from curvefit.forecasting.totals.hierarchy import ALL, total_over
+from curvefit.forecasting.totals.hierarchy import ALL, LATE_ROWS, total_over
 from curvefit.models.distribution import Distribution
 
 # Variances over the largest: of a forecast that is certain, and of one that was never made.
 CERTAIN, UNKNOWN = 1e-24, 1e12
+# A total's own forecast takes so many rows to follow the loss of a series. Until then its spread
+# counts this many times, which leaves it to the sum of the others.
+SETTLED_ROWS, UNSETTLED = 30, 100.0
 
 
 @dataclass(frozen=True)
@@ -41,11 +45,15 @@ class Tree:
             values[totals] = _sums(values, members, totals)[totals]
         return values
 
-    def reconciled(self, mean: Floats, spread: Floats, never_negative: Bools) -> Floats:
+    def reconciled(
+        self, mean: Floats, spread: Floats, never_negative: Bools, zero: Bools | bool = False
+    ) -> Floats:
         """`mean` and `spread`, any multiple of its deviation, are `(series, steps)`.
 
         A series whose mean is NaN stays so, and its totals take it to be what they leave over.
+        Where `zero` holds, the forecast is 0.
         """
+        mean, spread = np.where(zero, 0, mean), np.where(zero, 0, spread)
         absent = np.isnan(mean) | np.isnan(spread)
         unit = np.max(spread, where=~absent, initial=0) or 1.0
         variance = np.where(absent, UNKNOWN, np.maximum((spread / unit) ** 2, CERTAIN))
@@ -63,7 +71,7 @@ class Tree:
         ):
             best[members] += (best[totals] - summed) * variance[members] / uncertain
         best = np.where(never_negative[:, None] & ~(mean < 0), np.maximum(best, 0), best)
-        return np.where(absent, mean, self.summed(best))
+        return np.where(absent, mean, self.summed(np.where(zero, 0, best)))
 
 
 def reconcile(dataset: Dataset, outlook: Outlook) -> Outlook:
@@ -74,26 +82,45 @@ def reconcile(dataset: Dataset, outlook: Outlook) -> Outlook:
 
 def reconciled_forecast(dataset: Dataset, forecast: Distribution) -> Distribution:
     """Each series' quantiles move with its mean."""
-    lower, upper = interval(forecast, 90)
-    positive = _never_negative(dataset, [len(one) for one in dataset.series])
-    mean = Tree.of(dataset).reconciled(forecast.mean, upper / 2 - lower / 2, positive)
     assert forecast.quantiles is not None
-    return Distribution(mean, _moved(forecast.quantiles, (mean - forecast.mean)[..., None]))
+    lower, upper = interval(forecast, 90)
+    mean, idle = adding_up(dataset, forecast.mean, upper / 2 - lower / 2)
+    quantiles = _moved(forecast.quantiles, (mean - forecast.mean)[..., None])
+    return Distribution(mean, np.where(idle[..., None], 0, quantiles))
+
+
+def adding_up(
+    dataset: Dataset, mean: Floats, spread: Floats, back: int = 0
+) -> tuple[Floats, Bools]:
+    """Forecasts from `back` rows before the end, reconciled, and where they are surely 0.
+
+    A series is, while it is closed or once it has stopped, and so is a total of only such series.
+    """
+    tree, step, axis = Tree.of(dataset), dataset.step, dataset.series[-1].x
+    x = np.concatenate([axis[len(axis) - back :], step.after(axis, mean.shape[1])])[: mean.shape[1]]
+    zeros = np.array([[dataset.stopped.get(one.id, 0) - back] for one in dataset.series])
+    active = np.array([is_open(one, step, x) for one in dataset.series]) & (zeros <= LATE_ROWS)
+    idle = (tree.summed(active.astype(float)) == 0) & ~np.isnan(mean)
+    just_stopped = tree.summed(((zeros > LATE_ROWS) & (zeros < SETTLED_ROWS)).astype(float)) > 0
+    positive = np.array([one.y[: max(len(one) - back, 1)].min() >= 0 for one in dataset.series])
+    spread = spread * np.where(just_stopped, UNSETTLED, 1)
+    return tree.reconciled(mean, spread, positive, idle), idle
 
 
 def _reconciled_backtest(dataset: Dataset, backtest: Backtest) -> Backtest:
     """All series end together, so paths equally far from the end are of the same rows."""
-    tree, lengths = Tree.of(dataset), np.array([len(one) for one in dataset.series])
+    lengths = np.array([len(one) for one in dataset.series])
     distance = lengths[backtest.which] - backtest.origin
-    prediction = backtest.prediction.copy()
-    for rows in np.unique(distance):
-        paths = backtest[distance == rows]
+    prediction, idle = backtest.prediction.copy(), np.zeros_like(backtest.irregular)
+    for back in np.unique(distance):
+        places = distance == back
+        paths = backtest[places]
         mean, spread = np.full((2, len(lengths), prediction.shape[1]), np.nan)
         mean[paths.which], spread[paths.which] = paths.prediction, paths.spread
-        positive = _never_negative(dataset, np.maximum(lengths - rows, 1).tolist())
-        prediction[distance == rows] = tree.reconciled(mean, spread, positive)[paths.which]
+        mean, zero = adding_up(dataset, mean, spread, back)
+        prediction[places], idle[places] = mean[paths.which], zero[paths.which]
     shift = prediction - backtest.prediction
-    lower, upper = _moved(backtest.lower, shift), _moved(backtest.upper, shift)
+    lower, upper = (np.where(idle, 0, _moved(b, shift)) for b in (backtest.lower, backtest.upper))
     return replace(backtest, prediction=prediction, lower=lower, upper=upper)
 
 
@@ -103,10 +130,6 @@ def _moved(bounds: Floats, shift: Floats) -> Floats:
     return np.where(
         floored, np.where(bounds == 0, 0, np.maximum(bounds + shift, 0)), bounds + shift
     )
-
-
-def _never_negative(dataset: Dataset, rows: list[int]) -> Bools:
-    return np.array([one.y[:n].min() >= 0 for one, n in zip(dataset.series, rows, strict=True)])
 
 
 def _sums(values: Floats, members: Ints, totals: Ints) -> Floats:

@@ -11,7 +11,7 @@ from curvefit.data.windows import Panel, Windows
 from curvefit.forecasting.chain import Chain, learn_chain, load_chain
 from curvefit.forecasting.continuation import extended, roll
 from curvefit.forecasting.preparation import Prepared, first_rows, with_inputs, without_known
-from curvefit.forecasting.totals.reconciliation import Tree
+from curvefit.forecasting.totals.reconciliation import adding_up
 from curvefit.models.distribution import Distribution
 from curvefit.models.protocol import Forecaster, Predictor
 from curvefit.models.registry import model_spec
@@ -99,8 +99,7 @@ def _adding_up(dataset: Dataset, forecast: Floats) -> Floats:
     movement = np.array(
         [[np.abs(np.diff(one.y, prepend=one.y[0])).mean()] for one in dataset.series]
     )
-    positive = np.array([one.y.min() >= 0 for one in dataset.series])
-    return Tree.of(dataset).reconciled(forecast, movement * np.ones_like(forecast), positive)
+    return adding_up(dataset, forecast, movement * np.ones_like(forecast))[0]
 
 
 def _for_chain(dataset: Dataset, config: Config) -> Dataset:

@@ -1,8 +1,9 @@
 """What an update takes from the run before it, be that a forecast or a training."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from curvefit.forecasting.new_data import reading_like, rows_like
 from curvefit.forecasting.outlook import interval
 from curvefit.forecasting.pipeline.stored import StoredForecast
 from curvefit.forecasting.storage import load_config, load_training
+from curvefit.forecasting.totals.closures import as_given
 from curvefit.forecasting.totals.hierarchy import without_totals
 from curvefit.forecasting.updating.merging import Merged, merged
 from curvefit.forecasting.updating.review import LastForecast
@@ -28,7 +30,7 @@ from curvefit.text import counted
 
 @dataclass(frozen=True)
 class Earlier:
-    """`config` is the new run's. A training has no `choices` for a forecast to keep."""
+    """A training has no `choices` for a forecast to keep."""
 
     run: Run
     config: Config
@@ -42,8 +44,8 @@ class Earlier:
                 f"{run.path} is a {kind} run, and update continues a forecast or a training. "
                 "Run its command again on the new data."
             )
-        # The joined rows and their plan are in no file but the new run's own.
-        config = changed(load_config(run), data={"source": SERIES, "future": None})
+        # The joined rows are in no file but the new run's own.
+        config = changed(load_config(run), data={"source": SERIES})
         if kind == "forecast":
             stored = StoredForecast(run)
             future, record = stored.outlook.future, stored.record
@@ -59,12 +61,18 @@ class Earlier:
         model = {"pretrained": bool(config.model.pretrained)}
         return cls(run, changed(config, model=model, training={"refit": None}), last, None)
 
-    def with_rows(self, new: object, future: object | None, flags: Mapping[str, Any]) -> Merged:
-        """`flags` say how to read `new`, where that differs from the run's own data."""
+    def with_rows(
+        self, new: object, future: object | None, flags: Mapping[str, Any]
+    ) -> tuple[Merged, Config]:
+        """`flags` say how to read `new`, where that differs from the run's own data.
+
+        The config is the new run's. It names the plan's file, for the next update to read again.
+        """
         old, reading = self.last.dataset, reading_like(self.run, flags)
         if reading.totals:
             old = without_totals(old)
-            old = replace(old, series=tuple(map(_up_to_last_value, old.series)))
+            given = (_up_to_last_value(as_given(old, one)) for one in old.series)
+            old = replace(old, series=tuple(given), stopped={})
         rows = _read(old, new, reading, bool(flags.get("y")))
         found = merged(old, rows, ledger=reading.aggregate in TOTALS)
         if not (found.added or found.revised):
@@ -81,9 +89,23 @@ class Earlier:
             dataset = replace(dataset, notes=(*dataset.notes, gap))
         if future is None and not _has_plan(rows) and Path(reading.future or "").is_file():
             future = reading.future
-        return replace(
-            found, dataset=dataset if future is None else planned(dataset, future, reading)
-        )
+        if future is not None:
+            # A series that stopped is forecast from its old end, so its old plan still serves.
+            dataset = _planned(
+                dataset, future, reading, () if reading.totals else found.stopped_ids
+            )
+        file = reading.future if isinstance(future, str | PathLike) else None
+        return replace(found, dataset=dataset), changed(self.config, data={"future": file})
+
+
+def _planned(
+    dataset: Dataset, future: object, reading: DataConfig, but: Collection[str]
+) -> Dataset:
+    passed = set(but)
+    going = tuple(one for one in dataset.series if one.id not in passed)
+    found = planned(replace(dataset, series=going), future, reading)
+    series = {one.id: one for one in (*dataset.series, *found.series)}
+    return replace(found, series=tuple(series.values()))
 
 
 def _read(old: Dataset, new: object, reading: DataConfig, y_was_chosen: bool) -> Dataset:

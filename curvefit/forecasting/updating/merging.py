@@ -10,11 +10,14 @@ from curvefit.data.ingest.columns import ROW_NUMBERS
 from curvefit.data.notes import written
 from curvefit.data.series import Dataset, Series
 from curvefit.errors import DataError
+from curvefit.text import counted
 
 # Values that differ by less than this share were only saved with other rounding.
 SAME_VALUE = 1e-6
 # With fewer rows than this, gaps among them can pass for a longer step.
 TELLING_ROWS = 6
+# A ledger that has lost all the rows of so many steps was not corrected: it is incomplete.
+EMPTIED_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def merged(old: Dataset, new: Dataset, ledger: bool = False) -> Merged:
     series, revised, stopped, added, missing = [], [], [], 0, 0
     for one in old.series:
         later = fresh.pop(one.id, None)
-        joined, changes = _joined(one, later, new) if later else (one, [])
+        joined, changes = _joined(one, later, new, old_end) if later else (one, [])
         revised += changes
         fell_behind = one.x[-1] == old_end and in_steps(end - joined.x[-1], old.step) > 0.5
         if joined.x[-1] == one.x[-1] or (fell_behind and not ledger):
@@ -61,9 +64,14 @@ def merged(old: Dataset, new: Dataset, ledger: bool = False) -> Merged:
         past_end = joined.x > one.x[-1]
         added, missing = added + past_end.sum(), missing + (past_end & ~joined.observed).sum()
         series.append(joined)
+    if ledger:
+        _require_whole_periods(revised, new)
+    series += fresh.values()
+    read = {one.id for one in series}
     dataset = replace(
         old,
-        series=(*series, *fresh.values()),
+        series=tuple(series),
+        left_out={i: why for i, why in (old.left_out | new.left_out).items() if i not in read},
         notes=new.notes,
         id_parts=old.id_parts | new.id_parts,
     )
@@ -71,6 +79,17 @@ def merged(old: Dataset, new: Dataset, ledger: bool = False) -> Merged:
     # With only revisions, no series has stopped any more than the others have.
     stopped = stopped if added else []
     return Merged(dataset, int(added), int(missing), tuple(revised), tuple(fresh), tuple(stopped))
+
+
+def _require_whole_periods(revised: list[Revision], new: Dataset) -> None:
+    """One late entry for an old date would make a 0 of every step between it and the new rows."""
+    emptied = {one.x for one in revised if one.new == 0}
+    if len(emptied) >= EMPTIED_STEPS and sum(one.new == 0 for one in revised) > len(revised) / 2:
+        raise DataError(
+            f"{new.name} reaches back into the run's rows, but has none for "
+            f"{counted(len(emptied), 'step')} that had some, such as {min(emptied)}. They would "
+            "become 0. Give the whole longer file, or only the rows after the run's end."
+        )
 
 
 def _on_old_axis(old: Dataset, new: Dataset) -> Dataset:
@@ -100,9 +119,9 @@ def _numbered_after(old: Series | None, new: Series) -> Series:
     return replace(new, x=new.x - new.x[0] + (old.x[0] if whole else old.x[-1] + 1))
 
 
-def _joined(old: Series, new: Series, source: Dataset) -> tuple[Series, list[Revision]]:
+def _joined(old: Series, new: Series, source: Dataset, end: Axis) -> tuple[Series, list[Revision]]:
     step = source.step
-    x, first = _axis(old, new, source)
+    x, first = _axis(old, new, source, end)
     rows = rows_of(new.x, x, step)
     if (off := new.observed & (rows < 0)).any():
         raise DataError(
@@ -126,10 +145,13 @@ def _joined(old: Series, new: Series, source: Dataset) -> tuple[Series, list[Rev
     return Series(old.id, x, _filled(y), ~np.isnan(y), _filled(features), future), revisions
 
 
-def _axis(old: Series, new: Series, source: Dataset) -> tuple[Axis, int]:
-    """Every step that either has, and the row at which the old ones start."""
+def _axis(old: Series, new: Series, source: Dataset, end: Axis) -> tuple[Axis, int]:
+    """Every step that either has, and the row at which the old ones start.
+
+    `end` is the run's last x: one series of many may come back after a long pause.
+    """
     step = source.step
-    gaps = in_steps(np.array([new.x[0] - old.x[-1], old.x[0] - new.x[-1]]), step)
+    gaps = in_steps(np.array([new.x[0] - end, old.x[0] - new.x[-1]]), step)
     if gaps[0] > max(len(old), TELLING_ROWS) or gaps[1] > 1.5:
         whose = f" for '{old.id}'" if source.id_name else ""
         raise DataError(

@@ -9,7 +9,7 @@ import numpy as np
 from curvefit.data.arrays import Ints
 from curvefit.data.labels import in_own_columns
 from curvefit.forecasting.pipeline.stored import StoredForecast
-from curvefit.forecasting.prediction import BAND, Asked, Prediction
+from curvefit.forecasting.prediction import Asked, Prediction
 from curvefit.forecasting.preparation import some_series
 from curvefit.forecasting.totals.hierarchy import ALL
 from curvefit.forecasting.updating.review import load_review
@@ -151,10 +151,9 @@ def _error(stored: StoredForecast, standing: str | None) -> str:
 def _details(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block]:
     dataset, prediction = stored.dataset, stored.prediction
     if len(dataset.series) > 1:
-        tracks = zip(*(prediction.columns[name] for name in BAND), strict=True)
         sparklines = {
             one.id: series.sparkline(one, *own)
-            for one, own in zip(dataset.series, tracks, strict=True)
+            for one, own in zip(dataset.series, prediction.band, strict=True)
         }
         yield from series.every_series(stored.record.series, sparklines, doubtful, COLUMNS)
     if MOST_ROWS_SHOWN < prediction.mean.size <= MOST_ROWS_LISTED:
@@ -163,8 +162,11 @@ def _details(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block
 
 
 def _method(stored: StoredForecast) -> Iterator[Block]:
+    how = "Several models forecast each series, and their forecasts are blended."
+    if not stored.record.choice:
+        how = f"The model '{stored.record.model}' forecasts each series."
     yield Paragraph(
-        "Several models forecast each series, and their forecasts are blended. To see what that is "
+        f"{how} To see what that is "
         "worth, the same was done from earlier dates, each time with only the rows before that "
         "date, and compared with what then happened. The seasonal baseline repeats the last "
         f"{'season' if stored.record.season > 1 else 'value'}. The interval is widened or "

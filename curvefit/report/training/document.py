@@ -11,6 +11,7 @@ from curvefit.data.labels import in_own_columns
 from curvefit.forecasting.results import TrainRecord
 from curvefit.forecasting.storage import load_training
 from curvefit.forecasting.stored import StoredTraining
+from curvefit.forecasting.totals.closures import open_ahead
 from curvefit.report import scores, series
 from curvefit.report.cells import frame_table
 from curvefit.report.document import Block, Document, Facts, Heading, Paragraph, Phrase
@@ -89,6 +90,7 @@ def _details(stored: StoredTraining, doubtful: dict[str, str]) -> Iterator[Block
     if len(dataset.series) > 1:
         tracks = (future.prediction, future.lower, future.upper)
         ahead = np.stack([track.reshape(len(dataset.series), -1) for track in tracks], axis=1)
+        ahead = np.where(open_ahead(dataset, ahead.shape[2])[1][:, None], ahead, np.nan)
         sparklines = {
             one.id: series.sparkline(one, *own)
             for one, own in zip(dataset.series, ahead, strict=True)
@@ -113,10 +115,11 @@ def _forecast(stored: StoredTraining) -> pd.DataFrame:
     """One horizon past the end. It has no rows where that needs inputs that only the user has."""
     future, dataset = stored.drawing.future, stored.dataset
     steps = len(future.row) // len(dataset.series)
-    x = np.concatenate([dataset.step.after(one.x, steps) for one in dataset.series])
+    x, is_open = (one.ravel() for one in open_ahead(dataset, steps))
     ids = np.repeat([one.id for one in dataset.series], steps)
     values = {"prediction": future.prediction, "lower": future.lower, "upper": future.upper}
-    return in_own_columns(pd.DataFrame({"id": ids, "x": dataset.step.shown(x)} | values), dataset)
+    rows = pd.DataFrame({"id": ids, "x": dataset.step.shown(x)} | values)
+    return in_own_columns(rows[is_open], dataset)
 
 
 def _figure(stored: StoredTraining, ids: Sequence[str]) -> "Figure":
