@@ -1,6 +1,7 @@
 """From whatever the user names as data to its table, or to its series."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from curvefit.data.generators import GENERATORS, generate
@@ -10,8 +11,9 @@ from curvefit.data.series import Dataset
 from curvefit.data.storage import SERIES, read_dataset
 from curvefit.data.tables import Table, read_table, table_from
 from curvefit.errors import DataError, suggestion
-from curvefit.settings.merge import GENERATOR_KEYS, changed, located
+from curvefit.settings.merge import FILE_KEYS, GENERATOR_KEYS, changed, located
 from curvefit.settings.schema import Config, DataConfig
+from curvefit.text import listed
 
 
 def with_source(config: Config, data: object | None) -> Config:
@@ -40,7 +42,16 @@ def open_data(
             ids = tuple(filter(None, map(table.find, like.id_columns))) if len(ys) < 2 else ()
             config = config.model_copy(update={"x": x, "y": ys, "id": config.ids or ids or None})
         dataset = dataset_from(table, config, like, lenient)
+    elif like is None and isinstance(data, str | os.PathLike) and Path(data).name == SERIES:
+        dataset = _as_stored(dataset, config)
     return dataset if config.future is None or like else planned(dataset, config.future, config)
+
+
+def _as_stored(dataset: Dataset, config: DataConfig) -> Dataset:
+    """A run's series were read long ago, so what says how to read a file comes too late."""
+    given = list(config.model_dump(include=FILE_KEYS, exclude_defaults=True))
+    note = f"No effect on {SERIES}, which is used as it was stored: {listed(given)}."
+    return replace(dataset, notes=(*dataset.notes, note)) if given else dataset
 
 
 def planned(dataset: Dataset, future: object, config: DataConfig) -> Dataset:

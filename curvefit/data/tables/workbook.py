@@ -26,6 +26,7 @@ from curvefit.data.tables.spellings import is_value
 from curvefit.data.tables.table import Table
 from curvefit.errors import DataError
 from curvefit.settings.schema import Reading
+from curvefit.text import counted
 
 MAX_CELLS = 30_000_000
 SAMPLE_CELLS = 50_000
@@ -50,7 +51,7 @@ def read_workbook(name: str, content: bytes, reading: Reading) -> Table:
         ) from error
     shown = {title: quoted(title) + " (hidden)" * (title in hidden) for title in titles}
     for sheet in sorted(sheets, key=lambda sheet: (sheet.name in hidden, -sheet.height)):
-        rows = _rows(sheet, name)
+        rows, merged = _rows(sheet, name)
         if block := _block(rows):
             break
     else:
@@ -65,6 +66,11 @@ def read_workbook(name: str, content: bytes, reading: Reading) -> Table:
         own = shown.pop(sheet.name)
         notes.insert(
             0, f"Read the sheet {own}. --sheet chooses another: {abridged([*shown.values()])}."
+        )
+    if merged:
+        notes.append(
+            f"A number that is merged down several rows counts in each of them, in "
+            f"{counted(len(merged), 'cell')}. The first is on row {min(merged) + 1}."
         )
     first_names = _names(block, rows)
     rows, numbers = rows[part], range(1, len(rows) + 1)[part]
@@ -101,8 +107,12 @@ def _names(block: Block, rows: Sequence[Row]) -> Row:
     return () if header is None else rows[header]
 
 
-def _rows(sheet: CalamineSheet, name: str) -> list[list[str]]:
-    """The cells as text. A cell that is merged down the rows of data belongs to each of them."""
+def _rows(sheet: CalamineSheet, name: str) -> tuple[list[list[str]], list[int]]:
+    """The cells as text. A cell that is merged down the rows of data belongs to each of them.
+
+    Also the row of each number that is so repeated: it may be an id, or a total that now counts
+    several times.
+    """
     if sheet.end and (cells := (sheet.end[0] + 1) * (sheet.end[1] + 1)) > MAX_CELLS:
         raise DataError(
             f"The sheet {quoted(sheet.name)} of {name} spans {cells:,} cells, past the limit "
@@ -114,11 +124,14 @@ def _rows(sheet: CalamineSheet, name: str) -> list[list[str]]:
         for cells, left in zip(columns, [(), *columns], strict=False)
     )
     rows = [list(row) for row in zip(*texts, strict=True)]
+    merged = set()
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row) and any(map(is_value, row)):
                 row[left] = rows[top][left]
-    return rows
+                if type(columns[left][top]) in (int, float):
+                    merged.add((top, left))
+    return rows, [top for top, _ in merged]
 
 
 def _holds_times(cells: Sequence[Any], left: Sequence[Any]) -> bool:

@@ -38,3 +38,11 @@ def test_other_arrays_are_refused_with_a_remedy(tmp_path):
     np.savez(tmp_path / "own.npz", a=[1, 2])
     with pytest.raises(DataError, match=r"not the series.npz of a run.*\.npy"):
         read_table(tmp_path / "own.npz", Reading())
+
+
+def test_a_flag_that_stored_series_do_not_heed_is_named(tmp_path):
+    np.savez(tmp_path / "series.npz", **as_arrays(open_data(SALES, DataConfig(id="shop"))))
+    plain = open_data(tmp_path / "series.npz", DataConfig())
+    weekly = open_data(tmp_path / "series.npz", DataConfig(resample="W", aggregate="sum"))
+    [note] = set(weekly.notes) - set(plain.notes)
+    assert note.startswith("No effect") and "resample and aggregate" in note

@@ -40,7 +40,10 @@ def test_a_merged_id_belongs_to_each_of_its_rows(read, ids):
         fill(sheet, [("shop", "t", "y"), *[("", t % 3, t) for t in range(6)]], 3, 1)
         sheet.merge_range(4, 1, 6, 1, ids[0])
         sheet.merge_range(7, 1, 9, 1, ids[1])
-    assert list(read(file.getvalue()).text("shop")) == [str(one) for one in np.repeat(ids, 3)]
+    table = read(file.getvalue())
+    assert list(table.text("shop")) == [str(one) for one in np.repeat(ids, 3)]
+    # A merged number may be a total, which a sum would then count three times.
+    assert any("merged" in note for note in table.notes) != isinstance(ids[0], str)
 
 
 @pytest.mark.parametrize("mac", [False, True])
