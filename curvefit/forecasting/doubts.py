@@ -7,6 +7,7 @@ import numpy as np
 
 from curvefit.data.arrays import Bools, Floats, Ints
 from curvefit.data.series import Dataset, Series
+from curvefit.data.steps import DAY, Step
 from curvefit.forecasting.preparation import named
 from curvefit.scoring.metrics import Errors
 from curvefit.text import counted, number, percent
@@ -28,6 +29,13 @@ SHORTEST_STRETCH, MOST_RECENT = 4, 4
 # A forecast may pass the history's range by this many times that range, and by more the further
 # it reaches: twice as fast as the history moved.
 PLAUSIBLE, PLAUSIBLE_PACE = 1.0, 2.0
+# Gaps look like steps with no sale where there are so many, and they take this share of the rows
+# of counts that come down to 1 or 2, or the larger share of amounts whose deviation is a third of
+# their mean.
+FEWEST_GAPS, ABSENT_COUNTS, ABSENT_AMOUNTS = 4, 0.05, 0.2
+SMALL_COUNT, LUMPY = 2, 0.35
+# Returns can make a few rows zero or less even there: up to this share of the gaps' rows.
+NETTED = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,11 @@ class Doubt:
 
 def about_series(dataset: Dataset, forecast: Floats, unlike: Ints) -> list[Doubt]:
     """The gravest first. `unlike` comes from `unlike_rows`."""
-    found = implausible(dataset, forecast), recent_past_differs(dataset, unlike)
+    found = (
+        implausible(dataset, forecast),
+        zeros_left_out(dataset),
+        recent_past_differs(dataset, unlike),
+    )
     return [doubt for doubt in found if doubt]
 
 
@@ -121,6 +133,37 @@ def implausible(dataset: Dataset, forecast: Floats) -> Doubt | None:
         f"{number(high[first])}. Try a shorter --horizon, or --limits."
     )
     return Doubt(warning, wild, "implausible forecast")
+
+
+def zeros_left_out(dataset: Dataset) -> Doubt | None:
+    """An export of sales often has no row for a step with none, and a gap is not taken for 0."""
+    step = dataset.step
+    if step.frequency is None or step.span < DAY:
+        return None
+    if not (sparse := np.array([*map(_lacks_zeros, dataset.series)])).any():
+        return None
+    absent = np.concatenate([~dataset.series[index].observed for index in np.flatnonzero(sparse)])
+    if sum((one.y[one.observed] <= 0).sum() for one in dataset.series) > NETTED * absent.sum():
+        return None
+    warning = (
+        f"{dataset.y_name} is hardly ever 0, but {percent(absent.mean())} of the steps"
+        f"{_whose(dataset, sparse)} have no value. If those had no sales, the forecast is too "
+        f"high: count them as 0 with --resample {_as_flag(step)} --aggregate sum."
+    )
+    return Doubt(warning, sparse, "gaps may be zeros")
+
+
+def _lacks_zeros(series: Series) -> bool:
+    seen, y = series.observed, series.y[series.observed]
+    if np.count_nonzero(seen[:-1] & ~seen[1:]) < FEWEST_GAPS:
+        return False
+    if y.min() <= SMALL_COUNT and not (y % 1).any():
+        return bool(1 - seen.mean() >= ABSENT_COUNTS)
+    return bool(1 - seen.mean() >= ABSENT_AMOUNTS and y.std() > LUMPY * y.mean())
+
+
+def _as_flag(step: Step) -> str:
+    return "D" if step.span == DAY else "auto"
 
 
 def _is_exact(errors: Errors) -> bool:

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from curvefit.data.ingest.opening import open_data
@@ -78,3 +79,21 @@ def test_a_runaway_forecast_is_implausible_and_a_continued_trend_is_not():
     assert doubts.implausible(line, np.arange(50.0, 150)[None]) is None
     assert "1.000e27" in doubts.implausible(line, np.array([[50, 1e27]])).warning
     assert doubts.implausible(line, np.full((1, 2), np.nan)) is None
+
+
+@pytest.mark.parametrize(("step", "price"), [("D", 1), ("D", 4.99), ("W", 1), ("MS", 1)])
+def test_an_export_without_its_zeros_is_named_with_flags_that_restore_them(step, price):
+    sold = np.r_[1, 1, np.random.default_rng(0).poisson(1.2, 96), 1, 1] * price
+    rows = pd.DataFrame({"x": pd.date_range("2015-01-05", periods=100, freq=step), "y": sold})
+    doubt = doubts.zeros_left_out(open_data(rows[sold > 0], DataConfig()))
+    assert f"{np.mean(sold == 0):.0%} of the steps" in doubt.warning
+    flag = doubt.warning.split("--resample ")[1].split()[0]
+    mended = open_data(rows[sold > 0], DataConfig(resample=flag, aggregate="sum"))
+    np.testing.assert_allclose(mended.series[0].y, sold)
+    assert doubts.zeros_left_out(mended) is None
+
+
+def test_gaps_in_a_steady_measurement_are_not_taken_for_zeros():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": pd.date_range("2015", periods=200), "y": rng.poisson(80, 200)})
+    assert doubts.zeros_left_out(open_data(rows[rng.random(200) < 0.7], DataConfig())) is None

@@ -29,6 +29,8 @@ FEWEST_ROWS = 3
 HORIZON_BY_MONTHS = {1: 12, 2: 6, 3: 8, 4: 6, 6: 4}
 YEARS, WEEKS, DAYS, HOURS, UNDATED = 5, 13, 28, 48, 10
 LONGEST_DEFAULT = 288
+# In seconds. Finer rows are an instrument's, whose cycles are their own and not the day's.
+FINEST_CALENDAR = 60
 # A horizon may pass the length of the history only up to this many steps.
 FAR_HORIZON = 1000
 # Every member holds 21 quantiles for each step and origin.
@@ -111,7 +113,7 @@ def dataset_steps(dataset: Dataset, count: int) -> str:
 
 
 def _usual_horizon(step: Step, seasons: tuple[int, ...]) -> int:
-    if step.frequency is None:
+    if step.frequency is None or step.span < FINEST_CALENDAR:
         return max(seasons[0], UNDATED) if seasons else UNDATED
     if step.months:
         return HORIZON_BY_MONTHS.get(step.months, YEARS)

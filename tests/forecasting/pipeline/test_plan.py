@@ -60,3 +60,8 @@ def test_what_cannot_be_forecast_is_refused_with_a_remedy():
 
 def test_a_trainings_settings_are_named_as_unused():
     assert "only on train: split" in plan(dated("D", 99), split="0.6,0.2,0.2").notes[0]
+
+
+def test_an_instruments_rows_are_forecast_for_one_cycle_of_their_own():
+    frame = dated("2ms", 1000).assign(y=np.sin(2 * np.pi * np.arange(1000) / 37))
+    assert plan(frame).horizon == 37
