@@ -93,3 +93,9 @@ def test_a_backend_that_was_handed_down_stops_no_figure_and_still_holds(tmp_path
     )
     assert done.stdout.split() == [backend, str(backend == "svg")], done.stderr
     assert (tmp_path / "line.png").exists()
+
+
+@pytest.mark.parametrize("given", [{"seeds": 3}, {"folds": 2}, {"sweep": "units=4,8"}], ids=str)
+def test_a_resumed_comparison_takes_no_new_plan(given):
+    with pytest.raises(curvefit.CurvefitError, match=f"Leave {next(iter(given))} out"):
+        curvefit.compare(resume="r", **given)

@@ -57,9 +57,9 @@ def compare(
     monitor = python_monitor()
     with open_executor(jobs, scheduler, monitor) as executor:
         if resume is not None:
-            require_only_resume(
-                models=models or None, data=data, config=config, out=out, **settings
-            )
+            plan = {"seeds": seeds, "folds": folds, "sweep": sweep, "models": models or None}
+            plan = {name: value for name, value in plan.items() if value != 1}
+            require_only_resume(data=data, config=config, out=out, **plan, **settings)
             return resume_comparison(resume, executor, monitor)
         names = [models] if isinstance(models, str) else models
         choices = Choices(
@@ -86,7 +86,7 @@ def start_comparison(
     title = f"{' vs '.join(choices.models)} on {listed(names)}"
     marks = ",".join(map(fingerprint, splits.datasets))
     with new_run(
-        "compare", title, request.out, request.force, marks, inputs, request.reads()
+        "compare", title, request.out, request.force, marks, inputs, request.reads(), monitor
     ) as run:
         record = _complete(run, plan, splits, executor, monitor)
     return CompareResult(**vars(record), run=run.path)

@@ -102,7 +102,7 @@ def run_diagnosis(
 
     if out is not None:
         title = f"{found.model} on {found.dataset}"
-        with new_run("diagnosis", title, Path(out), force, reads=reads) as stored:
+        with new_run("diagnosis", title, Path(out), force, reads=reads, monitor=monitor) as stored:
             save_diagnosis(stored, found)
         draw_run(stored, monitor)
         found = replace(found, run=stored.path)

@@ -126,6 +126,7 @@ def forecast_dataset(
             fingerprint(dataset),
             inputs=lambda run: save_inputs(run, dataset, plan.config),
             reads=[*request.reads(), earlier and earlier.run],
+            monitor=monitor,
         ) as run,
     ):
         gathered = forecast_parts(dataset, parts, plan, executor, monitor, run)

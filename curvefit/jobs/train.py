@@ -62,6 +62,7 @@ def start_training(request: Request, monitor: Monitor) -> TrainResult:
         fingerprint(dataset),
         inputs=lambda run: save_inputs(run, dataset, prepared.config),
         reads=request.reads(),
+        monitor=monitor,
     ) as run:
         _train(run, prepared, monitor)
     return TrainResult(**vars(run.record(TrainRecord)), run=run.path)

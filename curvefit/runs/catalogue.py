@@ -36,6 +36,7 @@ def new_run(
     fingerprint: str | None = None,
     inputs: Callable[[Run], None] | None = None,
     reads: Sequence[object] = (),
+    monitor: Monitor | None = None,
 ) -> Iterator[Run]:
     """Claim a folder, mark it running, and hold it as `Run.working` does.
 
@@ -64,7 +65,7 @@ def new_run(
                 run.write_text(MANIFEST, strict_json(manifest))
                 with run.working():
                     yield run
-        take_place(run)
+        take_place(run, monitor or Monitor())
         run.path = out or run.path
     except OSError as error:
         raise RunError(
@@ -104,7 +105,7 @@ def resumed_run(path: Path, kind: Kind, monitor: Monitor | None = None) -> Itera
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.unlink(missing_ok=True)
             yield run
-        take_place(run)
+        take_place(run, monitor or Monitor())
     except OSError as error:
         raise RunError(
             f"Cannot write to {path}: {error.strerror or error}. Copy the run, and resume the copy."

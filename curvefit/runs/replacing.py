@@ -1,18 +1,22 @@
 """`--force`: a new run is made beside the old one, and takes its place when it is whole."""
 
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import mkdtemp
 
 from curvefit.errors import RunError
+from curvefit.progress import Monitor
 from curvefit.runs.folder import CONFIG, MANIFEST, Run
 from curvefit.runs.guard import input_files, same_file
 from curvefit.runs.ownership import other_entries, own_files, usual_files
 
 # A run may be made again from these, as the new one stores what they hold.
 CARRIED_OVER = (CONFIG, "series.npz")
+# What `report` and `plot --id` leave in a run. They stay, but would pass for the new run's.
+PAGES_AND_FIGURES = re.compile(r"report\.html|plot-.+\.png")
 
 
 def require_replaceable(out: Path, kind: str, reads: Sequence[object]) -> None:
@@ -57,7 +61,7 @@ def is_superseded(run: Run, old: Run) -> bool:
     return created != manifest.replaces_created
 
 
-def take_place(run: Run) -> None:
+def take_place(run: Run, monitor: Monitor) -> None:
     """Swap a finished run in for the one that it replaces, if any. The user's own files stay."""
     if not run.manifest.replaces:
         return
@@ -82,3 +86,5 @@ def take_place(run: Run) -> None:
         (aside / name).rename(old.path / name)
     shutil.rmtree(aside.parent)
     run.path = old.path
+    for name in filter(PAGES_AND_FIGURES.fullmatch, sorted(kept)):
+        monitor.note(f"Kept {name} from the old run's folder. It does not show the new run.")
