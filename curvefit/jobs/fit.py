@@ -31,17 +31,22 @@ def _or_data_first(job: Callable[..., FitResult]) -> Callable[..., FitResult]:
 
     @wraps(job)
     def call(*args: Any, **keywords: Any) -> FitResult:
-        y = args[1] if len(args) > 1 else keywords.get("y")
-        y = y[0] if isinstance(y, list | tuple) and y else y
-        if (
-            args
-            and len(args) < 3
-            and (isinstance(args[0], str | PathLike) or isinstance(y, str | None))
-        ):
+        if _is_data_first(args, keywords.get("y")):
             return job(**dict(zip(("data", "formula"), args, strict=False)), **keywords)
         return job(*args, **keywords)
 
     return call
+
+
+def _is_data_first(args: Sequence[Any], y: Any) -> bool:
+    if len(args) not in (1, 2):
+        return False
+    if isinstance(args[0], str | PathLike):
+        return True
+    if len(args) == 2:
+        return isinstance(args[1], str | None)
+    names = y if isinstance(y, list | tuple) else [y]
+    return isinstance(y, int | None) or all(isinstance(one, str) for one in names)
 
 
 @_or_data_first

@@ -82,3 +82,11 @@ def test_a_fit_imports_nothing_heavy():
         "print(*{'tensorflow', 'keras', 'pandas', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_a_second_argument_that_is_no_formula_is_y():
+    for y in ([None, *Y[1:]], tuple(map(str, Y))):
+        assert fit(X, y, formula="line").parameters["slope"].value == pytest.approx(3)
+    assert fit(X, y=[None, *Y[1:]], formula="line").points == len(X) - 1
+    frame = pd.DataFrame({"t": X, "other": -Y, "v": Y})
+    assert fit(frame, x=1, y=3, formula="line").parameters["slope"].value == pytest.approx(3)
