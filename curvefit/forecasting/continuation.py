@@ -19,7 +19,7 @@ BACKTEST_HISTORY = 1024
 def extended(dataset: Dataset, steps: int) -> Dataset:
     """`dataset` with `steps` unobserved rows more, which hold the plan for the known inputs.
 
-    The other inputs keep their last value.
+    The other inputs keep their last value, and the rest of the plan stays the future.
     """
     known = known_ahead(dataset, steps) if dataset.known_names else []
     series = []
@@ -30,7 +30,8 @@ def extended(dataset: Dataset, steps: int) -> Dataset:
             features[len(one) :, len(dataset.feature_names) :] = known[index]
         x = np.concatenate([one.x, dataset.step.after(one.x, steps)])
         observed = np.concatenate([one.observed, np.zeros(steps, dtype=bool)])
-        series.append(Series(one.id, x, one.y[rows], observed, features))
+        rest = None if one.future is None else one.future[steps:]
+        series.append(Series(one.id, x, one.y[rows], observed, features, rest))
     return replace(dataset, series=tuple(series))
 
 

@@ -13,6 +13,7 @@ from curvefit.data.features.seasons import MOST_SERIES, find_seasons
 from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
 from curvefit.forecasting.chain.closing import ClosingTimes, learn_closing_times
+from curvefit.forecasting.chain.closing_days import ClosingDays, learn_closing_days
 from curvefit.forecasting.chain.effects import Effects, learn_effects
 from curvefit.forecasting.chain.intermittent import Intermittent, learn_intermittent
 from curvefit.forecasting.chain.limits import Limits
@@ -28,7 +29,14 @@ from curvefit.settings.schema import Config
 CHAIN = "chain.json"
 
 AnyStage = Annotated[
-    Repairs | ClosingTimes | LocalTime | MonthLength | Effects | Intermittent | Limits,
+    Repairs
+    | ClosingDays
+    | ClosingTimes
+    | LocalTime
+    | MonthLength
+    | Effects
+    | Intermittent
+    | Limits,
     Field(discriminator="kind"),
 ]
 """Every stage that a run can hold."""
@@ -86,13 +94,16 @@ def learn_chain(
     """
     data, periods = config.data, find_periods(history, seasons)
     repair = automatic if data.repair is None else data.repair
+    closing = learn_closing_days(history, periods.main, data) if automatic else None
+    settled = closing.settled(history) if closing else []
     steps: list[tuple[object, Callable[[Dataset], AnyStage | None]]] = [
         (data.limits, lambda rows: Limits(*data.limits or (None, None))),
+        (closing, lambda rows: closing),
         (repair, lambda rows: learn_zeros(rows, periods)),
         (automatic, lambda rows: learn_closing_times(rows, periods.main)),
         (automatic, learn_local_time),
         (automatic, learn_month_length),
-        (True, lambda rows: learn_effects(rows, periods, data, automatic)),
+        (True, lambda rows: learn_effects(rows, periods, data, automatic, settled)),
         (repair, lambda rows: learn_outliers(rows, periods)),
         (automatic, lambda rows: learn_intermittent(history, rows, periods.main)),
     ]

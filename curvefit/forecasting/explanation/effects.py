@@ -8,7 +8,9 @@ from statistics import NormalDist
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.data.series import Dataset
+from curvefit.data.series import Dataset, Series
+from curvefit.forecasting.chain import Chain
+from curvefit.forecasting.chain.closing_days import ClosingDays
 from curvefit.forecasting.chain.effects import LARGEST_LOG, Effects
 from curvefit.forecasting.chain.effects.model import Estimate
 from curvefit.forecasting.chain.effects.terms import HOLIDAYS, Term
@@ -17,6 +19,8 @@ from curvefit.text import counted
 
 # Ends the name of the effect of a change that stays, with all its leads and lags.
 LASTING = "kept up"
+# The error, as a share, of an effect that is certain. Weights need one above zero.
+EXACT = 1e-12
 
 
 @dataclass(frozen=True)
@@ -64,30 +68,45 @@ def effects_of(source: Source, level: float) -> dict[str, Effect]:
 def _each(source: Source, score: float) -> Iterator[_Own]:
     for index in source.averaged:
         series, chain = source.dataset.series[index], source.chains[index]
-        stages = (stage for stage in chain.stages if isinstance(stage, Effects))
-        for model in (
-            one for stage in stages for one in stage.models if series.id in one.responses
-        ):
-            response, owns = model.responses[series.id], []
-            lasting = [
-                (replace(term, name=f"{term.name}, {LASTING}"), response.lasting[term.name])
-                for term in model.effects
-                if term.name in response.lasting and not term.lag
-            ]
-            for term, estimate in (*lasting, *zip(model.effects, response.estimates, strict=True)):
-                sizes = estimate.size + estimate.error * score * np.array([0, -1, 1])
-                if model.log and term.is_switch:
-                    sizes = np.expm1(sizes.clip(max=LARGEST_LOG))
-                sizes *= estimate.base if model.log else response.level
-                positive = series.y.min() >= 0 and estimate.base > 0
-                owns.append(_Own(term, estimate, sizes, positive, term.source not in model.idle))
-            yield from _average_holiday(owns)
-            yield from (own for own in owns if own.estimate.measured)
+        owns = {own.term: own for own in (*_fitted(series, chain, score), *_closing(series, chain))}
+        yield from _average_holiday([*owns.values()])
+        yield from (own for own in owns.values() if own.estimate.measured)
+
+
+def _fitted(series: Series, chain: Chain, score: float) -> Iterator[_Own]:
+    stages = (stage for stage in chain.stages if isinstance(stage, Effects))
+    for model in (one for stage in stages for one in stage.models if series.id in one.responses):
+        response = model.responses[series.id]
+        lasting = [
+            (replace(term, name=f"{term.name}, {LASTING}"), response.lasting[term.name])
+            for term in model.effects
+            if term.name in response.lasting and not term.lag
+        ]
+        for term, estimate in (*lasting, *zip(model.effects, response.estimates, strict=True)):
+            sizes = estimate.size + estimate.error * score * np.array([0, -1, 1])
+            if model.log and term.is_switch:
+                sizes = np.expm1(sizes.clip(max=LARGEST_LOG))
+            sizes *= estimate.base if model.log else response.level
+            positive = series.y.min() >= 0 and estimate.base > 0
+            yield _Own(term, estimate, sizes, positive, term.source not in model.idle)
+
+
+def _closing(series: Series, chain: Chain) -> Iterator[_Own]:
+    """A switch that closes takes away all, and one that opens adds it to nothing."""
+    for stage in (one for one in chain.stages if isinstance(one, ClosingDays)):
+        if rule := stage.rules.get(series.id):
+            for place, on in rule.states.items():
+                sizes = (-1 if on else 1) * rule.usual + EXACT * abs(rule.usual) * np.array(
+                    [0, -1, 1]
+                )
+                estimate = Estimate(-1 if on else 1, EXACT, EXACT, base=rule.usual * on)
+                yield _Own(stage.terms[place], estimate, sizes, estimate.base > 0, followed=True)
 
 
 def _average_holiday(owns: Sequence[_Own]) -> Iterator[_Own]:
     days = [own for own in owns if own.term.is_holiday and own.estimate.own_error]
-    if len(days) > 1:
+    # The user's own driver or event may have that name.
+    if len(days) > 1 and all(own.term.name != HOLIDAYS for own in days):
         sizes = np.array([own.sizes for own in days])
         width = np.linalg.norm(_own_widths(days)) / len(days)
         first = days[0]

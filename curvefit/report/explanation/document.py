@@ -94,6 +94,8 @@ def effect_sentence(name: str, effect: Effect, y_name: str) -> str:
         return f"{subject} has no measurable effect on {y_name}: {bounds}."
     if as_share and values[0] < NEARLY_ALL:
         return f"{subject} takes away all, or nearly."
+    if said(values[1]) == said(values[2]):
+        return f"{subject} {'adds' if values[0] > 0 else 'takes away'} {said(abs(values[0]))}."
     verb, (low, high) = "adds" if values[0] > 0 else "takes away", sorted(np.abs(values[1:]))
     return f"{subject} {verb} {said(abs(values[0]))}, from {said(low)} to {said(high)}."
 

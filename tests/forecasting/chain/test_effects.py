@@ -106,6 +106,39 @@ def test_intervals_hold_for_a_price_far_from_any_that_was_tried(through, weekly)
     assert 0.8 < np.mean(held) < 0.97
 
 
+def test_the_last_step_leads_up_to_what_is_planned_after_it(through, weekly, promo):
+    mean, noise = weekly(364)
+    promo[350:] = np.arange(14) == 7
+    truth = mean * 1.5**promo * 0.7 ** np.append(promo[1:], 0)
+    run = through((truth * noise)[:350], horizon=7, drivers={"promo": promo})
+    assert_allclose(run.mean, truth[350:357], rtol=0.05)
+
+
+@pytest.mark.parametrize("parted", [False, True])
+@pytest.mark.parametrize("partner", ["advert", "Saturday"])
+def test_a_plan_that_parts_a_driver_from_its_partner_is_warned_of(
+    through, weekly, promo, partner, parted
+):
+    mean, noise = weekly(364)
+    promo = promo if partner == "advert" else (np.arange(364) % 7 == 5) * 1
+    drivers = {"promo": promo.copy()} | ({"advert": promo} if partner == "advert" else {})
+    drivers["promo"][351] ^= parted
+    run = through((mean * noise * 1.4**promo)[:350], drivers=drivers)
+    assert "The past does not tell the effect of" in run.notes
+    assert ("the plan parts them" in run.warnings) == parted
+
+
+def test_a_series_that_has_never_sold_borrows_no_effect(through, weekly, promo):
+    mean, noise = weekly(364)
+    promo[355], date = 1, pd.date_range("2021", periods=364)
+    y = np.where(np.arange(364) < 350, mean * noise + 50 * promo, np.nan)
+    shops = [
+        pd.DataFrame({"date": date, "y": y * size, "promo": promo, "id": size})
+        for size in (0, 1, 2)
+    ]
+    assert not through(pd.concat(shops), id="id", known=("promo",)).mean.any()
+
+
 def test_a_series_with_no_past_promotion_borrows_from_the_others(through, weekly):
     frames, days = [], np.arange(154)
     for shop in range(6):

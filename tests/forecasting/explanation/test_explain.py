@@ -171,3 +171,18 @@ def test_a_training_of_format_1_is_explained_and_a_fit_is_not(root, tmp_path):
     assert_allclose(parts["prediction"][parts["actual"].isna()], future)
     with pytest.raises(RunError, match="explain takes a forecast or a training"):
         curvefit.explain(tmp_path / "fit")
+
+
+def test_a_switch_that_closes_takes_away_all():
+    frame = shop().assign(strike=lambda rows: rows.index.isin([40, 41, 90, 215]) * 1)
+    frame["y"] *= 1 - frame["strike"]
+    told = curvefit.explain(forecast(frame, known=["promo", "strike"]))
+    assert told.effects["strike"].relative == pytest.approx(-1)
+    assert "strike takes away all" in str(told)
+    parts_sum(told.parts)
+    assert_allclose(told.parts.loc[[40, 215], ["prediction", "model"]], 0, atol=1e-9)
+
+
+def test_a_driver_named_holidays_is_not_averaged_with_the_public_ones():
+    told = curvefit.explain(forecast(shop(promo_name="holidays"), known="holidays", holidays="US"))
+    assert told.effects["holidays"].relative == pytest.approx(0.4, abs=0.03)

@@ -15,7 +15,11 @@ from curvefit.forecasting.chain.effects import dates
 from curvefit.forecasting.chain.effects.events import event_terms
 from curvefit.forecasting.chain.effects.evidence import can_log, multiplies, shaped_drivers
 from curvefit.forecasting.chain.effects.model import EffectModel, fit_effects
-from curvefit.forecasting.chain.effects.notes import effect_notes, range_warnings
+from curvefit.forecasting.chain.effects.notes import (
+    confounding_warnings,
+    effect_notes,
+    range_warnings,
+)
 from curvefit.forecasting.chain.effects.terms import Term, columns_of
 from curvefit.forecasting.chain.effects.uncertainty import standard_errors, widened
 from curvefit.forecasting.chain.periods import Periods
@@ -122,7 +126,8 @@ class Effects(Stage):
         return effect_notes(self.models, dataset)
 
     def warnings(self, dataset: Dataset, windows: Windows) -> list[str]:
-        return range_warnings(self.models, dataset, windows)
+        confounded = confounding_warnings(self.models, dataset, windows, self.period)
+        return [*range_warnings(self.models, dataset, windows), *confounded]
 
 
 def _never_negative(series: Series, origins: Ints) -> bool:
@@ -143,11 +148,15 @@ def affine(model: EffectModel, contributions: Floats) -> tuple[Floats, Floats]:
 
 
 def learn_effects(
-    history: Dataset, periods: Periods, config: DataConfig, automatic: bool
+    history: Dataset, periods: Periods, config: DataConfig, automatic: bool, settled: Sequence[Term]
 ) -> Effects | None:
-    """Of the drivers, holidays and events; if `automatic`, also of the days of the month."""
-    dated = _asked_dates(history, config)
-    series: Sequence[Series] = history.series
+    """Of the drivers, holidays and events; if `automatic`, also of the days of the month.
+
+    The `settled` terms are an earlier stage's.
+    """
+    dated = asked_dates(history, config)
+    # What has never sold must not borrow an effect that adds.
+    series: Sequence[Series] = [one for one in history.series if one.y.any()]
     if automatic and history.step.frequency and history.step.span <= DAY:
         monthly = dates.month_terms(dates.years_of(history, config.horizon))
         suspects = _following(history, monthly, periods.main)
@@ -158,11 +167,15 @@ def learn_effects(
 
     dated = dates.seen(dated, history) if dated else []
     history = replace(history, series=tuple(series))
-    terms = {False: shaped_drivers(history, False, periods) + dated}
+
+    def candidates(rows: Dataset, log: bool) -> list[Term]:
+        return [one for one in shaped_drivers(rows, log, periods) + dated if one not in settled]
+
+    terms = {False: candidates(history, False)}
     positive = replace(history, series=tuple(one for one in series if can_log(one, periods.main)))
     groups = {False: history}
     if positive.series:
-        terms[True] = shaped_drivers(positive, True, periods) + dated
+        terms[True] = candidates(positive, True)
         if multiplies(positive, terms, periods):
             logged = {one.id for one in positive.series}
             others = tuple(one for one in series if one.id not in logged)
@@ -173,7 +186,7 @@ def learn_effects(
     return Effects(tuple(filter(None, models)), periods.main) if any(models) else None
 
 
-def _asked_dates(history: Dataset, config: DataConfig) -> list[Term]:
+def asked_dates(history: Dataset, config: DataConfig) -> list[Term]:
     terms: list[Term] = []
     if config.holidays:
         dates.require_dates(history, "--holidays")

@@ -7,6 +7,7 @@ import numpy as np
 from curvefit.data.notes import quoted
 from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
+from curvefit.forecasting.chain.effects.confounding import departs
 from curvefit.forecasting.chain.effects.model import EffectModel
 from curvefit.forecasting.chain.effects.terms import HOLIDAYS, MONTH, columns_of, driver
 from curvefit.forecasting.chain.stage import by_series
@@ -29,8 +30,21 @@ def effect_notes(models: Sequence[EffectModel], dataset: Dataset) -> list[str]:
     if asked := [one for one in sources if one in active and one != MONTH]:
         names = ["the holidays" if one == HOLIDAYS else quoted(one) for one in asked]
         notes.append(f"Allowed for {some(names, NAMED)}. 'curvefit explain' says by how much.")
-    for source in sources:
-        if source not in (*active, MONTH):
+    measured = {
+        term.source
+        for model in models
+        for response in model.responses.values()
+        for term, estimate in zip(model.effects, response.estimates, strict=True)
+        if estimate.measured
+    }
+    for source in (one for one in sources if one not in (*active, MONTH)):
+        if source not in measured:
+            subject = "the holidays" if source == HOLIDAYS else quoted(source)
+            notes.append(
+                f"The past does not tell the effect of {subject} from the trend, the season or "
+                "another driver, so that is left out of the forecast."
+            )
+        else:
             subject = "The holidays have" if source == HOLIDAYS else f"{quoted(source)} has"
             notes.append(
                 f"{subject} no measurable effect on {dataset.y_name} beyond the trend and the "
@@ -39,13 +53,36 @@ def effect_notes(models: Sequence[EffectModel], dataset: Dataset) -> list[str]:
     return notes
 
 
+def confounding_warnings(
+    models: Sequence[EffectModel], dataset: Dataset, windows: Windows, period: int
+) -> list[str]:
+    """Of drivers and events that varied, but only with something else, and now do so alone."""
+    parted: dict[str, None] = {}
+    for series, own in by_series(dataset, windows):
+        for model in (one for one in models if series.id in one.responses):
+            pairs = zip(model.effects, model.responses[series.id].estimates, strict=True)
+            unknown = [term for term, one in pairs if not one.measured and not term.is_holiday]
+            if not (unknown := [term for term in unknown if term.name not in parted]):
+                continue
+            [columns] = columns_of(model.terms, dataset, [series])
+            past = int(windows.origin[own].min())
+            for place in map(model.terms.index, unknown):
+                if np.ptp(columns[:past, place]) and departs(columns, place, past, period):
+                    parted[model.terms[place].name] = None
+    return [
+        f"{quoted(name)} has only ever moved with the season or another driver, and the plan parts "
+        "them. Which of them has the effect is unknown, so the forecast is a guess there."
+        for name in parted
+    ]
+
+
 def range_warnings(models: Sequence[EffectModel], dataset: Dataset, windows: Windows) -> list[str]:
     """Of drivers and events that the rows from the first origin on take where none has been."""
     groups = [(one, int(windows.origin[own].min())) for one, own in by_series(dataset, windows)]
     known = {term.name: term for model in models for term in model.terms if term.significance == 1}
     warnings = []
     for name, term in known.items():
-        if term.source == HOLIDAYS:
+        if term.is_holiday and term.shape == "days":
             continue
         if term.is_switch:
             columns = columns_of([term], dataset, [one for one, _ in groups])

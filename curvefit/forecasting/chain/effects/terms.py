@@ -121,7 +121,12 @@ def columns_of(
         columns = shared.copy()
         for place, term in enumerate(terms):
             if place not in dated:
-                columns[:, place] = term.of_driver(driver(dataset, one, term.name))
+                values = driver(dataset, one, term.name)
+                if term.lag < 0 and one.future is not None:
+                    # The last rows lead up to whatever is planned after them.
+                    plan = one.future[: -term.lag, dataset.known_names.index(term.name)]
+                    values = np.append(values, plan[np.logical_and.accumulate(~np.isnan(plan))])
+                columns[:, place] = term.of_driver(values)[: len(one)]
         yield columns
 
 
