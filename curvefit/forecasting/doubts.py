@@ -32,7 +32,7 @@ PLAUSIBLE, PLAUSIBLE_PACE = 1.0, 2.0
 # Gaps look like steps with no sale where there are so many, and they take this share of the rows
 # of counts that come down to 1 or 2, or the larger share of amounts whose deviation is a third of
 # their mean.
-FEWEST_GAPS, ABSENT_COUNTS, ABSENT_AMOUNTS = 4, 0.05, 0.2
+FEWEST_GAPS, ABSENT_COUNTS, ABSENT_AMOUNTS = 4, 0.05, 0.1
 SMALL_COUNT, LUMPY = 2, 0.35
 # Returns can make a few rows zero or less even there: up to this share of the gaps' rows.
 NETTED = 0.1
