@@ -7,6 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from curvefit.data.ingest.events import event_days
 from curvefit.errors import ConfigError
 from curvefit.models.registry import model_spec
 from curvefit.progress import Monitor
@@ -42,6 +45,10 @@ class Request:
         future = (
             None if isinstance(flags.get("future"), str | PathLike) else flags.pop("future", None)
         )
+        if isinstance(events := flags.get("events"), pd.DataFrame):
+            flags["events"] = event_days(
+                events, resolve_config(flags={"dates": flags.get("dates")}).data
+            )
         paths = Path(config) if config else None, Path(out) if out else None
         return cls(data, paths[0], flags, (), paths[1], force, future)
 

@@ -13,7 +13,11 @@ FILES = {"model": {"vectors", "attributes"}, "data": {"events"}}
 
 def named_paths(config: Config) -> dict[str, dict[str, str]]:
     """By section and key."""
-    return config.model_dump(include=FILES, exclude_none=True)  # type: ignore[arg-type]
+    sections = config.model_dump(include=FILES)  # type: ignore[arg-type]
+    return {
+        section: {key: path for key, path in keys.items() if isinstance(path, str)}
+        for section, keys in sections.items()
+    }
 
 
 def named_files(configs: Iterable[Config]) -> dict[str, bytes]:

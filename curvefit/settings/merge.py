@@ -94,7 +94,8 @@ def named_files(settings: Mapping[str, Any]) -> Iterator[Path]:
     """The files that a config's sections name."""
     for section, key in PATHS:
         named = (settings.get(section) or {}).get(key) or ()
-        yield from map(Path, [named] if isinstance(named, str) else named)
+        if not isinstance(named, Mapping):
+            yield from map(Path, [named] if isinstance(named, str) else named)
 
 
 def located(section: str, key: str, value: Any, folder: Path) -> Any:

@@ -1,8 +1,12 @@
 """The schema of a config. None means "choose from the training rows" or "the model's default"."""
 
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+
+EventDays = dict[str, tuple[tuple[date, date], ...]]
+"""Each event's first and last days, by its name."""
 
 
 def _refuse_truth_value(value: Any) -> Any:
@@ -79,7 +83,7 @@ class DataConfig(Reading):
     future: str | None = None
     holidays: Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)] = ()
     """Countries or regions, such as US or DE-BY."""
-    events: str | None = None
+    events: str | EventDays | None = None
     limits: Annotated[tuple[Number | None, Number | None] | None, BeforeValidator(_as_ends)] = None
     repair: bool | None = None
     totals: bool = False

@@ -1,19 +1,21 @@
 """The user's own dates and spans, from `--events`."""
 
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 import numpy as np
 
 from curvefit.data.arrays import Ints
 from curvefit.data.notes import in_file
 from curvefit.data.steps import Step
-from curvefit.data.tables import Table, read_table
+from curvefit.data.tables import Table, read_table, table_from
 from curvefit.errors import DataError
-from curvefit.settings.schema import Reading
+from curvefit.settings.schema import EventDays, Reading
 
 NAME_COLUMNS = ("name", "event", "holiday")
 UNNAMED = "event"
 LONGEST_DAYS = 36_600
+EPOCH = date(1970, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,27 @@ class Events:
     notes: list[str]
 
 
-def read_events(path: str, reading: Reading) -> Events:
-    """The file has a column of dates and perhaps a second, of last days, and one of names."""
-    table = read_table(path, Reading(dates=reading.dates))
+def read_events(source: str | EventDays, reading: Reading) -> Events:
+    if isinstance(source, str):
+        return _events_of(read_table(source, Reading(dates=reading.dates)))
+    spans = [
+        (name, (first - EPOCH).days, (last - EPOCH).days)
+        for name, own in source.items()
+        for first, last in map(sorted, own)
+    ]
+    return Events(spans, [])
+
+
+def event_days(frame: object, reading: Reading) -> EventDays:
+    """A DataFrame of events as a config holds them, so that a run needs no file beside it."""
+    days: EventDays = {}
+    for name, first, last in _events_of(table_from(frame, reading)).spans:
+        days[name] = (*days.get(name, ()), (EPOCH + timedelta(first), EPOCH + timedelta(last)))
+    return days
+
+
+def _events_of(table: Table) -> Events:
+    """It has a column of dates and perhaps a second, of last days, and one of names."""
     dates = [name for name in table.names if table.kind(name) == "date"] or [
         name
         for name in table.names

@@ -1,7 +1,10 @@
 from datetime import date
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import curvefit
 from curvefit.data.ingest.events import read_events
 from curvefit.forecasting.new_data import open_series
 from curvefit.settings.schema import DataConfig
@@ -39,3 +42,14 @@ def test_a_last_day_that_cannot_be_read_reaches_the_user(tmp_path):
     )
     [note] = open_series("sine", DataConfig(events=str(file))).notes
     assert note.startswith("In events.csv: Column 'end'") and "'2024-02-30' on line 3" in note
+
+
+def test_a_dataframe_of_events_is_kept_in_the_run_and_serves_its_update():
+    days = pd.date_range("2024-01-01", periods=130)
+    fairs = pd.DataFrame({"holiday": "Fair", "ds": days[[20, 53, 87, 123]]})
+    sold = np.random.default_rng(0).normal(100, 2, 130) * (1 + days.isin(fairs.ds))
+    rows = pd.DataFrame({"ds": days, "y": sold})
+    first = curvefit.forecast(rows[:120], events=fairs, horizon=7, model="seasonal")
+    np.testing.assert_allclose(first.forecast.prediction, sold[120:127], rtol=0.12)
+    later = curvefit.update(first, rows[120:122])
+    np.testing.assert_allclose(later.forecast.prediction, sold[122:129], rtol=0.12)
