@@ -90,3 +90,27 @@ def test_a_second_argument_that_is_no_formula_is_y():
     assert fit(X, y=[None, *Y[1:]], formula="line").points == len(X) - 1
     frame = pd.DataFrame({"t": X, "other": -Y, "v": Y})
     assert fit(frame, x=1, y=3, formula="line").parameters["slope"].value == pytest.approx(3)
+
+
+T = np.tile(np.linspace(0.5, 6, 6), 4)
+FRAME = pd.DataFrame({"t": T, "u": np.repeat([1.0, 3], 12), "lot": np.repeat(["p", "q"], 12)})
+FRAME[["A", "B"]] = np.random.default_rng(0).normal(np.c_[np.exp(-T), 1 - np.exp(-T)], 0.02)
+REACTION = "dA/dt = -k*A; dB/dt = k*A; A(0) = 1; B(0) = 0"
+
+
+@pytest.mark.parametrize(
+    ("data", "settings"),
+    [
+        ((FRAME, "A = a*t + b*u"), {}),
+        ((FRAME.rename(columns={"u": "y"}), "a*t + b*y"), {"y": "A"}),
+        ((FRAME[["t", "u"]], FRAME["A"], "a*t + b*u"), {}),
+        ((FRAME, REACTION), {}),
+        ((FRAME.assign(B=FRAME["B"][1:]), REACTION), {"id": "lot", "sigma": ["0.1", "0.2"]}),
+    ],
+)
+def test_the_config_repeats_a_fit_that_had_no_file(tmp_path, monkeypatch, data, settings):
+    monkeypatch.setattr("curvefit.report.figures.style.save_figure", lambda *_: None)
+    first = fit(*data, **settings, out=tmp_path / "run")
+    again = fit(config=tmp_path / "run" / "config.yaml")
+    assert (again.dof, list(again.fits)) == (first.dof, list(first.fits))
+    assert_allclose(again.rss, first.rss, rtol=1e-4)

@@ -52,9 +52,23 @@ def _fit(arrays: dict[str, Any], path: Path) -> tuple[dict[str, Any], dict[str, 
     if clock := labels.get("clock"):
         dates = pd.Timestamp(clock["origin"]) + pd.to_timedelta(x, clock["unit"]).round("us")
         columns["x"] = Step(timezone=clock["timezone"]).shown(dates.to_numpy())
-    columns |= {name: one for name, one in zip(names[1:], others, strict=True) if (one != x).any()}
-    columns |= {name: arrays[name] for name in ("y", *PER_ROW) if name in arrays}
+    columns |= {n: one for n, one in zip(names[1:], others, strict=True) if n != labels.get("x")}
+    columns[labels["y"] if "y" in columns else "y"] = arrays["y"]
+    columns |= {name: arrays[name] for name in PER_ROW if name in arrays}
+    if all(fits := [one.get("of_fit") for one in model.get("curves", {}).values()] or [None]):
+        observed = [key.removeprefix(f"{fit}/") for key, fit in zip(ids, fits, strict=True)]
+        columns = _side_by_side(columns | {"id": np.repeat(fits, lengths)}, observed, lengths)
+        columns = {name: one for name, one in columns.items() if name != "id" or labels["id"]}
     return columns, {key: labels.get(key) for key in columns}
+
+
+def _side_by_side(columns: dict[str, Any], observed: list[str], lengths: Any) -> dict[str, Any]:
+    """Equations store a curve for each column that they observe, and read a column for each."""
+    frame, which = pd.DataFrame(columns), np.repeat(observed, lengths)
+    y, same = frame.pop("y"), [frame[name] for name in frame]
+    replicate = y.groupby([*same, which]).cumcount().rename(None)
+    wide = y.groupby([*same, replicate, which], sort=False).first().unstack(sort=False)
+    return dict(wide.droplevel(-1).reset_index().items())
 
 
 def _json(path: Path) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import yaml
 from pydantic import ValidationError
 
 from curvefit.errors import ConfigError, suggestion
+from curvefit.formula.language.parser import parse
 from curvefit.formula.options import Options
 from curvefit.formula.reading.measures import is_for_each_y
 from curvefit.formula.results import Labels
@@ -48,7 +49,9 @@ class Settings:
     def as_yaml(self, labels: Labels) -> str:
         """A config that repeats the fit. Arrays and standard input are named by the run's copy."""
         source = self.source
-        data: dict[str, Any] = {"source": SERIES}
+        # Where y is a predictor, as in z = f(x, y), the response keeps its own name.
+        surface = self.formula is not None and "y" in parse(self.formula).tree.names
+        data: dict[str, Any] = {"source": SERIES, "y": labels.y if surface else None}
         named = [one for one in source.tables if isinstance(one, str | os.PathLike) and one != "-"]
         measures = source.measures.values()
         plain = all(isinstance(one, str | int | float) or is_for_each_y(one) for one in measures)

@@ -81,6 +81,7 @@ def rows_of_table(
         source = replace(source, y=observed(formula, table.names))
     given = dict(source.measures)
     if table.name == SERIES:
+        source = replace(source, x=source.x or "x")
         stored = {"normal": ("sigma", "x_sigma"), "binomial": ("trials",)}.get(noise, ())
         given = {name: name for name in stored if name in table.names} | given
     if noise == "binomial":
