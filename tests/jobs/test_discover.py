@@ -132,3 +132,17 @@ def test_tensorflow_is_never_imported(cli, root):
     script += "; print({'tensorflow', 'keras'} & set(sys.modules))"
     printed = subprocess.check_output([sys.executable, "-c", script, root / "data/decay.csv"])
     assert printed.strip() == b"set()"
+
+
+@pytest.mark.parametrize("name", ["power", "m²"])
+def test_a_column_may_be_named_like_a_family_or_a_power(name):
+    frame = table(lambda f: f[name] + 3 * f["w"], 0, 12, **{"w": (1, 2), name: (1, 5)})
+    result = found(frame, max_size=6, functions="none")
+    assert_allclose(result.predict({"w": 2, name: 10}), 16)
+    assert_allclose(curvefit.fit(frame, result.formula).predict({"w": 2, name: 10}), 16)
+
+
+@pytest.mark.parametrize("name", ["a`b", "a\nb"])
+def test_a_column_that_no_formula_can_name_is_refused(name):
+    with pytest.raises(curvefit.CurvefitError, match="Rename it"):
+        found(pd.DataFrame({name: range(9), "y": range(9)}))

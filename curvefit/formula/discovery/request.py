@@ -11,6 +11,8 @@ from curvefit.formula.discovery.candidates import Sample
 from curvefit.formula.language.expression import join, named
 from curvefit.formula.language.parser import parse
 from curvefit.formula.language.printer import written
+from curvefit.formula.language.recognition import without_families
+from curvefit.formula.language.tokens import tidy
 from curvefit.formula.points import Curves, curves_of
 from curvefit.formula.reading.source import Source
 from curvefit.formula.reading.table import ERROR_NAME, rows_of_table
@@ -97,7 +99,12 @@ def read_curve(table: Table, source: Source, names: Sequence[str]) -> Curves:
     """The rows as `fit` reads them for a formula in `names`. A column called x must be its x."""
     dates = [name for name in names if table.kind(name) == "date"]
     x = "x" if "x" in names else [*dates, *names][0]
-    formula = parse(written(join("+", [named(name) for name in names])))
+    for name in (name for name in names if "`" in name or tidy(f"`{name}`") != f"`{name}`"):
+        raise DataError(
+            f"The column {name!r} cannot stand in a formula, whose names hold no backtick and "
+            "only single, plain spaces. Rename it, or choose others with --x."
+        )
+    formula = parse(written(without_families(join("+", [named(name) for name in names]))))
     rows = rows_of_table(table, replace(source, x=x), formula, "normal")[0]
     notes = tuple(note for note in rows.notes if not note.startswith("Taken from the columns"))
     return curves_of(replace(rows, notes=notes), within=source.range)

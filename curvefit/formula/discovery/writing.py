@@ -24,6 +24,7 @@ from curvefit.formula.discovery.shapes import (
 from curvefit.formula.discovery.tidying import tidy, times
 from curvefit.formula.language.expression import Node, constant, evaluate, join, named, negated
 from curvefit.formula.language.printer import ALL_DIGITS, written
+from curvefit.formula.language.recognition import without_families
 
 # No e, which reads as Euler's number, and none that usually stands for a column.
 COEFFICIENT_NAMES, POWER_NAMES = "abcdfghjk", "npq"
@@ -116,7 +117,7 @@ def _is_scaled_shift(factor: Factor) -> bool:
 def as_formula(shape: Shape, columns: Sequence[str], taken: Collection[str] = ()) -> Written:
     """Parameters are positive, with their signs in the text. None has a name that is `taken`."""
     writer = _Writer(columns, {*columns, *taken})
-    return Written(writer.sum(shape), writer.values)
+    return Written(without_families(writer.sum(shape)), writer.values)
 
 
 class _Writer:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from curvefit.formula.language.expression import MINUS_ONE, Node, constant, substitute
-from curvefit.formula.language.tokens import NAME
+from curvefit.formula.language.tokens import NAME, SUPERSCRIPTS
 
 # How tightly each binds. A part that binds less tightly than its place needs brackets.
 SUM, PRODUCT, POWER, ATOM = range(4)
@@ -40,8 +40,8 @@ def _bare(node: Node) -> str:
     if node.op == "number":
         return "pi" if node.number == math.pi else repr(node.number).removesuffix(".0")
     if node.op in ("name", "state"):
-        plain = re.fullmatch(NAME, node.name) and node.name not in ("pi", "π")
-        return node.name if plain else f"`{node.name}`"
+        plain = re.fullmatch(NAME, node.name) and not SUPERSCRIPTS.search(node.name)
+        return node.name if plain and node.name not in ("pi", "π") else f"`{node.name}`"
     if node.op == "+":
         first, *others = map(_text, node.args)
         return first + "".join(map(_added, others))

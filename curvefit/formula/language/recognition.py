@@ -16,7 +16,7 @@ from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
 from curvefit.errors import FormulaError
-from curvefit.formula.language.expression import Node, join, with_args
+from curvefit.formula.language.expression import ONE, Node, join, with_args
 from curvefit.formula.language.families import FAMILIES, SPLINE
 from curvefit.formula.language.formula import Formula
 
@@ -47,6 +47,11 @@ def with_families(tree: Node, columns: Collection[str]) -> Node:
     terms = tree.parts("+")
     typed_x = any(term.uses(columns) and not _stands_alone(term) for term in terms)
     return join("+", [_term(term, columns, typed_x) for term in terms])
+
+
+def without_families(tree: Node) -> Node:
+    """`tree` with a factor of 1 on each column that would be read as a family: `1*power`."""
+    return join("+", [join("*", [ONE, t]) if _stands_alone(t) else t for t in tree.parts("+")])
 
 
 def notes_on_words(tree: Node, columns: Collection[str]) -> Iterator[str]:

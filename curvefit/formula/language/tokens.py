@@ -18,6 +18,7 @@ TOKEN = re.compile(
 RATE = re.compile(rf"\bd({NAME}) ?/ ?d({NAME}) ?=")
 # A left side with its arguments, as in `v(t) =`.
 CALLED = re.compile(r"(\w+) ?\([\w, ]+\) ?=(?!.*;)")
+SUPERSCRIPTS = re.compile("[⁰¹²³⁴-⁹⁻]+")
 TYPESET = str.maketrans("−×·÷⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "-**/0123456789-")
 # Families that people write as two words.
 TWO_WORDS = re.compile(
@@ -55,7 +56,7 @@ def tidy(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    text = re.sub("[⁰¹²³⁴-⁹⁻]+", r"^\g<0>", text).translate(TYPESET)
+    text = SUPERSCRIPTS.sub(r"^\g<0>", text).translate(TYPESET)
     text = TWO_WORDS.sub(lambda words: re.sub("[ -]", "_", words[0]), text)
     return LOOSE_DEGREE.sub(r"\1polynomial(\2)", text)
 
