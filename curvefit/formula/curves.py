@@ -29,7 +29,7 @@ def fit_curves(
     """A lone curve's failure is raised. One of many is recorded, and the others are kept."""
     options = plan.options
     record = FitRecord(curves.labels, options.level, {}, notes=(*curves.notes, *plan.notes))
-    record = replace(record, noise=options.noise, robust=options.robust, profile=options.profile)
+    record = replace(record, noise=options.noise, robust=options.robust)
     if curves.labels.id is None:
         fitted = {key: fit_curve(plan, points, monitor) for key, points in curves.points.items()}
     elif options.share and plan.formula:
@@ -45,7 +45,9 @@ def fit_curves(
         failures = {key: one.error for key, one in by_id.items() if isinstance(one, TaskFailure)}
         _require_some(fitted, failures)
         record = _compared(plan, fitted, replace(record, failures=failures))
-    record = replace(record, fits={key: one.fit for key, one in fitted.items()})
+    fits = {key: one.fit for key, one in fitted.items()}
+    profile = options.profile and any(fit.converged and fit.parameters for fit in fits.values())
+    record = replace(record, fits=fits, profile=profile)
     drawn = [one for key in fitted for one in _curves(key, fitted[key], curves)]
     return StoredFit(record, {key: c for key, c, _ in drawn}, {key: p for key, _, p in drawn})
 

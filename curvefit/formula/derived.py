@@ -67,13 +67,17 @@ def derivations(
     return Derivations(each, between)
 
 
-def _parsed(name: str, text: str) -> Node:
+def _marked(text: str) -> str:
     def quoted(found: re.Match[str]) -> str:
         is_call = ALIASES.get(found[1], found[1]) in FUNCTIONS and found[1] != "gamma"
         return found[0] if is_call or not found[1] else f"`{found[1]}{MARK}{found[2]}`"
 
+    return QUOTED_OR_OF_CURVE.sub(quoted, text)
+
+
+def _parsed(name: str, text: str) -> Node:
     try:
-        parsed = parse(QUOTED_OR_OF_CURVE.sub(quoted, text))
+        parsed = parse(_marked(text))
     except FormulaError as error:
         raise FormulaError(f"--derive {name}: {error}") from None
     if parsed.response or any(node.op in ("family", "state") for node in parsed.tree.walk()):
@@ -89,6 +93,10 @@ def _split(name: str) -> tuple[str, str | None]:
 def _of(each: Mapping[str, Node], value: str, key: str | None) -> Node:
     tree = each.get(value, named(value))
     return substitute(tree, {name: named(f"{name}{MARK}{key}") for name in tree.names})
+
+
+def names_a_curve(text: str) -> bool:
+    return MARK in _marked(text)
 
 
 def curves_named(tree: Node) -> list[str]:
@@ -145,7 +153,9 @@ class Intervals:
         found = {name: self.of(one) for name, one in quantities.items()}
         if undefined := [name for name, one in found.items() if not np.isfinite(one.value)]:
             yield f"{listed(undefined)} cannot be computed from these values, and is left out."
-        if self.options.profile:
+        if self.options.profile and not self.converged:
+            yield "--profile needs a fit that converged, so these intervals are symmetric."
+        elif self.options.profile:
             yield from _about_open_ends(found)
         elif check and self.converged:
             doubtful = [name for name, one in quantities.items() if self._is_lopsided(one)]

@@ -117,8 +117,6 @@ class _Calibration:
                     self.grid[way[step - 1]] if step else x[at],
                     self.grid[way[step]],
                 )
-            elif side < 0 and self.grid[0] == 0:
-                near[at] = far[at] = 0.0
 
         def holds(x: Floats) -> Any:
             _, lower, upper = self.at(x)
@@ -148,7 +146,7 @@ class _Calibration:
 
 
 def _grid(x: Floats) -> Floats:
-    """Evenly in x and in rows, and ever wider outside. x that is never negative stays so."""
+    """Evenly in x and in rows, ever wider outside, and by ratios down to zero for doses."""
     span, share = np.ptp(x) or abs(x[0]) or 1.0, np.linspace(0, 1, PLACES // 2)
     inside = [x[0] + share[:-1] * np.ptp(x), np.interp(share * (len(x) - 1), range(len(x)), x)]
     away = span * np.geomspace(1e-4, OUTSIDE, PLACES // 3)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvefit.errors import ConfigError, DataError
-from curvefit.formula.derived import Derivations, derivations
+from curvefit.formula.derived import Derivations, derivations, names_a_curve
 from curvefit.formula.language.expansion import expand
 from curvefit.formula.language.formula import Formula
 from curvefit.formula.language.recognition import is_spline, with_families
@@ -54,6 +54,10 @@ def planned(
     if formula.has_peaks:
         if options.share:
             raise ConfigError("--share needs the same peaks in every curve. Write them out.")
+        if any(map(names_a_curve, options.derive.values())):
+            raise ConfigError(
+                "--derive between curves needs the same peaks in every curve. Write them out."
+            )
         return Plan(formula, options, notes=notes)
     options.check(formula, every.columns)
     ids = () if curves.labels.id is None else curves.points

@@ -57,8 +57,9 @@ def fit_document(stored: StoredFit) -> Document:
         counted(first.points, "point") if lone else curves,
         sentences.time_origin(labels),
     )
+    formula = sentences.formula_in_short(stored) if lone or record.formula else None
     return Document(
-        title=first.formula if lone else record.formula or "The best formula for each",
+        title=formula or "The best formula for each",
         subtitle=", ".join(filter(None, about)),
         answer=[*(_values(first, record) if lone else _many(record))],
         figure=figure,

@@ -82,7 +82,9 @@ def error(one: Parameter, extra: int = 0) -> str:
 
 
 def interval_title(record: FitRecord) -> str:
-    return f"{record.level:g}% {'profile ' * record.profile}interval"
+    """A fit that did not converge has no profile."""
+    profiled = record.profile and all(fit.converged for fit in record.fits.values())
+    return f"{record.level:g}% {'profile ' * profiled}interval"
 
 
 def estimates_table(

@@ -39,7 +39,7 @@ from curvefit.report.fit.drawing import (
     scale_x,
     scale_y,
 )
-from curvefit.report.fit.sentences import axis_title, measures, time_origin
+from curvefit.report.fit.sentences import axis_title, formula_in_short, measures, time_origin
 from curvefit.text import counted, listed
 
 MOST_PANELS, MOST_TOGETHER, MOST_KEYS = 6, 200, 12
@@ -60,9 +60,8 @@ def fit_figure(stored: StoredFit, ids: Sequence[str] = ()) -> Figure:
     observed = shown[0].curve.of_fit and len(record.fits) == 1
     together = record.sharing or (observed and max(sizes) < UNLIKE_SIZES * min(sizes))
     panels = [shown] if together and not ids else [[one] for one in shown]
-    formulas = {fit.formula for fit in record.fits.values()}
-    details = [*formulas] if len(formulas) == 1 else ["the best formula for each curve"]
-    details.append(time_origin(record.labels))
+    formula = formula_in_short(stored) or "the best formula for each curve"
+    details = [formula, time_origin(record.labels)]
     if record.labels.id is not None:
         some = f"{len(shown):,} of " * (len(shown) < len(stored.curves))
         details.append(some + counted(len(stored.curves), "curve"))

@@ -39,6 +39,13 @@ LATEX = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
 GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma"
 GREEK += " sigma tau upsilon phi chi psi omega"
 LATEX |= {chr(ord("α") + at): f"$\\{name}$" for at, name in enumerate(GREEK.split()) if name != "o"}
+# pdfLaTeX stops at any of these. Greek capitals that look Latin have no command.
+SIGNS = "Γ Gamma Δ Delta ∆ Delta Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma Υ Upsilon Φ Phi Ψ Psi Ω Omega"
+SIGNS += " \u2126 Omega ≤ leq ≥ geq ≈ approx ≠ neq ∞ infty ′ prime"
+LATEX |= {sign: f"$\\{name}$" for sign, name in re.findall(r"(\S) (\w\w+)", SIGNS)}
+LATEX |= dict(zip("οΑΒΕΖΗΙΚΜΝΟΡΤΧ", "oABEZHIKMNOPTX", strict=True)) | {"−": "$-$"}
+for script, letters in (("^", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"), ("_", "₀₁₂₃₄₅₆₇₈₉₊₋")):
+    LATEX |= {one: f"${script}{{{as_}}}$" for one, as_ in zip(letters, "0123456789+-", strict=True)}
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """What is said of a fit in words."""
 
+import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from curvefit.formula.results import Fit, FitRecord, FTest, Labels, Sharing
+from curvefit.formula.results import Fit, FitRecord, FTest, Labels, Sharing, StoredFit
 from curvefit.formula.rounding import exponent
 from curvefit.text import fixed, listed, number
 
-MOST_CORRELATIONS = 8
+MOST_CORRELATIONS, MOST_PEAKS = 8, 2
 SIGNIFICANT = 0.05
 METHODS = {
     "normal": "The sum of squared residuals is minimised.",
@@ -15,6 +16,18 @@ METHODS = {
     "binomial": "The binomial likelihood is maximised, and y is shown as the share of its trials.",
     "relative": "The noise is in proportion to the curve, and its gamma likelihood is maximised.",
 }
+
+
+def formula_in_short(stored: StoredFit) -> str | None:
+    """With a run of like peaks cut to its first. None where the curves' formulas differ."""
+    formulas = {fit.formula for fit in stored.record.fits.values()}
+    if len(formulas) > 1:
+        return None
+    parts = next(iter(stored.curves.values())).components
+    text, peaks = formulas.pop(), [one for name, one in parts.items() if name != "baseline"]
+    if len(peaks) > MOST_PEAKS and len({re.sub("[0-9]", "", one) for one in peaks}) == 1:
+        return text.replace(" + ".join(peaks), f"{peaks[0]} + … ({len(peaks)} such peaks)")
+    return text
 
 
 def measures(fit: Fit) -> str:

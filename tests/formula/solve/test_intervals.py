@@ -51,3 +51,9 @@ def test_a_curve_that_never_levels_off_has_no_upper_end():
 
 def test_a_well_measured_curve_is_not_sent_to_the_profile():
     assert fit(X, 10 * X / (0.5 + X) + 0.1 * NOISE, SATURATION).warnings == ()
+
+
+def test_a_fit_that_did_not_converge_claims_no_profile():
+    result = fit(X, X, "a*exp(-x/tau) + c", profile=True)
+    assert not result.converged and "profile interval" not in str(result)
+    assert any("intervals are symmetric" in warning for warning in result.warnings)

@@ -116,3 +116,21 @@ def test_warnings_that_differ_only_in_numbers_are_told_once():
     result = fit(np.tile(X, 3), y, "c", id=np.repeat(["p", "q", "r"], 12), sigma=1)
     shown = " ".join(str(result).split())
     assert shown.count("sigma is too small") == 1 and "Likewise for q and r" in shown
+
+
+def test_latex_gets_commands_for_signs_that_it_cannot_read(tmp_path):
+    ids = np.repeat(["Δlac ≥ 5 Ω", "Ca²⁺, CO₂"], 4)
+    fit(X[:8], np.tile(READINGS, 2), "c", id=ids, output=tmp_path / "t.tex")
+    latex = (tmp_path / "t.tex").read_text(encoding="ascii")
+    assert r"$\Delta$lac $\geq$ 5 $\Omega$ &" in latex and r"Ca$^{2}$$^{+}$, CO$_{2}$ &" in latex
+
+
+def test_like_peaks_are_printed_once():
+    x = np.linspace(0, 12, 120)
+    y = np.exp(-((x[:, None] - [3, 6, 9]) ** 2) / 0.3).sum(axis=1) + 0.01 * np.resize(NOISE, 120)
+    result = fit(x, y, "gaussian + gaussian + gaussian + line")
+    title = " ".join(str(result).split())
+    assert title.startswith(
+        "amplitude1*exp(-((x - center1)/sigma1)^2/2) + … (3 such peaks) + slope"
+    )
+    assert "center3" in result.formula
