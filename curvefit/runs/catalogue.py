@@ -61,7 +61,7 @@ def new_run(
                 if inputs:
                     with atomic_folder(run.path) as draft:
                         inputs(Run(draft))
-                manifest = _manifest(kind, title, fingerprint, sources, old)
+                manifest = _manifest(kind, title, fingerprint, _both_ways(sources, run), old)
                 run.write_text(MANIFEST, strict_json(manifest))
                 with run.working():
                     yield run
@@ -84,6 +84,13 @@ def require_place(kind: Kind, out: Path | None, force: bool, reads: Sequence[obj
 
 def _sources(reads: Iterable[object]) -> list[Path]:
     return [path.resolve() for path in input_files(reads) if os.path.isfile(path)]  # noqa: PTH113
+
+
+def _both_ways(sources: list[Path], run: Run) -> list[str]:
+    """A run may be moved alone, or together with its data. No relative path crosses drives."""
+    folder = run.path.resolve()
+    near = (os.path.relpath(one, folder) for one in sources if one.drive == folder.drive)
+    return [*map(str, sources), *near]
 
 
 @contextmanager
@@ -211,7 +218,7 @@ def _versions() -> dict[str, str]:
 
 
 def _manifest(
-    kind: Kind, title: str, fingerprint: str | None, sources: list[Path], old: Run | None
+    kind: Kind, title: str, fingerprint: str | None, inputs: list[str], old: Run | None
 ) -> Manifest:
     return Manifest(
         format=FORMAT,
@@ -223,7 +230,7 @@ def _manifest(
         fingerprint=fingerprint,
         replaces=old.path.name if old else None,
         replaces_created=old.manifest.created if old else None,
-        inputs=tuple(dict.fromkeys(map(str, sources))),
+        inputs=tuple(dict.fromkeys(inputs)),
     )
 
 

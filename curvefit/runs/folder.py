@@ -44,7 +44,7 @@ class Manifest:
     replaces_created: str | None = None
     """When that run was made, which tells it from a later one of its name."""
     inputs: tuple[str, ...] = ()
-    """The absolute paths of the files that the run was made from."""
+    """The files that the run was made from, each by its absolute path and by one from the run."""
 
 
 class Run:

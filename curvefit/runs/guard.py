@@ -64,7 +64,7 @@ def input_files(inputs: Iterable[object]) -> Iterator[Path]:
 
 def _sources(run: Run) -> Iterator[Path]:
     """What a run was made from. Format 1 names it in the config alone."""
-    yield from map(Path, run.manifest.inputs)
+    yield from (run.path / one for one in run.manifest.inputs)
     with suppress(*UNREADABLE, AttributeError, yaml.YAMLError):
         settings = yaml.safe_load((run.path / CONFIG).read_bytes())
         yield from (run.path / one for one in named_files(settings))

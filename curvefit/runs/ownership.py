@@ -53,7 +53,9 @@ def own_files(folder: Path, kind: str) -> set[str]:
     """The relative names of what the run in `folder` wrote."""
     journal = folder / JOURNAL
     written = _entries(journal) if journal.exists() else usual_files(folder, kind)
-    return written | {PLOT, JOURNAL, LOCK}
+    # Each training of a comparison is a run too, whose figure is drawn on request.
+    plots = {name.replace("run.json", PLOT) for name in written if name.endswith("/run.json")}
+    return written | plots | {PLOT, JOURNAL, LOCK}
 
 
 def other_entries(folder: Path, own: set[str], prefix: str = "") -> Iterator[str]:

@@ -26,3 +26,16 @@ def test_no_report_replaces_a_users_own_file_or_has_the_wrong_suffix(cli, releas
     assert Path("linear/report.html").read_text() == "mine"
     assert ".html or .xlsx" in cli("report", "linear", "-o", "a.pdf", status=1).stderr
     assert "would damage" in cli("plot", "linear", "-o", "compare/plot.png", status=1).stderr
+
+
+def test_a_result_in_memory_replaces_an_earlier_report_but_never_its_data(cli):
+    cli("generate", "trend-season", "--points", 40, "-o", "data.xlsx")
+    before = Path("data.xlsx").read_bytes()
+    fitted = curvefit.fit("data.xlsx", "line")
+    for result in (fitted, curvefit.inspect("data.xlsx")):
+        with pytest.raises(curvefit.CurvefitError, match="not written by curvefit"):
+            curvefit.report(result, "data.xlsx")
+    assert Path("data.xlsx").read_bytes() == before
+    curvefit.report(curvefit.inspect("data.xlsx"), "report.xlsx")
+    book = openpyxl.load_workbook(curvefit.report(fitted, "report.xlsx"))
+    assert "slope" in {cell for row in book.worksheets[0].values for cell in row}

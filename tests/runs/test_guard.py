@@ -55,6 +55,24 @@ def test_an_input_or_a_runs_file_is_no_output_by_any_path(cli, own, command):
         cli("plot", *arguments)
 
 
+def test_the_data_is_guarded_after_a_move_of_the_run_or_of_the_whole_project(cli, own):
+    cli(*TRAIN)
+    shutil.copytree("r", "elsewhere/deeper/r")
+    shutil.copytree("r", "project/r")
+    shutil.copy("own.csv", "project")
+    for run, data in (("elsewhere/deeper/r", "own.csv"), ("project/r", "project/own.csv")):
+        assert "would overwrite" in cli("predict", run, "-o", data, status=1).stderr
+
+
+def test_force_replaces_a_comparison_whose_training_was_drawn(cli, own):
+    compare = ("compare", "last", "--data", "own.csv", "--out", "c", "--force")
+    cli(*compare)
+    [training] = Path("c/trainings").iterdir()
+    cli("plot", training)
+    cli(*compare)
+    assert not (training / "plot.png").exists()
+
+
 def test_a_format_1_run_is_guarded_too(cli):
     shutil.copytree(FORMAT_1 / "compare", "old")
     [inner, _] = sorted(Path("old/trainings").iterdir())

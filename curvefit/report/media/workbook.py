@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
+from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from xlsxwriter import Workbook
 
@@ -25,12 +27,14 @@ from curvefit.text import UNDEFINED
 
 # In characters. A column is fitted to the first rows.
 NARROWEST, WIDEST, PROSE_WIDTH, FITTED_ROWS = 11, 45, 100, 200
+MARK = "A report made by curvefit."
 
 
 def workbook(document: Document) -> bytes:
     content = BytesIO()
     blocks = [*document.answer, *document.trust, *document.details()]
     with open_workbook(content) as book:
+        book.set_properties({"comments": MARK})
         writer = _Writer(book)
         first = document.rows_title if document.rows else None
         if document.rows:
@@ -41,6 +45,15 @@ def workbook(document: Document) -> bytes:
                 writer.table(block.title or "Scores", *_without_pictures(block), heading)
         writer.prose("Notes", _words(document, blocks))
     return content.getvalue()
+
+
+def is_ours(file: Path) -> bool:
+    """Whether this workbook is an earlier report."""
+    try:
+        with ZipFile(file) as parts:
+            return MARK.encode() in parts.read("docProps/core.xml")
+    except (BadZipFile, KeyError):
+        return False
 
 
 class _Writer:
