@@ -44,6 +44,11 @@ def known_ahead(dataset: Dataset, steps: int, flag: str = "--steps") -> list[Flo
     return futures
 
 
+def planned_steps(dataset: Dataset) -> int:
+    """How far the plan reaches for every series."""
+    return min(0 if one.future is None else len(one.future) for one in dataset.series)
+
+
 def with_future(dataset: Dataset, table: Table, resampled: bool = False) -> Dataset:
     """`dataset` with the future that `table` plans, in place of any that it had.
 

@@ -20,7 +20,7 @@ from curvefit.forecasting.chain.limits import Limits
 from curvefit.forecasting.chain.local_time import LocalTime, learn_local_time
 from curvefit.forecasting.chain.month_length import MonthLength, learn_month_length
 from curvefit.forecasting.chain.periods import Periods, find_periods
-from curvefit.forecasting.chain.repairs import Repairs, learn_outliers, learn_zeros
+from curvefit.forecasting.chain.repairs import Repairs, learn_outliers, learn_stockouts, learn_zeros
 from curvefit.forecasting.chain.stage import Parts
 from curvefit.models.distribution import Distribution
 from curvefit.runs.folder import Run
@@ -104,6 +104,7 @@ def learn_chain(
         (automatic, learn_local_time),
         (automatic, learn_month_length),
         (True, lambda rows: learn_effects(rows, periods, data, automatic, settled)),
+        (repair, lambda rows: learn_stockouts(history, rows, periods)),
         (repair, lambda rows: learn_outliers(rows, periods)),
         (automatic, lambda rows: learn_intermittent(history, rows, periods.main)),
     ]

@@ -49,7 +49,7 @@ class Shift:
 
 @dataclass(frozen=True)
 class Closure:
-    """`kind` is launch for the zeros before one, closure, or stop for one that has not ended."""
+    """`kind` is launch for the zeros before one, closure, stock-out, or stop if they go on."""
 
     id: str
     x: X
@@ -109,10 +109,12 @@ def explanation_of(
     source: Source, level: float, run: Path, ids: tuple[str, ...], monitor: Monitor
 ) -> Explanation:
     found: list[Oddity] = []
-    for done, index in enumerate(source.chains, 1):
+    # What is odd in a total is odd in one of its series, where it is named and dated better.
+    listed = list(source.chains) if ids else source.averaged
+    for done, index in enumerate(listed, 1):
         found += [one for _, one in findings(source, index)]
         if done % PROGRESS_EVERY == 0:
-            monitor.advance("series", done, len(source.chains))
+            monitor.advance("series", done, len(listed))
     sample = list(source.decompositions(source.sample(SAMPLE_SERIES), monitor))
     explanation = Explanation(
         effects=effects_of(source, level),

@@ -2,18 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from curvefit.data.arrays import Floats, Ints
 from curvefit.data.features.schedules import is_open
+from curvefit.data.ingest.future import planned_steps
 from curvefit.data.series import Dataset, Series
 from curvefit.errors import DataError, RunError, suggestion
 from curvefit.forecasting.chain import Chain, learn_chain
 from curvefit.forecasting.chain.effects.evidence import can_log, multiplies
-from curvefit.forecasting.chain.repairs import TREND, Repairs, learn_outliers, learn_zeros
+from curvefit.forecasting.chain.repairs import (
+    TREND,
+    Repairs,
+    learn_outliers,
+    learn_stockouts,
+    learn_zeros,
+)
 from curvefit.forecasting.chain.repairs.repair import Repair
 from curvefit.forecasting.chain.stage import Parts
 from curvefit.forecasting.continuation import extended
@@ -189,7 +196,7 @@ def _of_training(run: Run, monitor: Monitor) -> Source:
     stored = StoredForecast(run)
     config, dataset = stored.config, with_plan(run, stored.dataset, None, {})
     forecast: Floats = np.empty((len(dataset.series), 0))
-    planned = min(0 if one.future is None else len(one.future) for one in dataset.series)
+    planned = planned_steps(dataset)
     steps = min(config.data.horizon, planned) if dataset.known_names else config.data.horizon
     if steps:
         asked = replace(Asked.of(config), steps=steps)
@@ -210,7 +217,7 @@ def _with_repairs(chain: Chain, dataset: Dataset, which: Ints, config: Config) -
     """A run that repaired nothing by request has its anomalies and shifts all the same."""
     if config.data.repair is False:
         history = some_series(dataset, which)
-        for learn in (learn_zeros, learn_outliers):
+        for learn in (learn_zeros, partial(learn_stockouts, history), learn_outliers):
             if stage := learn(chain.forward(history), chain.periods):
                 chain = replace(chain, stages=(*chain.stages, stage))
     return chain

@@ -36,7 +36,12 @@ ODDITIES_WORDED, ROWS_LISTED = 3, 1000
 WHEN = re.compile(rf"(.*), (\d+ \w+ (?:before|after)|{LASTING})")
 PREPOSITIONS = {"daily season": "at {}", "weekly season": "on {}s", "yearly season": "in {}"}
 BUILT_IN = (HOLIDAYS, MONTH, "month length", "local time", "closing times")
-CLOSURES = {"launch": "not yet launched", "closure": "closed", "stop": "stopped"}
+CLOSURES = {
+    "launch": "not yet launched",
+    "closure": "closed",
+    "stock-out": "out of stock or paused",
+    "stop": "stopped",
+}
 
 
 def explanation_document(explanation: Explanation) -> Document:

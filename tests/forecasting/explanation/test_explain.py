@@ -141,6 +141,15 @@ def test_totals_keep_a_switch_a_switch_and_stay_out_of_the_average():
     assert set(told.parts["id"]) == {"a", "b", "c", "*"}
 
 
+def test_a_fault_in_one_series_is_not_listed_again_for_its_total():
+    y = np.random.default_rng(0).poisson(300, (2, 100))
+    y[0, 50] *= 9
+    rows = pd.DataFrame({"item": np.repeat(["a", "b"], 100), "date": [*range(100)] * 2})
+    result = forecast(rows.assign(y=y.ravel()), id="item", totals=True)
+    assert [(one.id, one.x) for one in curvefit.explain(result).anomalies] == [("a", 50)]
+    assert [one.x for one in curvefit.explain(result, ids="*").anomalies] == [50]
+
+
 def test_a_zero_among_small_counts_with_a_driver_is_no_anomaly():
     rng = np.random.default_rng(0)
     price = rng.uniform(1, 2, 307)

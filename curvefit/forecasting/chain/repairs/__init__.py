@@ -16,6 +16,7 @@ from curvefit.forecasting.chain.repairs.notes import doubts, repair_notes
 from curvefit.forecasting.chain.repairs.repair import Repair
 from curvefit.forecasting.chain.repairs.shifts import find_shifts, stepping
 from curvefit.forecasting.chain.repairs.spikes import find_spikes, leaping, outlying
+from curvefit.forecasting.chain.repairs.stockouts import find_stockouts
 from curvefit.forecasting.chain.repairs.zeros import find_zeros
 from curvefit.forecasting.chain.stage import Parts, Stage, by_series, end_of, hide
 from curvefit.models.distribution import LEVELS, Distribution
@@ -70,7 +71,7 @@ class Repairs(Stage):
             targets = origins + np.arange(horizon)
             for repair in self.found.get(series.id, ()):
                 rows, settling = repair.rows(series), max(SETTLING_ROWS, 2 * self.period)
-                unsettled = {"spike": 0, "shift": 0}.get(repair.kind, settling)
+                unsettled = 0 if repair.kind in ("spike", "shift", "stock-out") else settling
                 reached = targets >= rows.start
                 # From inside the rows, or just after them, the chain could not yet know.
                 marks[places] |= (origins > rows.start) & (origins <= rows.stop + unsettled)
@@ -129,6 +130,13 @@ class Repairs(Stage):
 
 def learn_zeros(history: Dataset, periods: Periods) -> Repairs | None:
     found = {one.id: tuple(find_zeros(one, periods)) for one in history.series}
+    return _repairs(found, history, periods)
+
+
+def learn_stockouts(history: Dataset, adjusted: Dataset, periods: Periods) -> Repairs | None:
+    """`adjusted` is `history` through the stages before this one."""
+    pairs = zip(history.series, adjusted.series, strict=True)
+    found = {raw.id: tuple(find_stockouts(raw, one, periods)) for raw, one in pairs}
     return _repairs(found, history, periods)
 
 

@@ -13,6 +13,7 @@ Found = Sequence[tuple[Series, Repair]]
 OPENINGS = {
     "launch": ("Left out the zeros before the launch", "Left out the zeros before {:,} launches"),
     "closure": ("Left out a closure", "Left out {:,} closures"),
+    "stock-out": ("Left out a stock-out or a pause", "Left out {:,} stock-outs or pauses"),
     "stop": ("Forecast zero after a stop", "Forecast zero after {:,} stops"),
     "spike": ("Left out a spike", "Left out {:,} spikes"),
     "shift": ("Allowed for a shift of level", "Allowed for {:,} shifts of level"),
@@ -21,6 +22,7 @@ DOUBTS = {
     "spike": "may be a spike or a shift of level. The forecast takes it for a spike",
     "shift": "may be a spike or a shift of level. The forecast takes it for a shift",
     "closure": "may be a pause or the end. The forecast takes it for a pause",
+    "stock-out": "may be a stock-out or the end. The forecast takes it for a stock-out",
     "stop": "may be a pause or the end. The forecast stays at zero",
 }
 

@@ -9,7 +9,7 @@ from curvefit.data.arrays import Axis, Bools, Floats, Ints
 from curvefit.data.series import Series
 from curvefit.forecasting.chain.stage import positions
 
-Kind = Literal["spike", "shift", "launch", "closure", "stop"]
+Kind = Literal["spike", "shift", "launch", "closure", "stock-out", "stop"]
 
 
 @dataclass(frozen=True)

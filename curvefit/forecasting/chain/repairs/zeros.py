@@ -40,19 +40,23 @@ def find_zeros(series: Series, periods: Periods) -> list[Repair]:
         kind: Kind = "launch" if start == 0 else "stop" if stop == len(y) else "closure"
         rest = np.concatenate([zero[launch:start], zero[stop:]])
         tries = len(rest) if kind == "closure" else 1
-        if tries * _chance(stop - start, rest) > CHANCE or _recurs(zero, start, stop, periods):
+        if tries * _chance(stop - start, rest) > CHANCE or zeros_recur(zero, start, stop, periods):
             continue
         beside = (
             y[~zero][:NEIGHBOURS] if start == 0 else y[:start][~zero[:start]][-NEIGHBOURS:]
         ).mean()
         abrupt = beside >= ABRUPT * np.median(y[~zero])
         if kind == "launch" or (abrupt and stop - start >= SHORTEST_CLOSURE):
-            if kind == "stop" and stop - start < max(SHORTEST_STOP, 2 * min(periods.main, 7)):
+            if kind == "stop" and stop - start < shortest_stop(periods):
                 kind = "closure"
             traits = {"log": kind == "closure", "doubtful": bool(stop == len(y))}
             usual = beside * (1 - rest.mean() * (ordinary > 0))
             found.append(Repair.of(kind, series.x[start:stop], 0, usual, **traits))
     return found
+
+
+def shortest_stop(periods: Periods) -> int:
+    return max(SHORTEST_STOP, 2 * min(periods.main, 7))
 
 
 def _chance(length: int, rest: Bools) -> float:
@@ -61,7 +65,7 @@ def _chance(length: int, rest: Bools) -> float:
     return float(np.exp(betaln(zeros + length, others) - betaln(zeros, others)))
 
 
-def _recurs(zero: Bools, start: int, stop: int, periods: Periods) -> bool:
+def zeros_recur(zero: Bools, start: int, stop: int, periods: Periods) -> bool:
     """Whether the same rows are zero a season away too, as a hotel's are each winter."""
     length = stop - start
     for lag in (periods.main, *periods.others):
