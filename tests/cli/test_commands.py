@@ -66,7 +66,8 @@ def test_shell_completion_offers_commands_and_flags():
 def test_a_pipe_from_generate_to_predict(cli):
     curve = cli("generate", "sawtooth", "--points", 400, "--period", 10).stdout
     found = json.loads(cli("train", "-", "--model", "seasonal", "--json", stdin=curve).stdout)
-    assert set(found["test"]) == {"mse", "rmse", "mae", "r2", "mase", "smape", "coverage"}
+    scores = {"mse", "rmse", "mae", "r2", "mase", "smape", "coverage", "wape", "bias"}
+    assert set(found["test"]) == scores
     assert set(found["baselines"]) == {"last", "seasonal", "linear"}
     forecast = pd.read_csv(io.StringIO(cli("predict", "--steps", 3).stdout))
     assert forecast.x.tolist() == [400, 401, 402]
