@@ -23,8 +23,8 @@ from curvefit.text import listed
 # One curve's value, as in ec50[control].
 OF_CURVE = re.compile(r"""([^\W\d]\w*) ?\[ *['"`]?([^\]`]*?)['"`]? *\]""")
 QUOTED_OR_OF_CURVE = re.compile(f"`[^`]*`|{OF_CURVE.pattern}")
-# It joins the two in a tree. A bracket cannot, being common in names such as `S [mM]`.
-MARK = "‹"
+# In a tree its brackets are full-width, since plain ones are common in names such as `S [mM]`.
+OPEN, CLOSE = "\uff3b", "\uff3d"
 # With a smaller relative error than this, a symmetric interval is not worth checking.
 WELL_KNOWN = 0.05
 
@@ -61,16 +61,22 @@ def derivations(
                     f"{suggestion(key, list(ids)[:20]) if ids else 'Name the curves with --id.'}"
                 )
         if keyed := {part: _split(part) for part in tree.names if _split(part)[1] is not None}:
-            between[name] = substitute(tree, {p: _of(each, *one) for p, one in keyed.items()})
-        else:
+            tree = substitute(tree, {p: _of(each, *one) for p, one in keyed.items()})
+        if not curves_named(tree):
             each[name] = tree
+        elif name in each:
+            raise ConfigError(
+                f"--derive {name}: each curve has its own {name}. Choose another name."
+            )
+        else:
+            between[name] = tree
     return Derivations(each, between)
 
 
 def _marked(text: str) -> str:
     def quoted(found: re.Match[str]) -> str:
         is_call = ALIASES.get(found[1], found[1]) in FUNCTIONS and found[1] != "gamma"
-        return found[0] if is_call or not found[1] else f"`{found[1]}{MARK}{found[2]}`"
+        return found[0] if is_call or not found[1] else f"`{found[1]}{OPEN}{found[2]}{CLOSE}`"
 
     return QUOTED_OR_OF_CURVE.sub(quoted, text)
 
@@ -86,17 +92,17 @@ def _parsed(name: str, text: str) -> Node:
 
 
 def _split(name: str) -> tuple[str, str | None]:
-    value, mark, key = name.partition(MARK)
-    return value, key if mark else None
+    value, bracket, key = name.partition(OPEN)
+    return value, key.removesuffix(CLOSE) if bracket else None
 
 
 def _of(each: Mapping[str, Node], value: str, key: str | None) -> Node:
     tree = each.get(value, named(value))
-    return substitute(tree, {name: named(f"{name}{MARK}{key}") for name in tree.names})
+    return substitute(tree, {name: named(f"{name}{OPEN}{key}{CLOSE}") for name in tree.names})
 
 
 def names_a_curve(text: str) -> bool:
-    return MARK in _marked(text)
+    return OPEN in _marked(text)
 
 
 def curves_named(tree: Node) -> list[str]:

@@ -67,3 +67,13 @@ def test_brackets_in_a_name_choose_no_curve():
 def test_a_curve_over_itself_is_exactly_one():
     same = fit(**TWO, formula="a*x", derive="r=a[wild type]/a[wild type]").derived["r"]
     assert_allclose([same.lower, same.upper], 1)
+
+
+def test_a_value_between_curves_cannot_hide_their_own():
+    with pytest.raises(CurvefitError, match="each curve has its own half_life"):
+        fit(**TWO, formula="exponential", derive="half_life=tau[wild type]/tau[Δ/2]")
+
+
+def test_one_curves_constant_is_a_constant():
+    result = fit(**TWO, formula="a*x", derive=["c=2", "d=c[wild type]"])
+    assert result.fits["Δ/2"].derived["d"].value == 2

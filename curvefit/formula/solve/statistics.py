@@ -125,7 +125,7 @@ class Misfit:
     def criterion(self, penalty: float) -> float:
         """-2 log likelihood, less a constant, plus `penalty` for each parameter."""
         squares = self.minimum or float(self.residuals @ self.residuals)
-        return unlikeliness([self], squares) + penalty * self.parameters
+        return float(unlikeliness([self], squares) + penalty * self.parameters)
 
     @property
     def bic(self) -> float:
