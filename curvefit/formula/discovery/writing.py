@@ -59,7 +59,7 @@ def readable(shape: Shape) -> Shape:
 
 
 def _readable_term(term: Term) -> Term:
-    coefficient, factors = term.coefficient, []
+    coefficient, factors = term.coefficient, list[Factor]()
     for factor in sorted(term.factors, key=lambda one: one.kind != COLUMN):
         factor = factor._replace(inner=tuple(map(_readable_term, factor.inner)))
         if coefficient.value < 0 and _is_difference(factor):

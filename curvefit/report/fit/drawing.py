@@ -136,7 +136,7 @@ def draw_curve(
             top = int(np.argmax(np.nan_to_num(height)))
             rise = 4 if (peak - floor)[top] >= 0 else -11
             place = (grid[top], one.smooth.centre[top])
-            words = {"ha": "center", "color": MUTED, "fontsize": "small"}
+            words: dict[str, Any] = {"ha": "center", "color": MUTED, "fontsize": "small"}
             ax.annotate(str(at + 1), place, (0, rise), textcoords="offset points", **words)
     draw_line(ax, grid, one.smooth.centre, color=color, zorder=3, **style)
 
