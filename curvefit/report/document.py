@@ -78,7 +78,7 @@ Block = Heading | Paragraph | Facts | Table
 
 @dataclass(frozen=True)
 class Document:
-    """A page shows the fields in this order. A terminal shows `answer`, `trust` and `warnings`.
+    """A page shows the fields in this order. A terminal shows `answer`, `evidence` and `warnings`.
 
     What is a callable is made only where it is shown, so import matplotlib and load arrays there.
     """
@@ -88,7 +88,7 @@ class Document:
     answer: Sequence[Block] = ()
     figure: "Callable[[Sequence[str]], Figure] | None" = None
     """Draws the series with the given ids or, given none, its own choice."""
-    trust: Sequence[Block] = ()
+    evidence: Sequence[Block] = ()
     """How far to trust the answer: scores, coverage, verdicts."""
     warnings: Sequence[str] = ()
     details: Callable[[], Iterable[Block]] = tuple

@@ -41,7 +41,7 @@ def comparison_document(stored: StoredComparison) -> Document:
         subtitle=f"means of {repeats}" if repeats else "",
         answer=[Paragraph(sentence) for sentence in sentences.what_happened(record)],
         figure=lambda ids: _figure(stored, ids),
-        trust=[*_tables(record), Facts(list(_findings(record)))],
+        evidence=[*_tables(record), Facts(list(_findings(record)))],
         details=lambda: _details(record),
         method=list(_method(repeats)),
         rows=lambda: _frame(record),

@@ -43,7 +43,7 @@ def diagnosis_document(found: ScoredDiagnosis) -> Document:
         subtitle=f"{sizes}, {counted(found.test_windows, noun)}",
         answer=list(_answer(found)),
         figure=lambda ids: _figure(found),
-        trust=list(_evidence(found)),
+        evidence=list(_evidence(found)),
         notes=found.notes,
         method=[
             Paragraph(METHOD),

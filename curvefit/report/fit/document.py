@@ -63,7 +63,7 @@ def fit_document(stored: StoredFit) -> Document:
         subtitle=", ".join(filter(None, about)),
         answer=[*(_values(first, record) if lone else _many(record))],
         figure=figure,
-        trust=[_quality(first, record) if lone else _joint_quality(record)],
+        evidence=[_quality(first, record) if lone else _joint_quality(record)],
         warnings=first.warnings if lone else [*record.warnings, *_gathered_warnings(record)],
         details=lambda: _details(record),
         notes=record.notes,

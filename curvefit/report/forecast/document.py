@@ -54,7 +54,7 @@ def forecast_document(stored: StoredForecast) -> Document:
         subtitle=f"{dataset.name}{many}, {season}, with the {record.level:g}% interval",
         answer=list(_answer(stored, doubtful)),
         figure=lambda ids: _figure(stored, ids),
-        trust=list(_trust(stored)),
+        evidence=list(_evidence(stored)),
         warnings=record.warnings,
         details=lambda: _details(stored, doubtful),
         notes=record.notes,
@@ -118,7 +118,7 @@ def _table(prediction: Prediction) -> Table:
     return replace(table, rows=rows, title=ROWS)
 
 
-def _trust(stored: StoredForecast) -> Iterator[Block]:
+def _evidence(stored: StoredForecast) -> Iterator[Block]:
     record = stored.record
     if record.test is None:
         yield Paragraph("The history is too short for a backtest, so the error is unknown.")

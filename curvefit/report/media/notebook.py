@@ -40,11 +40,11 @@ def _for_python(result: Shown) -> Document:
     """With keywords in place of flags, and no hint that is meant for a terminal."""
     document = document_of(result)
     notes, warnings = ([*map(in_python, texts)] for texts in (document.notes, document.warnings))
-    answer, trust = (
+    answer, evidence = (
         [replace(one, hint="") if isinstance(one, Table) else one for one in blocks]
-        for blocks in (document.answer, document.trust)
+        for blocks in (document.answer, document.evidence)
     )
-    return replace(document, answer=answer, trust=trust, notes=notes, warnings=warnings)
+    return replace(document, answer=answer, evidence=evidence, notes=notes, warnings=warnings)
 
 
 def frame_of(result: Shown) -> "DataFrame":

@@ -30,7 +30,7 @@ STYLES = {
 def rendered(document: Document) -> RenderableType:
     """The title, the answer, how far to trust it, and the warnings."""
     shown: list[blocks.Block] = []
-    for block in (*document.answer, *document.trust, warning_facts(document.warnings)):
+    for block in (*document.answer, *document.evidence, warning_facts(document.warnings)):
         if not isinstance(block, blocks.Facts):
             shown.append(block)
         elif shown and isinstance(last := shown[-1], blocks.Facts):

@@ -32,7 +32,7 @@ MARK = "A report made by curvefit."
 
 def workbook(document: Document) -> bytes:
     content = BytesIO()
-    blocks = [*document.answer, *document.trust, *document.details()]
+    blocks = [*document.answer, *document.evidence, *document.details()]
     with open_workbook(content) as book:
         book.set_properties({"comments": MARK})
         writer = _Writer(book)

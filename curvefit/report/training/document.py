@@ -35,13 +35,13 @@ def training_document(record: TrainRecord, stored: Callable[[], StoredTraining])
     if record.season > 1:
         shape.append(f"season {record.season:,}")
     doubtful = series.doubts(record.series, record.level)
-    trust: list[Block] = [series.telling_table(record.series)] if record.series else []
+    evidence: list[Block] = [series.telling_table(record.series)] if record.series else []
     return Document(
         title=f"{record.model} on {record.dataset}",
         subtitle=", ".join([*shape, counted(record.test_windows, "test window")]),
         answer=list(_answer(record, doubtful)),
         figure=lambda ids: _figure(stored(), ids),
-        trust=[*trust, Facts(list(_findings(record)))],
+        evidence=[*evidence, Facts(list(_findings(record)))],
         warnings=record.warnings,
         details=lambda: _details(stored(), doubtful),
         notes=record.notes,
