@@ -94,7 +94,7 @@ def run_discovery(
     folder = None
     if out is not False:
         title, digest = Path(table.name).stem, fingerprint(curves.points.values())
-        with new_run("fit", title, out, force, digest, reads=reads) as run:
+        with new_run("fit", title, out, force, digest, reads=reads, monitor=monitor) as run:
             repeat = Settings(source, finding.formula, options)
             run.write_text(CONFIG, repeat.as_yaml(curves.labels))
             store_fit(run, stored, monitor)

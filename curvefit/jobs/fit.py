@@ -124,7 +124,7 @@ def run_fit(
         stored, folder = fit_curves(plan, curves, monitor, jobs, scheduler), None
     else:
         title, digest = Path(curves.labels.dataset).stem, fingerprint(curves.points.values())
-        with new_run("fit", title, out, force, digest, reads=reads) as run:
+        with new_run("fit", title, out, force, digest, reads=reads, monitor=monitor) as run:
             run.write_text(CONFIG, settings.as_yaml(curves.labels))
             stored = fit_curves(plan, curves, monitor, jobs, scheduler)
             store_fit(run, stored, monitor)
