@@ -25,7 +25,7 @@ from curvefit.formula.predicting import (
 from curvefit.formula.results import StoredFit
 from curvefit.progress import Monitor
 from curvefit.runs.folder import Run
-from curvefit.text import listed
+from curvefit.text import listed, some
 
 # The curve is searched at so many places inside the data, and as many outside, this many spans out.
 PLACES, OUTSIDE = 1500, 1000.0
@@ -168,8 +168,7 @@ def _halved(one: Floats, other: Floats, test: Callable[[Floats], Any]) -> Floats
 
 def _named(readings: pd.Series) -> str:
     texts = [f"{value:g}" for value in readings.unique()]
-    rest = [f"{len(texts) - MOST_NAMED:,} more"] if len(texts) > MOST_NAMED else []
-    return f"y = {listed(texts[:MOST_NAMED] + rest)}"
+    return f"y = {some(texts, MOST_NAMED)}"
 
 
 def _by_curve(
