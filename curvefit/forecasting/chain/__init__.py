@@ -12,8 +12,8 @@ from curvefit.data.arrays import Bools
 from curvefit.data.features.seasons import MOST_SERIES, find_seasons
 from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
-from curvefit.forecasting.chain.closing import ClosingTimes, learn_closing_times
-from curvefit.forecasting.chain.closing_days import ClosingDays, learn_closing_days
+from curvefit.forecasting.chain.closing.days import ClosingDays, learn_closing_days
+from curvefit.forecasting.chain.closing.times import ClosingTimes, learn_closing_times
 from curvefit.forecasting.chain.effects import Effects, learn_effects
 from curvefit.forecasting.chain.intermittent import Intermittent, learn_intermittent
 from curvefit.forecasting.chain.limits import Limits

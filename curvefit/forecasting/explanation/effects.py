@@ -10,7 +10,7 @@ import numpy as np
 from curvefit.data.arrays import Floats
 from curvefit.data.series import Dataset, Series
 from curvefit.forecasting.chain import Chain
-from curvefit.forecasting.chain.closing_days import ClosingDays
+from curvefit.forecasting.chain.closing.days import ClosingDays
 from curvefit.forecasting.chain.effects import LARGEST_LOG, Effects
 from curvefit.forecasting.chain.effects.model import Estimate
 from curvefit.forecasting.chain.effects.terms import HOLIDAYS, Term

@@ -1,5 +1,6 @@
 """Phases of the season that have always been zero, such as the Sundays of a ledger of orders."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,10 +9,9 @@ import numpy as np
 from curvefit.data.arrays import Bools, Ints
 from curvefit.data.series import Dataset, Series
 from curvefit.data.steps import Step
-from curvefit.data.windows import Windows
-from curvefit.forecasting.chain.stage import Stage, by_series, end_of, rows_until, target_rows
+from curvefit.forecasting.chain.closing import Closing
+from curvefit.forecasting.chain.stage import end_of, rows_until
 from curvefit.forecasting.chain.wording import NAMED
-from curvefit.models.distribution import Distribution
 from curvefit.text import some
 
 # A phase must have come this many times, and chance must leave one empty in fewer series than this.
@@ -27,7 +27,7 @@ class Closed:
 
 
 @dataclass(frozen=True)
-class ClosingTimes(Stage):
+class ClosingTimes(Closing):
     """No effect and no shift of level reaches the rows at which a series is `closed`."""
 
     closed: dict[str, Closed]
@@ -36,24 +36,18 @@ class ClosingTimes(Stage):
 
     def kept(self, before: Dataset, after: Dataset) -> Dataset:
         """What a later stage made of `before`, but for the closed rows."""
-        series = (
-            replace(new, y=np.where(self._rows(old, before.step), old.y, new.y))
-            if old.id in self.closed
-            else new
-            for old, new in zip(before.series, after.series, strict=True)
-        )
+        series = list(after.series)
+        for place, closed in self.closed_rows(before, before.series):
+            y = np.where(closed, before.series[place].y, series[place].y)
+            series[place] = replace(series[place], y=y)
         return replace(after, series=tuple(series))
 
-    def backward(self, forecast: Distribution, dataset: Dataset, windows: Windows) -> Distribution:
-        shut = np.zeros(forecast.mean.shape, dtype=bool)
-        for series, places in by_series(dataset, windows):
-            if series.id in self.closed:
-                rows = target_rows(series, windows.origin[places], shut.shape[1])
-                shut[places] = self._rows(series, dataset.step)[rows]
-        return forecast.map(lambda values: np.where(shut, 0.0, values))
-
-    def finish(self, forecast: Distribution, dataset: Dataset, windows: Windows) -> Distribution:
-        return self.backward(forecast, dataset, windows)
+    def closed_rows(
+        self, dataset: Dataset, series: Sequence[Series]
+    ) -> Iterator[tuple[int, Bools]]:
+        for place, one in enumerate(series):
+            if own := self.closed.get(one.id):
+                yield place, np.isin(_phases(one, dataset.step, self.period, own.end), own.phases)
 
     def notes(self, dataset: Dataset) -> list[str]:
         where = f" in {some(list(self.closed), NAMED)}" if dataset.id_name else ""
@@ -61,10 +55,6 @@ class ClosingTimes(Stage):
             f"{dataset.y_name} has always been zero at the same times of each season{where}, as "
             "if closed, and so is forecast to be zero then."
         ]
-
-    def _rows(self, series: Series, step: Step) -> Bools:
-        own = self.closed[series.id]
-        return np.isin(_phases(series, step, self.period, own.end), own.phases)
 
 
 def learn_closing_times(history: Dataset, period: int) -> ClosingTimes | None:

@@ -12,13 +12,12 @@ import numpy as np
 from curvefit.data.arrays import Bools, Floats
 from curvefit.data.notes import quoted
 from curvefit.data.series import Dataset, Series
-from curvefit.data.windows import Windows
+from curvefit.forecasting.chain.closing import Closing
 from curvefit.forecasting.chain.effects import asked_dates, part_name
 from curvefit.forecasting.chain.effects.evidence import open_rows
 from curvefit.forecasting.chain.effects.terms import Term, columns_of, driver_terms
-from curvefit.forecasting.chain.stage import Parts, Stage, by_series, end_of, hide, target_rows
+from curvefit.forecasting.chain.stage import Parts, end_of, hide
 from curvefit.forecasting.chain.wording import NAMED
-from curvefit.models.distribution import Distribution
 from curvefit.settings.schema import DataConfig
 from curvefit.text import some
 
@@ -41,7 +40,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class ClosingDays(Stage):
+class ClosingDays(Closing):
     terms: tuple[Term, ...]
     rules: dict[str, Rule]
     period: int
@@ -57,20 +56,16 @@ class ClosingDays(Stage):
 
     def forward(self, dataset: Dataset) -> Dataset:
         series = list(dataset.series)
-        for place, closed in self._closed(dataset, dataset.series):
+        for place, closed in self.closed_rows(dataset, dataset.series):
             one = series[place]
-            series[place] = hide(one, closed.any(axis=1), self.period, self.rules[one.id].end)
+            series[place] = hide(one, closed, self.period, self.rules[one.id].end)
         return replace(dataset, series=tuple(series))
 
-    def backward(self, forecast: Distribution, dataset: Dataset, windows: Windows) -> Distribution:
-        groups, shut = list(by_series(dataset, windows)), np.zeros(forecast.mean.shape, dtype=bool)
-        for place, closed in self._closed(dataset, [one for one, _ in groups]):
-            series, own = groups[place]
-            shut[own] = closed.any(axis=1)[target_rows(series, windows.origin[own], shut.shape[1])]
-        return forecast.map(lambda values: np.where(shut, 0.0, values))
-
-    def finish(self, forecast: Distribution, dataset: Dataset, windows: Windows) -> Distribution:
-        return self.backward(forecast, dataset, windows)
+    def closed_rows(
+        self, dataset: Dataset, series: Sequence[Series]
+    ) -> Iterator[tuple[int, Bools]]:
+        for place, by_term in self._closed(dataset, series):
+            yield place, by_term.sum(axis=1) > 0
 
     def explain(self, parts: Parts, dataset: Dataset) -> Parts:
         parts = dict(parts)
