@@ -16,7 +16,8 @@ from curvefit.settings.schema import ModelConfig
 
 # From here on a training takes long, so one network is tried rather than several.
 MANY_WINDOWS = 50_000
-_COMMON = {"log", "anchor", "vectors", "attributes", "fine_tune", "unknown", "epochs", "steps"}
+_COMMON = {"log", "anchor", "vectors", "attributes", "fine_tune", "unknown", "repeated"}
+_COMMON |= {"epochs", "steps"}
 _COMMON |= {"batch_size", "patience", "learning_rate", "schedule", "loss", "seed", "time_budget"}
 
 
