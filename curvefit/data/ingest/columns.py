@@ -71,6 +71,8 @@ def choose_columns(
     if not y_names and not counts_rows:
         y_names = (_plain_y(table, free, wants_x),)
         free.remove(y_names[0])
+        if wants_x and not free:
+            _require_no_axis(table, y_names[0], [*id_names, *inputs])
     if wants_x and len(free) == len(y_names) == 1:
         x_name = _lone_x(table, free[0])
     elif wants_x and free:
@@ -173,6 +175,16 @@ def _plain_y(table: Table, free: Sequence[str], wants_x: bool) -> str:
         f"{table.name} has {len(table.names):,} columns, so choose with --y, and with --x and --id "
         f"if need be, by name or number: {table.listing()}."
     )
+
+
+def _require_no_axis(table: Table, name: str, taken: Sequence[str]) -> None:
+    """Where the curve was given another use, its x must not be fitted against the row number."""
+    curves = [one for one in taken if table.kind(one) == "number" and folded(one) not in ID_NAMES]
+    if curves and AXIS_NAME.match(name) and _rises(table, name):
+        raise UnclearColumnsError(
+            f"{quoted(curves[0])} has another use, which leaves only {quoted(name)} for y, and "
+            f"that looks like x. Leave {quoted(curves[0])} for y, or choose --y."
+        )
 
 
 def _likely_x(table: Table, free: Sequence[str]) -> str:

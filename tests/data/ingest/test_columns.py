@@ -40,6 +40,8 @@ def test_a_plain_choice_needs_no_flag(data, asked, chosen):
         ({"a": DAYS, "b": DAYS, "c": CURVE}, {"y": ["c"]}, "2 columns of dates"),
         ({"a": WORDS, "b": CURVE}, {}, "mostly text.*--id"),
         ({"a": RISING, "b": CURVE}, {"x": 1, "y": ["a"]}, "chosen twice"),
+        ({"x": RISING, "y": CURVE}, {"inputs": ["y"]}, "only 'x' for y"),
+        ({"year": RISING, "sales": CURVE}, {"id": "sales"}, "only 'year' for y"),
     ],
 )
 def test_any_other_is_refused_with_the_flag_to_give(data, asked, message):
