@@ -182,3 +182,11 @@ def test_a_compressed_file_is_refused_without_being_held(read, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2_000_000
+
+
+def test_a_sheet_that_is_asked_of_another_kind_of_file_is_named_as_unused(read):
+    parquet = pd.DataFrame({"t": [1, 2], "v": [0.5, 1.5]}).to_parquet()
+    for content in (TEXT, gzip.compress(TEXT), parquet):
+        assert read(content).notes == ()
+        [note] = read(content, sheet="March").notes
+        assert "no workbook: sheet" in note
