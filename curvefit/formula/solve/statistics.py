@@ -10,7 +10,7 @@ from scipy import special
 from curvefit.data.arrays import Bools, Floats
 from curvefit.formula.results import Curve, Fit, FTest, Parameter
 from curvefit.formula.solve.likelihoods import Counting, Likelihood
-from curvefit.formula.solve.objectives import SeparateNoise
+from curvefit.formula.solve.objectives import LEAST_SQUARES, SeparateNoise
 from curvefit.formula.solve.orthogonal import ErrorsInX
 from curvefit.formula.solve.problem import Problem
 from curvefit.formula.solve.robust import Biweight
@@ -131,6 +131,15 @@ class Misfit:
     def bic(self) -> float:
         return self.criterion(np.log(len(self.residuals)))
 
+    def _r2(self, rss: float) -> float | None:
+        problem, variation = self.problem, self.variation
+        if isinstance(problem.objective, ErrorsInX):
+            # A constant gets no allowance for x's errors, so by its own weights any slope beats it.
+            weights = problem.objective.residuals(problem, problem.values(self.point), ()).weights
+            plain = replace(problem, weights=weights, objective=LEAST_SQUARES)
+            variation = about_means(plain, None)
+        return 1 - rss / variation if variation > problem.floor else None
+
     def fit(self, formula: str, converged: bool) -> Fit:
         """The measures of fit, with no parameters yet."""
         rss, free = float(self.residuals @ self.residuals), self.dof - self.dropped
@@ -142,7 +151,7 @@ class Misfit:
             rss=rss,
             dof=self.dof,
             points=len(self.residuals),
-            r2=1 - rss / self.variation if self.variation > self.problem.floor else None,
+            r2=self._r2(rss),
             reduced_chi2=rss / self.dof if self.dof > 0 else None,
             aic=self.criterion(2),
             bic=self.bic,

@@ -40,3 +40,11 @@ def test_formulas_are_compared_as_by_least_squares_where_x_is_nearly_exact():
     y, formulas = 5 * np.exp(-TRUE_X / 3) + 0.05 * NOISE[1], ("line", "a*exp(-x/tau)")
     found, plain = ([fit(TRUE_X, y, one, x_sigma=s).bic for one in formulas] for s in (1e-5, None))
     assert_allclose(found, plain, atol=0.05)
+
+
+def test_r2_is_that_of_the_line_even_where_x_takes_all_the_blame():
+    y = 0.3 * TRUE_X + NOISE[1]
+    for x_sigma in (0.1, 30):
+        result = fit(TRUE_X, y, "line", x_sigma=x_sigma)
+        misses = y - result.predict(TRUE_X)
+        assert_allclose(result.r2, 1 - np.mean(misses**2) / y.var(), rtol=1e-5)
