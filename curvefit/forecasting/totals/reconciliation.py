@@ -20,6 +20,9 @@ CERTAIN, UNKNOWN = 1e-24, 1e12
 # A total's own forecast takes so many rows to follow the loss of a series. Until then its spread
 # counts this many times, which leaves it to the sum of the others.
 SETTLED_ROWS, UNSETTLED = 30, 100.0
+# So it does while series that make up this share of it are out of stock: it takes their zeros for
+# a fall in demand. They were steady for so many rows before.
+OUT_OF_STOCK, STEADY_ROWS = 0.05, 6
 
 
 @dataclass(frozen=True)
@@ -103,8 +106,20 @@ def adding_up(
     idle = (tree.summed(active.astype(float)) == 0) & ~np.isnan(mean)
     just_stopped = tree.summed(((zeros > LATE_ROWS) & (zeros < SETTLED_ROWS)).astype(float)) > 0
     positive = np.array([one.y[: max(len(one) - back, 1)].min() >= 0 for one in dataset.series])
-    spread = spread * np.where(just_stopped, UNSETTLED, 1)
+    lost = np.array([[_lost(one.y[: max(len(one) - back, 1)])] for one in dataset.series])
+    is_total = np.array([[ALL in dataset.parts(one.id)] for one in dataset.series])
+    misled = is_total & (tree.summed(lost) > OUT_OF_STOCK * np.abs(mean[:, :1]))
+    spread = spread * np.where(just_stopped | misled, UNSETTLED, 1)
     return tree.reconciled(mean, spread, positive, idle), idle
+
+
+def _lost(y: Floats) -> float:
+    """The usual size of a series that has just fallen to zero, and otherwise 0."""
+    if y[-1]:
+        return 0.0
+    before = np.trim_zeros(y[-SETTLED_ROWS:], "b")[-STEADY_ROWS:]
+    steady = len(before) == STEADY_ROWS and before.min() > before.mean() / 2
+    return float(before.mean()) if steady else 0.0
 
 
 def _reconciled_backtest(dataset: Dataset, backtest: Backtest) -> Backtest:

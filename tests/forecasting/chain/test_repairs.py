@@ -168,3 +168,10 @@ def test_no_row_before_an_origin_is_filled_from_one_after_it(through, weekly, se
         seen.append(run.chain.forward(replace(run.ahead, series=(went_on,))).series[0].y[:150])
     assert_allclose(*seen)
     assert seen[0].min() > 50
+
+
+def test_a_long_stop_does_not_make_shifts_of_the_noise_before_it(through):
+    mean = 40 * (1 + 0.3 * np.sin(2 * np.pi * np.arange(90) / 52))
+    for seed in range(20):
+        y = np.random.default_rng(seed).poisson(mean)
+        assert "shift" not in through(np.append(y, np.zeros(80)), season=1, step="W").notes

@@ -100,10 +100,13 @@ class Repairs(Stage):
 
     def warnings(self, dataset: Dataset, windows: Windows) -> list[str]:
         pending = self._pending(dataset, windows)
-        return doubts([(dataset.series[windows.which[at]], one) for at, one in pending], dataset)
+        found = [(dataset.series[windows.which[at]], one) for at, one in pending]
+        return doubts([one for one in found if one[0].id not in dataset.stopped], dataset)
 
     def _each(self, dataset: Dataset) -> list[tuple[Series, Repair]]:
-        return [(one, repair) for one in dataset.series for repair in self.found.get(one.id, ())]
+        """The zeros that stand in for the rows of a stopped series have their own note."""
+        going = (one for one in dataset.series if one.id not in dataset.stopped)
+        return [(one, repair) for one in going for repair in self.found.get(one.id, ())]
 
     def _pending(self, dataset: Dataset, windows: Windows) -> Iterator[tuple[int, Repair]]:
         """The windows that start right after rows whose meaning is still open."""

@@ -48,7 +48,7 @@ def find_shifts(series: Series, baseline: Baseline, flat: Floats, periods: Perio
         steps = _steps(flat, width)
         starts = [
             _start(flat, peak, width)
-            for peak in _outstanding(steps, width, float(baseline.least_noise))
+            for peak in _outstanding(steps, series.observed, width, float(baseline.least_noise))
             if not _recurs(steps, peak, periods)
         ]
         starts = [one for one in starts if series.observed[one : one + WIDTHS[0]].any()]
@@ -106,7 +106,7 @@ def _steps(flat: Floats, width: int) -> Floats:
     return steps
 
 
-def _outstanding(steps: Floats, width: int, least: float) -> list[int]:
+def _outstanding(steps: Floats, observed: Bools, width: int, least: float) -> list[int]:
     """The rows of the most steps that all stand out from the rest."""
     sizes, rows = np.abs(steps), np.arange(len(steps))
     rest = (rows >= width) & (rows <= len(rows) - width)
@@ -115,9 +115,11 @@ def _outstanding(steps: Floats, width: int, least: float) -> list[int]:
     for _ in range(MOST_SHIFTS):
         peaks.append(peak := int(np.argmax(sizes * rest)))
         rest &= np.abs(rows - peak) >= width
-        if rest.sum() < 2 * width:
+        # Rows that were filled in do not move, and would make any real step stand out.
+        others = sizes[rest & observed]
+        if len(others) < 2 * width:
             break
-        bar = THRESHOLD * (1 + 2 * width / rest.sum()) * np.sqrt(np.mean(sizes[rest] ** 2))
+        bar = THRESHOLD * (1 + 2 * width / len(others)) * np.sqrt(np.mean(others**2))
         if sizes[peak] > max(bar, LEAD * sizes[rest].max(), THRESHOLD * least):
             count = len(peaks)
     return peaks[:count]
