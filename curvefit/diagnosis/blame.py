@@ -90,13 +90,20 @@ def culprit_of(found: Diagnosis, passages: Sequence[Passage], baseline: str) -> 
         if not MEASURED & found.evidence.keys():
             broken = _first(layers, _bad_ids, _cast, _dead, _saturated, _shrunk)
             culprit = broken or culprit or _too_large(layers)
-    if culprit and layers[-1].out.sensitivity > GONE:
-        # Some other path carries the signal, and may yet be learnt.
+    # Some other path may carry the signal, and yet be learnt.
+    if culprit and (layers[-1].out.sensitivity > GONE or _may_revive(layers, culprit.layer)):
         culprit = replace(culprit, lasting=False)
     # Ids from a second input are not moved by any probe.
     if culprit and culprit is not UNTRAINED:
         return culprit
     return next(filter(None, (_bad_ids(one, though_cast=True) for one in layers)), culprit)
+
+
+def _may_revive(layers: Sequence[Passage], name: str | None) -> bool:
+    """Until a BatchNormalization's averages settle, a relu behind it may be alive in training."""
+    before = takewhile(lambda layer: layer.row.layer != name, layers)
+    dead = any(_dead(layer) for layer in layers if layer.row.layer == name)
+    return dead and any(layer.row.kind == "BatchNormalization" for layer in before)
 
 
 def _from_cut(layers: Sequence[Passage]) -> Sequence[Passage]:

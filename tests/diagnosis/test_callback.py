@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import curvefit
 from curvefit.diagnosis.keras import callback
+from curvefit.errors import CurvefitError
 
 import keras  # isort: skip
 
@@ -71,3 +72,39 @@ def test_the_checks_keep_to_their_share_of_the_time_and_change_no_weight(monkeyp
     assert clock["now"] < 1.06 * 45
     for mine, plain in zip(watched.get_weights(), fitted(epochs=45).get_weights(), strict=True):
         np.testing.assert_array_equal(mine, plain)
+
+
+def test_units_that_are_dead_only_until_a_batch_normalization_settles_stop_nothing():
+    keras.utils.set_random_seed(0)
+    head = keras.layers.Dense(1, "relu", kernel_initializer=keras.initializers.Constant(-0.1))
+    model = keras.Sequential(
+        [keras.Input((8,)), keras.layers.BatchNormalization(momentum=0.8), head]
+    )
+    model.compile(keras.optimizers.Adam(0.01), "mse")
+    x, y = X + 100, 1 - X.mean(axis=1)
+    watching = curvefit.DiagnosisCallback((x, y), stop=True)
+    model.fit(x, y, batch_size=len(x), epochs=60, callbacks=[watching], verbose=0)
+    assert (watching.stopped_epoch, watching.diagnosis.test.r2 > 0.7) == (None, True)
+
+
+def test_a_generator_is_refused_unread_as_fit_may_need_its_batches():
+    batches = iter([(X, Y)])
+    with pytest.raises(CurvefitError, match="generator"):
+        curvefit.DiagnosisCallback(batches)
+    assert len([*batches]) == 1
+
+
+def test_data_that_does_not_suit_the_model_is_refused_before_any_training():
+    trained = keras.callbacks.LambdaCallback(on_epoch_begin=lambda *_: pytest.fail("it trained"))
+    with pytest.raises(CurvefitError, match="takes"):
+        fitted(trained, curvefit.DiagnosisCallback((X[:, :5], Y)))
+
+
+def test_a_check_that_fails_later_costs_no_training():
+    model = keras.Sequential([keras.layers.Dense(1)])
+    model.compile("adam", "mse")
+    watching = curvefit.DiagnosisCallback((X[:, :5], Y), stop=True)
+    with pytest.warns(UserWarning, match="goes on unchecked.*takes") as told:
+        model.fit(X, Y, epochs=3, callbacks=[watching], verbose=0)
+    assert (len(model.history.epoch), watching.diagnosis) == (3, None)
+    assert sum("unchecked" in str(one.message) for one in told) == 1

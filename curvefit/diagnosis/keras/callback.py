@@ -2,7 +2,9 @@
 
 import math
 import textwrap
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from time import perf_counter
 from typing import Any
@@ -21,6 +23,7 @@ from curvefit.diagnosis.foreign.judging import (
 from curvefit.diagnosis.foreign.reading import Reading
 from curvefit.diagnosis.foreign.scalers import checked_scaler
 from curvefit.diagnosis.keras.readings import readings_of
+from curvefit.errors import DataError
 from curvefit.progress import Monitor
 from curvefit.settings.merge import resolve_config
 from curvefit.text import printable
@@ -37,6 +40,7 @@ class DiagnosisCallback(keras.callbacks.Callback):
     `data`, the scalers and `settings` are those of `curvefit.diagnose`. `diagnosis` is None until
     such a fault is found or the training ends, and `stopped_epoch` counts from 1. Any other fault,
     such as forecasts that are still flat, may only be a slow start, and is reported at the end.
+    A check that fails once the training has begun gives a warning, and ends only the checks.
     """
 
     def __init__(
@@ -50,6 +54,11 @@ class DiagnosisCallback(keras.callbacks.Callback):
         **settings: Any,
     ) -> None:
         super().__init__()
+        if isinstance(data, Iterator):
+            raise DataError(
+                "The callback would use up batches of a generator that fit may be reading too. "
+                "Give (X, y), a tf.data.Dataset or a PyDataset."
+            )
         self.stop, self.verbose = stop, verbose
         self.diagnosis: ScoredDiagnosis | None = None
         self.stopped_epoch: int | None = None
@@ -62,20 +71,44 @@ class DiagnosisCallback(keras.callbacks.Callback):
             self._readings = []
         super().set_model(model)
 
+    @public
     def on_train_begin(self, logs: Mapping[str, Any] | None = None) -> None:
         self.diagnosis = self.stopped_epoch = None
         self._began, self._spent, self._last_cost = perf_counter(), 0.0, 0.0
-        self._broken = False
+        self._broken = self._failed = False
         self._suspect: tuple[str, str | None] | None = None
+        # Data that does not suit the model is refused now, while nothing can be lost.
+        if self.model.built:
+            self._read()
+            self._spent = perf_counter() - self._began
 
     def on_epoch_end(self, epoch: int, logs: Mapping[str, Any] | None = None) -> None:
-        loss = float((logs or {}).get("loss", 0))
+        if not (self.diagnosis or self._failed):
+            with self._harmless():
+                self._check(epoch + 1, float((logs or {}).get("loss", 0)))
+
+    def on_train_end(self, logs: Mapping[str, Any] | None = None) -> None:
+        if not (self.diagnosis or self._failed):
+            with self._harmless():
+                self._conclude()
+
+    @contextmanager
+    def _harmless(self) -> Iterator[None]:
+        """An exception would end `fit`, and lose its history."""
+        try:
+            yield
+        except Exception as error:
+            self._failed = True
+            warnings.warn(f"curvefit: the training goes on unchecked. {error}", stacklevel=3)
+
+    @public
+    def _check(self, epoch: int, loss: float) -> None:
         just_broke = not (self._broken or math.isfinite(loss))
         self._broken = not math.isfinite(loss)
         allowed = TIME_SHARE * (perf_counter() - self._began - self._spent)
         # This check, and the one at the end.
-        affordable = not self._spent or self._spent + 2 * self._last_cost <= allowed
-        if self.diagnosis or not (just_broke or affordable or self._suspect):
+        affordable = not self._last_cost or self._spent + 2 * self._last_cost <= allowed
+        if not (just_broke or affordable or self._suspect):
             return
         start = perf_counter()
         found, lasting = self._examined()
@@ -85,22 +118,23 @@ class DiagnosisCallback(keras.callbacks.Callback):
         # Momentum may yet revive units that have only just died, so a fault must be seen twice.
         again, self._suspect = suspect and suspect == self._suspect, suspect
         if again or (self._broken and "not_finite" in found.evidence):
-            self._report(found, f"after epoch {epoch + 1}")
+            self._report(found, f"after epoch {epoch}")
             if self.stop:
-                self.model.stop_training, self.stopped_epoch = True, epoch + 1
+                self.model.stop_training, self.stopped_epoch = True, epoch
 
     @public
-    def on_train_end(self, logs: Mapping[str, Any] | None = None) -> None:
-        if self.diagnosis is None:
-            found = self._examined()[0]
-            if found.is_fault:
-                found = judge(self._readings, *self._scalers, self._diagnosed, Monitor())
-            self._report(found, "at the end of training")
+    def _conclude(self) -> None:
+        found = self._examined()[0]
+        if found.is_fault:
+            found = judge(self._readings, *self._scalers, self._diagnosed, Monitor())
+        self._report(found, "at the end of training")
 
-    @public
-    def _examined(self) -> tuple[ScoredDiagnosis, bool]:
+    def _read(self) -> None:
         if not self._readings:
             self._readings, _ = readings_of(self.model, self._data, self._config)
+
+    def _examined(self) -> tuple[ScoredDiagnosis, bool]:
+        self._read()
         # A copy forgets the error that it had under earlier weights.
         self._readings = [replace(one) for one in self._readings]
         readings = with_scalers(self._readings, *self._scalers)
