@@ -80,6 +80,24 @@ def test_a_bounded_head_is_clipped_with_the_share_out_of_reach(activation, low, 
     assert "output is linear" in found.remedy
 
 
+def test_a_clipped_head_on_raw_targets_is_told_to_scale_them_too():
+    model = model_of(dense(recurrence(), activation="sigmoid"))
+    for y in 2 * SINE, 1000 * SINE:
+        found = curvefit.diagnose(model, windows(y), scaler="none")
+        assert ("Scale them in either case" in found.remedy) == (y.max() > 100)
+
+
+def test_trying_a_layers_range_draws_none_of_its_random_numbers():
+    class Always(layers.GaussianNoise):
+        def call(self, values):
+            return super().call(values, training=True)
+
+    model = model_of(dense(recurrence()), noise := Always(0.001))
+    before = noise.seed_generator.state.numpy()
+    curvefit.diagnose(model, windows(NOISY))
+    np.testing.assert_array_equal(noise.seed_generator.state.numpy(), before)
+
+
 def test_a_head_is_judged_in_the_units_that_follow_it():
     model = model_of(dense(recurrence(), 1, "relu"), layers.Rescaling(1, -1))
     assert curvefit.diagnose(model, SINE).verdict == "healthy"
@@ -328,6 +346,16 @@ def test_a_file_with_code_never_reaches_keras(cli, monkeypatch, name):
     model_of(layers.Lambda(lambda x: x[:, -1:])).save(name)
     monkeypatch.setattr(keras.saving, "load_model", lambda *_, **__: pytest.fail("it was loaded"))
     assert "a Lambda layer" in cli("diagnose", name, "--data", "sine", status=1).output
+
+
+def test_a_function_of_keras_that_is_no_part_of_a_model_is_no_activation(cli, monkeypatch):
+    model_of(layers.Dense(1, keras.ops.sin)).save("sine.keras")
+    assert "9 parameters" in cli("summary", "sine.keras").stdout
+    model = model_of(layers.Dense(1))
+    model.layers[0].activation = keras.utils.normalize
+    model.save("tool.keras")
+    monkeypatch.setattr(keras.saving, "load_model", lambda *_, **__: pytest.fail("it was loaded"))
+    assert "keras.utils.normalize" in cli("summary", "tool.keras", status=1).output
 
 
 def test_an_h5_file_of_weights_alone_or_with_a_link_is_refused(cli):

@@ -12,6 +12,9 @@ from curvefit.diagnosis.sample import centre_and_spread
 MOST_LEARNT, MOST_FEATURES = 2000, 200
 # In more dimensions than this, the nearest examples are not near.
 NEIGHBOURS, MOST_DIMENSIONS = 5, 12
+# Among this many distinct examples, equal ones are copies, as from `Dataset.repeat()`. Among fewer
+# they are a short cycle or a few categories, which recur of themselves.
+LEAST_DISTINCT = 40
 
 
 def baseline_forecasts(examples: Examples, target: Target, rows: Ints) -> dict[str, Floats]:
@@ -23,6 +26,8 @@ def baseline_forecasts(examples: Examples, target: Target, rows: Ints) -> dict[s
     y, x = (y - centre) / spread, _features(examples, every)
     in_time = target.past is not None or any(one.ndim > 2 for one in examples.inputs)
 
+    originals, own = _originals(x, y)
+
     found = {"mean": np.zeros_like(y[len(before) :]) + y[: len(before) or None].mean(axis=0)}
     if x.size and len(before) >= 2 * FOLDS:
         found["linear"] = cross_validated_ridge(x[: len(before)], y[: len(before)])[1](
@@ -30,15 +35,24 @@ def baseline_forecasts(examples: Examples, target: Target, rows: Ints) -> dict[s
         )
     elif x.size and len(x) >= 2 * FOLDS:
         # A sorted regression would have to extrapolate into a block.
-        folds = blocks(len(x)) if in_time else np.arange(len(x)) % FOLDS
+        folds = blocks(len(originals))[own] if in_time else own % FOLDS
         found["linear"] = cross_validated_ridge(x, y, folds)[0][len(before) :]
     if not in_time and 0 < x.shape[1] <= MOST_DIMENSIONS and len(x) > 4 * NEIGHBOURS:
-        found["neighbours"] = _neighbours(x, y)[len(before) :]
+        found["neighbours"] = _neighbours(x[originals], y[originals])[own[len(before) :]]
     found = {name: centre + spread * forecast for name, forecast in found.items()}
     if target.past:
         last = examples.steps(target.past[0])[rows, -1:, target.past[1]]
         found["last"] = np.repeat(last.astype(float), y.shape[1], axis=1)
     return found
+
+
+def _originals(x: Floats, y: Floats) -> tuple[Ints, Ints]:
+    """The examples that are no copy of an earlier one, and each example's place among those."""
+    first: dict[bytes, int] = {}
+    sources = [first.setdefault(row.tobytes(), n) for n, row in enumerate(np.hstack([x, y]))]
+    return np.unique(
+        sources if len(first) >= LEAST_DISTINCT else range(len(x)), return_inverse=True
+    )
 
 
 def _features(examples: Examples, rows: Ints) -> Floats:

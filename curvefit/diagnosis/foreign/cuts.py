@@ -5,7 +5,7 @@ Shapes alone do not settle that: `(batch, 4)` is a window of one curve, or a reg
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from curvefit.runs.datasets import SERIES
 from curvefit.settings.schema import DataConfig
 from curvefit.text import listed
 
-# A target that was not named is sought among the last so many columns.
+# A target that was not named is sought among so many columns.
 MOST_CANDIDATES = 16
 
 
@@ -51,6 +51,7 @@ class Cut:
     steps: int
     notes: tuple[str, ...]
     curve: bool = False
+    unlikely: bool = False
 
 
 def open_source(data: object, config: DataConfig) -> Source:
@@ -94,13 +95,16 @@ def _regressions(table: Table, config: DataConfig, width: int, outputs: int) -> 
     numbers, x = numeric_columns(table, config), _named(table, config, "x")
     unnamed = [name for name in numbers if name not in (*x, *_named(table, config, "feature"))]
     targets = _named(table, config, "y") or unnamed[-outputs:]
-    if inputs := _inputs(table, config, width, targets, with_targets=False):
-        yield _of_columns(table, config, inputs, targets, 0)
+    others = unnamed[:-1][:MOST_CANDIDATES] if outputs == 1 and not config.y else []
+    for chosen in targets, *([name] for name in others):
+        for inputs in _inputs(table, config, width, chosen, with_targets=False):
+            cut = _of_columns(table, config, inputs, chosen, 0)
+            yield replace(cut, unlikely=chosen is not targets)
 
 
 def _windows(table: Table, config: DataConfig, steps: int, width: int) -> Iterator[Cut]:
     targets = _named(table, config, "y")
-    if inputs := _inputs(table, config, width, targets, with_targets=True):
+    for inputs in _inputs(table, config, width, targets, with_targets=True):
         singles = [[name] for name in inputs[::-1][:MOST_CANDIDATES]]
         for chosen in [targets] if targets else [inputs, *singles]:
             yield _of_columns(table, config, inputs, chosen, steps)
@@ -108,8 +112,8 @@ def _windows(table: Table, config: DataConfig, steps: int, width: int) -> Iterat
 
 def _inputs(
     table: Table, config: DataConfig, width: int, targets: list[str], with_targets: bool
-) -> list[str] | None:
-    """The first set of `width` columns that makes sense, in the table's order."""
+) -> list[list[str]]:
+    """The first set of `width` columns that makes sense, in the table's order and as named."""
     numbers, features = numeric_columns(table, config), _named(table, config, "feature")
     counts = [name for name in numbers[:1] if np.all(np.diff(table.numbers(name)) > 0)]
     x = {*(_named(table, config, "x") or counts)}
@@ -118,7 +122,11 @@ def _inputs(
     if not with_targets and not features:
         options.append(x - {*targets})
     chosen = next((one for one in options if len(one) == width), ())
-    return [name for name in table.names if name in chosen]
+    in_table = [name for name in table.names if name in chosen]
+    named = [name for name in dict.fromkeys(features) if name in chosen]
+    rest = [name for name in in_table if name not in named]
+    orders = (in_table, rest + named, named + rest) if rest else (named, in_table)
+    return [order for n, order in enumerate(orders) if order and order not in orders[:n]]
 
 
 def _named(table: Table, config: DataConfig, key: str) -> list[str]:

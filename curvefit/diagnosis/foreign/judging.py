@@ -69,7 +69,7 @@ def likeliest(readings: Sequence[Reading], monitor: Monitor | None = None) -> Re
 
 def _in_right_units(reading: Reading, other: Reading) -> bool:
     """Whether a model without skill is at least near the targets here, and nowhere near there."""
-    return reading.error < min(NEAR, other.error / FAR_OFF)
+    return not reading.unlikely and reading.error < min(NEAR, other.error / FAR_OFF)
 
 
 def judge(

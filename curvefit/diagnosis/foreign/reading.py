@@ -37,6 +37,7 @@ class Reading:
     """In a stateful model, example i follows example i - `lanes`.
 
     A `curve` reading is of a dataset's series, on which curvefit's own baselines can be run.
+    An `unlikely` one is taken only if the model shows skill on it.
     """
 
     function: Function
@@ -46,6 +47,7 @@ class Reading:
     notes: tuple[str, ...] = ()
     lanes: int = 0
     curve: bool = False
+    unlikely: bool = False
     scaling: Scaling = field(default_factory=lambda: Scaling({}, {}))
 
     @property
@@ -82,12 +84,13 @@ class Reading:
 
     @cached_property
     def error(self) -> float:
-        """The mean squared error, where each target's mean scores 1."""
+        """The mean squared error, where each target's mean scores 1. Constant ones are left out."""
         rows = self.examples.judged(MOST_TRIED)
         outputs, truth = self.outputs(rows), self.truth(rows)
+        targets = [one for one in self.targets if np.ptp(one.of(truth))] or self.targets
         with np.errstate(all="ignore"):
-            misses = [rms(one.of(outputs) - one.of(truth)) for one in self.targets]
-            spreads = [deviation(one.of(truth)) for one in self.targets]
+            misses = [rms(one.of(outputs) - one.of(truth)) for one in targets]
+            spreads = [deviation(one.of(truth)) for one in targets]
             return float(np.nan_to_num(np.mean(np.divide(misses, spreads) ** 2), nan=np.inf))
 
     def noted(self, *notes: str) -> "Reading":

@@ -1,6 +1,7 @@
 """Where a scaler applies: to which inputs, and whether the targets were scaled with it too."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from curvefit.errors import ConfigError
 from curvefit.scoring.metrics import unit_of
 
 MOST_FITTED = 20_000
+# In a scaler of the whole table, the targets are sought last, and then at so many other places.
+MOST_PLACES = 16
 
 
 def scalings(
@@ -35,6 +38,23 @@ def scalings(
         taken = sum(len(part.picked) for part in inputs.values())
         theirs = not named and all(part.width <= taken for part in inputs.values())
         yield from ways[::-1] if theirs and not any(one.past for one in targets) else ways
+        whole = not named and all(part.width == taken + len(targets) for part in inputs.values())
+        if whole and outputs and not any(one.past for one in targets):
+            yield from (_targets_at(ways[0], place) for place in range(min(taken, MOST_PLACES)))
+
+
+def _targets_at(last: Scaling, place: int) -> Scaling:
+    """With the targets' columns moved from the scaler's end to `place`."""
+    width = next(iter(last.inputs.values())).width
+    end = place + sum(len(part.picked) for part in last.outputs.values())
+    columns = [*range(place), *range(end, width), *range(place, end)]
+
+    def moved(parts: dict[int, Columns]) -> dict[int, Columns]:
+        return {
+            n: replace(one, picked=[columns[k] for k in one.picked]) for n, one in parts.items()
+        }
+
+    return Scaling(moved(last.inputs), moved(last.outputs))
 
 
 def _of_inputs(

@@ -1,5 +1,6 @@
 """Models that the diagnosis is not for, each with a message that says so."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,8 @@ from curvefit.diagnosis.foreign.targets import Target
 from curvefit.diagnosis.function import Arrays, Function, Tap
 from curvefit.errors import ModelError
 
-CLASS_LOSSES = ("crossentropy", "hinge", "bce", "cce", "focal")
+# A file's loss may come with the names of its outputs, such as "acceleration".
+CLASS_LOSSES = re.compile(r"crossentropy|hinge|\b[bc]ce\b")
 POINT_LOSSES = ("mse", "mae", "mape", "msle", "squared", "absolute", "huber", "cosh", "poisson")
 SCOPE = (
     "which is out of scope: diagnose is for regression and forecasting, whose targets are numbers."
@@ -82,7 +84,7 @@ def _head(taps: Sequence[Tap], output: np.ndarray) -> str:
 
 
 def _has_class_loss(function: Function) -> bool:
-    return any(word in function.loss for word in CLASS_LOSSES)
+    return bool(CLASS_LOSSES.search(function.loss))
 
 
 def _has_own_loss(function: Function) -> bool:

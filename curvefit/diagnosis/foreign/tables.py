@@ -161,7 +161,7 @@ def _reading(
     if steps > 1:
         notes.append("The model forecasts at every step, and its last step's forecast is judged.")
     curve = cut.curve and not function.lanes
-    return Reading(function, examples, targets, cut.name, tuple(notes), lanes, curve)
+    return Reading(function, examples, targets, cut.name, tuple(notes), lanes, curve, cut.unlikely)
 
 
 def _test_start(rows: int, config: DataConfig) -> int:

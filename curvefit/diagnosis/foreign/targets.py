@@ -15,6 +15,8 @@ MOST_EXAMPLES, MOST_VALUES = 1000, 100_000
 # One array is cut from another if this share of its values is found there. Equal neighbours in
 # ALL places are a copy, and not a level stretch.
 MOST, ALL = 0.6, 0.99
+# Targets are copies only where the window's own rate of change would have made so many differ.
+LEAST_CHANGES = 4
 # Fewer distinct values, such as ratings, are found anywhere by chance.
 LEAST_DISTINCT = 20
 # More unrelated outputs than this are taken for one curve.
@@ -125,21 +127,28 @@ class _Finder:
         if not np.ptp(first):
             return target
         for past, window in windows:
-            follows = _equal(first[:-1], window[1:, -1]) > ALL > _equal(first, window[:, -1])
-            if follows or (
-                _equal(first, window[:, -1]) < ALL
-                and _found(_pairs(window[:, -1], first), self._neighbours(past))
+            same = _equal(first, window[:, -1])
+            if _equal(first[:-1], window[1:, -1]) > max(ALL, same) or (
+                same < ALL and _found(_pairs(window[:, -1], first), self._neighbours(past))
             ):
                 return replace(target, past=past, continues=True)
         for past, window in windows:
             inside = window[:, -values.shape[1] :].T
-            if any(_equal(first, one) > ALL for one in inside) and window.shape[1] > 1:
+            if window.shape[1] > 1 and any(_is_copy(first, one, window) for one in inside):
                 return replace(target, past=past, leaks=True)
         near = [
             past for past, one in windows if one.shape[1] > 1 and _found(first, self._values(past))
         ]
         distances = {past: np.abs(self._windows[past][:, -1] - first).mean() for past in near}
         return replace(target, past=min(distances, key=distances.__getitem__, default=None))
+
+
+def _is_copy(targets: Floats, column: Floats, window: Floats) -> bool:
+    """A curve that seldom changes repeats its last value nearly always, with no leak."""
+    if (same := _equal(targets, column)) <= ALL:
+        return False
+    changes = 1 - _equal(window[:, 1:], window[:, :-1])
+    return changes * len(targets) > LEAST_CHANGES * (1 + (1 - same) * len(targets))
 
 
 def _pairs(first: Floats, second: Floats) -> np.ndarray:

@@ -24,6 +24,12 @@ from curvefit.errors import ModelError
 from curvefit.networks.stack import KINDS, keras_reason
 
 RUN_CODE = ("Lambda", "TFSMLayer", "TorchModuleWrapper", "JaxLayer", "FlaxLayer")
+# A file can name any public function of Keras as an activation. Keras bars only some, one by one.
+MODELLING = (
+    *("src", "layers", "models", "activations", "ops", "random", "initializers", "regularizers"),
+    *("constraints", "dtype_policies", "mixed_precision", "quantizers", "optimizers", "losses"),
+    "metrics",
+)
 STOCK = {
     *KINDS,
     *("Sequential", "Functional", "Model", "InputLayer", "DTypePolicy", "FloatDTypePolicy"),
@@ -69,6 +75,10 @@ def _checked_archive(copy: Path, path: Path) -> Any:
     for part in _dicts(config):
         if part.get("class_name") in RUN_CODE:
             raise _holds_code(path, part["class_name"])
+        name = part.get("config" if part.get("class_name") == "function" else "class_name")
+        package, area, *rest = (full := f"{part.get('module')}.{name}").split(".")
+        if package == "keras" and rest and area not in MODELLING:
+            raise _holds_code(path, full)
     return (config.get("compile_config") or {}).get("loss", "")
 
 

@@ -101,17 +101,18 @@ def _of_stream(stream: Iterator[Any], batched: bool) -> Pair:
 def _of_file(path: Path, model: keras.Model) -> Pair:
     try:
         with np.load(path, allow_pickle=False) as file:
-            arrays = {name: _array(file[name]) for name in file}
+            names = list(file)
+            inputs, targets = _keys(names, model)
+            arrays = {name: _array(file[name]) for name in (*inputs, *targets)}
     except FileNotFoundError as error:
         raise DataError(f"There is no file {path}. Check the path.") from error
     except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile) as error:
         raise DataError(
             f"{path} cannot be read as arrays of numbers. Save it with np.savez(path, X=X, y=y)."
         ) from error
-    inputs, targets = _keys(list(arrays), model)
     if not inputs or not targets:
         raise DataError(
-            f"{path} holds {listed(list(arrays)) or 'nothing'}, and no inputs and targets. Save it "
+            f"{path} holds {listed(names) or 'nothing'}, and no inputs and targets. Save it "
             "with np.savez(path, X=X, y=y). Name several X1, X2, ..., or after the model's own."
         )
     note = f"Took {listed(inputs)} for the inputs, and {listed(targets)} for the targets."

@@ -161,7 +161,9 @@ def _limits(name: str, function: Any, shape: tuple[int, ...]) -> tuple[float, fl
         return (0.0, 1.0) if shape[-1:] > (1,) else UNBOUNDED
     try:
         tried = tf.constant(np.multiply.outer(TRIED, np.ones(shape)), "float32")
-        given = _array(function(tried)).reshape(len(TRIED), -1)[:, 0].astype(float)
+        # A layer that draws random numbers, or counts its calls, must be left as it was.
+        with keras.StatelessScope():
+            given = _array(function(tried)).reshape(len(TRIED), -1)[:, 0].astype(float)
     except Exception:
         # No function, or one that needs more than one tensor of floats.
         return UNBOUNDED

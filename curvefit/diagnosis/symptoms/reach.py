@@ -12,14 +12,19 @@ import numpy as np
 from curvefit.data.arrays import Floats
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.diagnosis.function import OWN_CODE, UNBOUNDED, Tap
-from curvefit.diagnosis.sample import Sample, Taps
+from curvefit.diagnosis.sample import Sample, Taps, rms
 
 # The odd record or a little noise beyond the range is harmless. A fault is this share of the
 # targets, where the part out of reach is these shares of the model's error and of the variance.
 LEAST_SHARE, LEAST_OF_ERROR, LEAST_OF_VARIANCE = 0.03, 0.1, 0.005
 # In deviations of the data, a target this close to the range is within it.
 MARGIN = 0.01
-FORCED_ROWS = 16
+# So many examples are forced to each limit, and so many to levels between the two.
+AT_LIMIT, BETWEEN = 8, 14
+# Examples give the same forecast at a limit if they differ by less than this share of the range.
+SAME_END = 1e-4
+# Targets this far from zero need scaling, whatever the head.
+RAW = 100.0
 
 
 def clipped(sample: Sample) -> Diagnosis | None:
@@ -44,13 +49,18 @@ def clipped(sample: Sample) -> Diagnosis | None:
     else:
         head = f"The {tap.activation} of the {tap.kind} '{tap.name}'"
         cure = f"the {tap.activation} from '{tap.name}' (activation=None)"
+    remedy = (
+        f"Remove {cure}, so that the output is linear, and train again. Or scale the targets into "
+        "its range."
+    )
+    if (size := rms(truth[~np.isnan(truth)])) > RAW and np.isin([low, high], tap.limits()).all():
+        remedy += f" Scale them in either case, as training crawls on targets of size {size:.0f}."
     return Diagnosis(
         "clipped",
         f"{head} lets no forecast go {bounds}. The targets run from "
         f"{np.nanmin(truth):.4g} to {np.nanmax(truth):.4g}, so {share:.0%} are out of reach, "
         "and the output is saturated there.",
-        f"Remove {cure}, so that the output is linear, and train again. Or scale the targets into "
-        "its range.",
+        remedy,
         tap.name,
         {"out_of_reach": float(share), "error_within_reach": _finite(float(within))},
     )
@@ -64,14 +74,20 @@ def _bounded_head(sample: Sample, taps: Taps) -> tuple[Tap, Floats, Floats] | No
     """The layer that bounds the forecasts, and their least and greatest values: `(horizon,)`."""
     if not taps.forecast:
         return None
-    rows = np.arange(FORCED_ROWS) % len(sample.actual)
+    limited = np.linspace(0, len(sample.actual) - 1, AT_LIMIT).astype(int)
+    rows = np.concatenate([limited, limited, np.arange(BETWEEN) % len(sample.actual)])
     seen: list[Tap] = []
     taps.forecast(rows, seen.append)
     for tap in _candidates(seen, taps.output_size):
         forced = _forced_values(tap)
         forecasts = taps.forecast(rows, partial(_replaced, tap.name, forced))
-        if _follows_one_unit(forecasts[2:], forced[2:].reshape(FORCED_ROWS - 2, -1)):
-            ends, rise = forecasts[:2], np.sign(forecasts[1] - forecasts[0])
+        at_limits = forecasts[:-BETWEEN].reshape(2, AT_LIMIT, -1)
+        ends = at_limits[:, 0]
+        # A gate, or a change that is added to the window, leaves each example a range of its own.
+        shared = np.all(np.ptp(at_limits, axis=1) <= SAME_END * np.ptp(ends, axis=0))
+        units = forced[-BETWEEN:].reshape(BETWEEN, -1)
+        if shared and _follows_one_unit(forecasts[-BETWEEN:], units):
+            rise = np.sign(ends[1] - ends[0])
             ends = np.where(np.isinf(tap.limits())[:, None], np.outer(UNBOUNDED, rise), ends)
             return tap, ends.min(axis=0), ends.max(axis=0)
     return None
@@ -91,12 +107,12 @@ def _candidates(taps: Sequence[Tap], output_size: int) -> Iterator[Tap]:
 
 
 def _forced_values(tap: Tap) -> Floats:
-    """Two rows at the limits, or 1 from the other where one is infinite, and the rest between."""
+    """Rows at each limit, or 1 from the other where one is infinite, and then those between."""
     low, high = tap.limits()
     low, high = low if low > -np.inf else high - 1, high if high < np.inf else low + 1
-    levels = np.linspace(low, high, FORCED_ROWS)
-    forced = np.repeat(levels[[0, -1, *range(1, FORCED_ROWS - 1)], None], tap.output[0].size, 1)
-    forced[2:] = np.random.default_rng(0).permuted(forced[2:], axis=0)
+    levels = np.r_[np.repeat([low, high], AT_LIMIT), np.linspace(low, high, BETWEEN + 2)[1:-1]]
+    forced = np.repeat(levels[:, None], tap.output[0].size, 1)
+    forced[-BETWEEN:] = np.random.default_rng(0).permuted(forced[-BETWEEN:], axis=0)
     return forced.reshape(tap.output.shape)
 
 
