@@ -126,7 +126,7 @@ def _relative_sizes(scores: Floats, weights: Floats) -> Floats:
 
 def _persistence(sizes: Floats, seen: Bools) -> float:
     """How much more whole paths differ in their errors' size than independent errors would."""
-    steps, paths = seen.shape[1], np.count_nonzero(seen.any(axis=1))
+    steps, paths = seen.shape[1], int(np.count_nonzero(seen.any(axis=1)))
     departures = np.where(seen, sizes - sizes[seen].mean(), 0)
     within = np.sum(departures**2) * (paths - 1) / paths
     found = np.sum(departures.sum(axis=1) ** 2) / within if within > 0 else steps

@@ -190,3 +190,18 @@ def test_a_series_of_a_total_that_had_stopped_comes_back_with_no_revision():
     assert curvefit.update(old, rows).revised == ()
     result = curvefit.update(old, rows[rows.index >= 75])
     assert (result.forecast.prediction > 0).all()
+
+
+def test_update_after_update_widens_the_intervals_to_a_new_noise_and_not_far_past_it():
+    count, t = 150, np.arange(80)
+    steps = np.random.default_rng(0).normal(size=(count, len(t))) * np.where(t < 56, 1, 3)
+    y = 1000 + steps.cumsum(axis=1)
+    rows = pd.DataFrame({"id": np.arange(count).repeat(80), "t": np.tile(t, count), "y": y.ravel()})
+    settings = {"id": "id", "horizon": 18, "model": "last", "season": 1, "repair": False}
+    result, widths = curvefit.forecast(rows[rows.t < 56], **settings), []
+    for first in range(56, 80, 2):
+        result = curvefit.update(result, rows[rows.t.between(first, first + 1)])
+        widths.append((result.forecast.upper - result.forecast.lower).mean())
+    true = 2 * 1.645 * 3 * np.sqrt(np.arange(1, 19)).mean()
+    assert max(widths) < 1.5 * true
+    assert widths[-1] > 0.8 * true

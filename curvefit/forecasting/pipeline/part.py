@@ -164,17 +164,26 @@ def _carried(earlier: Learned, end: Fold, level: float) -> Learned:
     irregular = end.chain.irregular(end.dataset, paths, horizon)
     backtest = replace(old, actual=paths.targets(horizon), irregular=irregular)
     errors = np.where(np.isnan(old.actual), backtest.residuals, np.nan)
-    side = np.where(errors > 0, old.upper - old.prediction, old.prediction - old.lower)
-    scores = np.abs(errors) / np.where(side > 0, side, np.nan)
-    news = learn_inflation(
-        scores[..., None],
-        np.array([level / 100]),
-        old.which,
-        old.origin,
-        end.windows.origin,
-        Prior(),
-    )
-    return replace(earlier, inflation=earlier.inflation * news, backtest=backtest)
+    scores = _at_latest_width(old, errors)[..., None]
+    shares, lengths = np.array([level / 100]), end.windows.origin
+    news = learn_inflation(scores, shares, old.which, old.origin, lengths, Prior())
+    # The steps keep their parts: a far step's errors come too many updates late to steer it.
+    by_series = news.cells[:, :1] / np.exp(np.log(news.cells[:, 0]).mean())
+    inflation = earlier.inflation * Inflation(by_series, news.levels)
+    return replace(earlier, inflation=inflation, backtest=backtest)
+
+
+def _at_latest_width(paths: Backtest, errors: Floats) -> Floats:
+    """Each error over its side of the interval, had that been as wide as its series' latest.
+
+    Otherwise every update would widen again for an older interval that was too narrow. One that
+    zero cuts short has no width to measure by.
+    """
+    widths = paths.spread.mean(axis=1, keepdims=True)
+    latest = widths[np.searchsorted(paths.which, paths.which, side="right") - 1]
+    side = np.where(errors > 0, paths.upper - paths.prediction, paths.prediction - paths.lower)
+    side *= latest / np.where(widths > 0, widths, np.nan)
+    return np.abs(errors) / np.where((side > 0) & (paths.lower != 0), side, np.nan)
 
 
 def _of_series(inflation: Inflation, which: Ints) -> Inflation:
