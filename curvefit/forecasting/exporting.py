@@ -75,6 +75,11 @@ def exportable(run: Run) -> Exportable:
         f"The file holds the models, but not the run's adjustments for {listed(list(left_out))} "
         "(see 'curvefit explain'), so it can differ from 'curvefit predict'."
     ] * bool(left_out)
+    if config.data.totals:
+        notes.append(
+            "The file forecasts each id on its own, so its totals need not add up, and it can "
+            "differ from 'curvefit predict'."
+        )
     chain = replace(Chain(), stages=(effects,) if effects else ())
     return Exportable(load_model(folder), dataset, config, chain, around, tuple(notes))
 

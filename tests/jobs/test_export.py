@@ -76,3 +76,14 @@ def test_a_comparison_points_to_its_trainings(cli):
     cli("compare", "last", "linear", "--data", "sine", "--set", "data.points=100")
     training = cli("export", status=1).stderr.split()[-1]
     assert "forecast  float32  (batch, 1)" in cli("export", training).stdout
+
+
+@pytest.mark.parametrize(
+    ("flag", "word"), [("--totals", "need not add up"), ("--repair", "adjustments for")]
+)
+def test_what_the_file_leaves_out_is_named(cli, flag, word):
+    y = np.random.default_rng(0).normal(50, 1, 160) + 500 * (np.arange(160) == 30)
+    rows = {"shop": np.repeat(["a", "b"], 80), "t": np.tile(np.arange(80), 2), "y": y}
+    pd.DataFrame(rows).to_csv("shops.csv", index=False)
+    cli("train", "shops.csv", "--id", "shop", "--model", "last", flag)
+    assert word in " ".join(cli("export").output.split())
