@@ -85,12 +85,16 @@ def ignored_settings(config: Config) -> list[str]:
     return [f"No effect on {spec.name}: {listed(given)}."] if given else []
 
 
-def fetch_weights(settings: ModelConfig, monitor: Monitor) -> None:
-    """Of every pretrained model that these settings would try."""
+def pretrained_specs(settings: ModelConfig) -> list[ModelSpec]:
+    """The pretrained models that these settings would try."""
     names = [settings.name]
     if settings.name == auto.SPEC.name:
         names = list(settings.members or (BUILT_IN if settings.pretrained else ()))
-    for spec in map(model_spec, names):
+    return [spec for spec in map(model_spec, names) if spec.pretrained]
+
+
+def fetch_weights(settings: ModelConfig, monitor: Monitor) -> None:
+    for spec in pretrained_specs(settings):
         if spec.fetch:
             spec.fetch(monitor)
 

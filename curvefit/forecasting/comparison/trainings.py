@@ -1,6 +1,7 @@
 """A comparison's trainings, on any executor. Each becomes a run inside the comparison's."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ from curvefit.forecasting.shipping import named_files, named_paths, with_copies
 from curvefit.forecasting.storage import files_in, keep_files, load_config, save_config
 from curvefit.forecasting.training.baselines import Baselines
 from curvefit.forecasting.training.run import train_into
+from curvefit.models.registry import fetch_weights, pretrained_specs
 from curvefit.parallel import Executor, TaskFailure
 from curvefit.progress import Monitor
 from curvefit.runs.catalogue import new_run
@@ -26,11 +28,15 @@ from curvefit.settings.schema import DataConfig
 
 @dataclass(frozen=True)
 class Inputs:
-    """What a worker is sent once: each split with its baselines, and files' bytes by their path."""
+    """What a worker is sent once: each split with its baselines, and files' bytes by their path.
+
+    `most_windows` has, by dataset, the test windows that its slowest model can be scored on.
+    """
 
     splits: Mapping[tuple[int, DataConfig], tuple[Prepared, Baselines]]
     fingerprints: Sequence[str]
     files: Mapping[str, bytes]
+    most_windows: Mapping[int, int]
 
 
 def data_file(index: int) -> str:
@@ -49,7 +55,8 @@ def train_the_rest(
     waiting.sort(key=lambda one: one.label)
     monitor.advance("Trainings", done, total)
     failures = []
-    for index, outcome in executor.map(train_apart, _inputs(waiting, splits, executor), waiting):
+    inputs = _inputs(waiting, splits, executor, _most_windows(plan, splits, executor, monitor))
+    for index, outcome in executor.map(train_apart, inputs, waiting):
         training, done = waiting[index], done + 1
         name = splits.datasets[training.dataset].name
         if isinstance(outcome, TaskFailure):
@@ -74,7 +81,8 @@ def train_apart(inputs: Inputs, training: Training) -> dict[str, bytes]:
         title = f"{config.model.name} on {shared.dataset.name}"
         marked = inputs.fingerprints[training.dataset]
         with new_run("train", title, Path(scratch, "run"), fingerprint=marked) as run:
-            _, losses = train_into(run, replace(shared, config=config), baselines, Monitor())
+            most = inputs.most_windows.get(training.dataset)
+            _, losses = train_into(run, replace(shared, config=config), baselines, Monitor(), most)
             run.write_arrays(LOSSES, {"losses": losses})
             save_config(run, changed(load_config(run), **named_paths(training.config)))
         return files_in(run.path)
@@ -85,7 +93,45 @@ def fit_baselines(splits: Sequence[Prepared], index: int) -> Baselines:
     return Baselines.fit(replace(splits[index]))
 
 
-def _inputs(trainings: Sequence[Training], splits: Splits, executor: Executor) -> Inputs:
+def window_limit(splits: Sequence[Prepared], index: int) -> int | None:
+    """Of the pretrained models in a split's config. They learn nothing, so a fit is quick."""
+    task, config = replace(splits[index]).task, splits[index].config
+    fits = (
+        spec.fit(task, config.model, config.training, Monitor())
+        for spec in pretrained_specs(config.model)
+    )
+    return min(filter(None, (one.model.most_windows for one in fits)), default=None)
+
+
+def _most_windows(
+    plan: Plan, splits: Splits, executor: Executor, monitor: Monitor
+) -> dict[int, int]:
+    """Errors compare only on the same windows. A model that cannot be had sets no limit."""
+    slow = {
+        (t.dataset, t.label, t.config.data): t
+        for t in plan.trainings
+        if pretrained_specs(t.config.model)
+    }
+    trainings, limits = list(slow.values()), dict[int, int]()
+    if not trainings:
+        return limits
+    with suppress(ModelError):
+        # Here, so that a download is announced before it starts, and workers do not race for it.
+        fetch_weights(trainings[0].config.model, monitor)
+    prepared = [replace(splits.of(t.dataset, t.config), config=t.config) for t in trainings]
+    for index, limit in executor.map(window_limit, prepared, range(len(prepared))):
+        if isinstance(limit, int):
+            dataset = trainings[index].dataset
+            limits[dataset] = min(limit, limits.get(dataset, limit))
+    return limits
+
+
+def _inputs(
+    trainings: Sequence[Training],
+    splits: Splits,
+    executor: Executor,
+    most_windows: Mapping[int, int],
+) -> Inputs:
     needed = {(t.dataset, t.config.data): splits.of(t.dataset, t.config) for t in trainings}
     keys, prepared, fitted = list(needed), list(needed.values()), {}
     for index, baselines in executor.map(fit_baselines, prepared, range(len(keys))):
@@ -93,4 +139,4 @@ def _inputs(trainings: Sequence[Training], splits: Splits, executor: Executor) -
             raise ModelError(f"The baselines could not be fitted: {baselines.error}")
         fitted[keys[index]] = prepared[index], baselines
     files = named_files(one.config for one in trainings)
-    return Inputs(fitted, [fingerprint(one) for one in splits.datasets], files)
+    return Inputs(fitted, [fingerprint(one) for one in splits.datasets], files, most_windows)

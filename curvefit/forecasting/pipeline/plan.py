@@ -81,11 +81,14 @@ def plan_forecast(
         },
         model={"pretrained": config.model.pretrained is not False},
     )
+    blends = config.model.name == auto.SPEC.name and not config.model.members
+    if blends and not resolved.model.pretrained:
+        notes.append(WITHOUT_PRETRAINED)
     try:
         # Here, so that a download is announced before it starts, and workers do not race for it.
         fetch_weights(resolved.model, monitor or Monitor())
     except ModelError as error:
-        if config.model.name != auto.SPEC.name or config.model.members:
+        if not blends:
             raise
         notes.append(f"{WITHOUT_PRETRAINED} {error}")
         resolved = changed(resolved, model={"pretrained": False})

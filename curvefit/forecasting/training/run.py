@@ -29,9 +29,16 @@ from curvefit.text import number
 
 
 def train_into(
-    run: Run, prepared: Prepared, baselines: Baselines, watcher: Monitor
+    run: Run,
+    prepared: Prepared,
+    baselines: Baselines,
+    watcher: Monitor,
+    most_windows: int | None = None,
 ) -> tuple[TrainRecord, Floats]:
-    """Train, score, diagnose and store. Gives the record, and the error at each test origin."""
+    """Train, score, diagnose and store. Gives the record, and the error at each test origin.
+
+    `most_windows` limits the test windows to those on which a slower rival is scored.
+    """
     config, task, dataset, split = prepared.config, prepared.task, prepared.dataset, prepared.split
     monitor = RunMonitor(run, watcher)
     effects = Effects.learn(prepared, split.train_end)
@@ -40,7 +47,7 @@ def train_into(
     seen = effects.through(prepared)
     fitted = fit_model(seen.task, config.model, config.training, monitor)
 
-    tested = score_on_test_rows(fitted, effects, prepared, seen, monitor)
+    tested = score_on_test_rows(fitted, effects, prepared, seen, monitor, most_windows)
     test, evaluation = tested.scorer.windows, tested.evaluation
     errors, peaks = evaluation.tally.overall(), testing.peaks(prepared, evaluation.track)
     if len(test) < len(prepared.test_windows()):

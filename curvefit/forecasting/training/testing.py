@@ -39,14 +39,20 @@ class Tested:
 
 
 def score_on_test_rows(
-    fitted: Fitted, effects: Effects, prepared: Prepared, seen: Prepared, monitor: Monitor
+    fitted: Fitted,
+    effects: Effects,
+    prepared: Prepared,
+    seen: Prepared,
+    monitor: Monitor,
+    most_windows: int | None,
 ) -> Tested:
     """`seen` is `prepared` as the model sees it. The scores are against the untouched values."""
     task, level = prepared.task, prepared.config.training.level
     movement = Movement(seen.panel, task.season, task.horizon)
     calibration = validation_errors(fitted, seen, movement, monitor)
 
-    scorer = Scorer(_affordable(prepared, fitted.model.most_windows, monitor), task.season)
+    most = min(filter(None, (most_windows, fitted.model.most_windows)), default=None)
+    scorer = Scorer(_affordable(prepared, most, monitor), task.season)
     model = Chained(fitted.model, effects, prepared.dataset, seen.panel)
     kept = scorer.keep(model)
     recent = RecentErrors.of(kept, movement)
@@ -118,6 +124,6 @@ def _affordable(prepared: Prepared, most: int | None, monitor: Monitor) -> Windo
     windows = latest_apart(every, prepared.task.horizon, most)
     monitor.note(
         f"Scored on {len(windows):,} of the {len(every):,} test windows, the latest that do not "
-        "overlap, as this model is slow."
+        "overlap, as a pretrained model is too slow for all."
     )
     return windows

@@ -28,7 +28,9 @@ def chosen_weights() -> str:
 
 def weights_folder(weights: str, monitor: Monitor) -> Path:
     """Where `weights` lie, once they have been downloaded if need be."""
-    if folder := os.environ.get(FOLDER_VARIABLE, weights if Path(weights).is_absolute() else ""):
+    if folder := os.environ.get(FOLDER_VARIABLE) or (
+        weights if Path(weights).is_absolute() else ""
+    ):
         return Path(folder).expanduser()
     repository, revision = weights.split("@")
     found = _fetched(repository, revision, monitor)

@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+import curvefit
 from curvefit.data.windows import Panel
 from curvefit.errors import ModelError
 from curvefit.models.chronos.weights import open_encoder
@@ -27,3 +29,13 @@ def test_a_horizon_beyond_its_reach_is_refused_alone_and_left_out_of_a_blend(
     with pytest.raises(ModelError, match="at most 64 steps"):
         fit(task, "chronos")
     assert list(fit(task, "auto", members="chronos,last").model.members) == ["last"]
+
+
+def test_its_rivals_in_a_comparison_are_scored_on_the_same_windows(wave, monkeypatch, tmp_path):
+    monkeypatch.setattr("curvefit.models.chronos.model.SCORED_VALUES", 1)
+    y = wave(400) + np.random.default_rng(0).normal(size=400)
+    result = curvefit.compare(["last", "chronos"], y, horizon=4, out=tmp_path / "run")
+    files = (result.run / one.runs[0] / "predictions.csv" for one in result.results)
+    last, chronos = map(pd.read_csv, files)
+    assert last.x.is_unique and last.x.equals(chronos.x)
+    assert result.leads

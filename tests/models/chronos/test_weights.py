@@ -97,7 +97,7 @@ def test_with_no_network_the_work_goes_on_and_says_so(no_weights, cli, job):
 
 
 def test_nothing_is_fetched_unless_it_is_wanted(hub, tmp_path):
-    curvefit.forecast(Y, pretrained=False)
+    assert "Going on without the pretrained model." in curvefit.forecast(Y, pretrained=False).notes
     curvefit.forecast(Y, model="smoother")
     curvefit.train(Y, horizon=2, out=tmp_path / "run")
     assert not hub
@@ -113,3 +113,22 @@ def test_damaged_weights_are_reported_with_their_cure(tiny_chronos, tmp_path):
         (tmp_path / name).write_bytes((tiny_chronos / name).read_bytes()[:-100])
     with pytest.raises(ModelError, match="Fetch them again"):
         weights.open_encoder(tmp_path)
+
+
+def test_a_comparison_announces_the_download_before_it_trains(hub, cli):
+    np.savetxt("y.csv", Y)
+    said = cli("compare", "last", "chronos", "--data", "y.csv").stderr
+    assert "Downloading the pretrained model" in said
+    assert "y.csv: Downloading" not in said
+
+
+def test_an_update_goes_on_without_weights_that_can_no_longer_be_had(tiny_chronos, no_weights):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(weights.FOLDER_VARIABLE, str(tiny_chronos))
+        patch.setattr("curvefit.models.chronos.model.chosen_weights", lambda: weights.PUBLISHED)
+        patch.setattr("curvefit.models.selection.LEAST_WEIGHT", 0)
+        old = curvefit.forecast(Y[:-2], horizon=2)
+    assert list(old.run.glob("parts/*/model/chronos"))
+    result = curvefit.update(old, Y)
+    assert any("without the pretrained model" in note for note in result.notes)
+    assert not result.failures
