@@ -23,6 +23,8 @@ from curvefit.text import some
 ZEROS = 0.3
 # Where zeros come in long spells, the last rows say much, and the models are better placed.
 CLUSTERED = 0.5
+# Negative rows that undo no more than this share of the positive ones are returns.
+RETURNS = 0.25
 FEWEST_ROWS, MOST_ROWS = 10, 2048
 # The weight of a row beside the next one's. The first keeps the whole past.
 DISCOUNTS = np.array([1, 0.99, 0.97, 0.93, 0.85, 0.7])
@@ -79,10 +81,15 @@ class Intermittent(Stage):
         ]
 
 
+def is_demand(y: Floats) -> bool:
+    """Whether `y` is never negative, but for a few rows such as those of returns."""
+    return bool(-y[y < 0].sum() <= RETURNS * y[y > 0].sum())
+
+
 def is_intermittent(series: Series, period: int) -> bool:
     y = series.y[series.observed][-MOST_ROWS:]
     zero = y == 0
-    if len(y) < FEWEST_ROWS or zero.mean() < ZEROS or zero.all() or y.min() < 0:
+    if len(y) < FEWEST_ROWS or zero.mean() < ZEROS or zero.all() or not is_demand(y):
         return False
     phases = _phases(series, period)[-MOST_ROWS:]
     shares = (np.bincount(phases, zero) / np.maximum(np.bincount(phases), 1))[phases]

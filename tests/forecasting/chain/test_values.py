@@ -45,3 +45,15 @@ def test_limits_hold_the_forecast_and_name_the_values_past_them(through, weekly,
     assert_allclose([forecast.quantiles.min(), forecast.quantiles.max()], ends, atol=0.1)
     assert forecast.mean.max() == 110
     assert "lay outside --limits" in run.notes
+
+
+def test_a_few_returns_leave_rare_sales_their_expected_value(through, sales):
+    y = sales(np.full(400, 0.2))
+    y[[50, 200, 330]] = -2
+    assert_allclose(through(y).mean, y.mean(), rtol=0.02)
+
+
+def test_a_return_does_not_hide_a_launch(through):
+    y = np.append(np.zeros(200), np.random.default_rng(0).poisson(8, 80))
+    y[240] = -1
+    assert "zeros before the launch" in through(y).notes

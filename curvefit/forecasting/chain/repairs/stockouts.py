@@ -8,6 +8,7 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.data.series import Series
+from curvefit.forecasting.chain.intermittent import is_demand
 from curvefit.forecasting.chain.periods import Periods
 from curvefit.forecasting.chain.repairs.repair import Repair, runs
 from curvefit.forecasting.chain.repairs.zeros import ABRUPT, NEIGHBOURS, shortest_stop, zeros_recur
@@ -25,7 +26,7 @@ def find_stockouts(recorded: Series, adjusted: Series, periods: Periods) -> list
     """`adjusted` is without its known effects, so the zeros of a holiday are no longer in it."""
     y, period = adjusted.y, periods.within(len(adjusted))
     zero, selling = recorded.y == 0, adjusted.observed & (recorded.y > 0) & (y > 0)
-    if zero.sum() < SHORTEST or selling.sum() < FEWEST_ROWS or recorded.y.min() < 0:
+    if zero.sum() < SHORTEST or selling.sum() < FEWEST_ROWS or not is_demand(recorded.y):
         return []
     phases, usual = np.arange(len(y)) % period, np.median(y[selling])
     sold, rows = (np.bincount(phases, one, period) for one in (selling, adjusted.observed))

@@ -5,6 +5,7 @@ from scipy.special import betaln
 
 from curvefit.data.arrays import Bools
 from curvefit.data.series import Series
+from curvefit.forecasting.chain.intermittent import is_demand
 from curvefit.forecasting.chain.periods import Periods
 from curvefit.forecasting.chain.repairs.repair import Kind, Repair, runs
 
@@ -26,7 +27,7 @@ NEIGHBOURS = 7
 def find_zeros(series: Series, periods: Periods) -> list[Repair]:
     y = series.y
     zero = y == 0
-    if zero.sum() < 2 or zero.sum() > len(y) - 2 or y.min() < 0:
+    if zero.sum() < 2 or zero.sum() > len(y) - 2 or not is_demand(y):
         return []
     stretches = runs(zero)
     lengths = np.sort(stretches[:, 1] - stretches[:, 0])
@@ -42,9 +43,8 @@ def find_zeros(series: Series, periods: Periods) -> list[Repair]:
         tries = len(rest) if kind == "closure" else 1
         if tries * _chance(stop - start, rest) > CHANCE or zeros_recur(zero, start, stop, periods):
             continue
-        beside = (
-            y[~zero][:NEIGHBOURS] if start == 0 else y[:start][~zero[:start]][-NEIGHBOURS:]
-        ).mean()
+        sizes = np.abs(y[~zero][:NEIGHBOURS] if start == 0 else y[:start][~zero[:start]])
+        beside = sizes[-NEIGHBOURS:].mean()
         abrupt = beside >= ABRUPT * np.median(y[~zero])
         if kind == "launch" or (abrupt and stop - start >= SHORTEST_CLOSURE):
             if kind == "stop" and stop - start < shortest_stop(periods):
