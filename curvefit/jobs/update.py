@@ -1,15 +1,16 @@
 """Score a run's forecast against new rows, and forecast from their end into a new run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from curvefit.data.ingest.future import known_ahead
+from curvefit.data.ingest.future import known_ahead, planned_steps
 from curvefit.display import python_monitor
 from curvefit.errors import ConfigError
 from curvefit.forecasting.new_data import totalled
+from curvefit.forecasting.pipeline.plan import dataset_steps
 from curvefit.forecasting.request import Request
 from curvefit.forecasting.updating.earlier import Earlier
 from curvefit.forecasting.updating.review import REVIEW, Review, review
@@ -26,7 +27,7 @@ from curvefit.runs.files import strict_json
 from curvefit.runs.folder import Run
 from curvefit.runs.guard import require_writable
 from curvefit.runs.outputs import require_table_suffix, write_table
-from curvefit.settings.merge import FILE_KEYS
+from curvefit.settings.merge import FILE_KEYS, changed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,18 +70,28 @@ def start_update(
     found, config = earlier.with_rows(
         request.data, request.flags.get("future", request.future), request.flags
     )
-    if found.dataset.known_names:
-        known_ahead(totalled(found.dataset, config.data), config.data.horizon, "")
+    dataset, choices = found.dataset, earlier.choices
+    if dataset.known_names:
+        whole, horizon = totalled(dataset, config.data), config.data.horizon
+        if 0 < (steps := planned_steps(whole)) < horizon:
+            # The earlier models were fitted for a whole horizon, and so cannot be kept.
+            config, choices = changed(config, data={"horizon": steps}), None
+            note = (
+                f"The plan reaches only {dataset_steps(dataset, steps)} ahead, so the horizon is "
+                f"cut from {horizon} to that. Give a longer plan with --future to keep it."
+            )
+            dataset = replace(dataset, notes=(*dataset.notes, note))
+        known_ahead(whole, config.data.horizon, "")
     told = review(run, earlier.last, found)
     if earlier.choices is None:
         monitor.note(f"{run.path} is a training, so this first update backtests its model anew.")
     result = forecast_dataset(
-        found.dataset,
+        dataset,
         config,
         request,
         work,
         monitor,
-        earlier.choices,
+        choices,
         beside={REVIEW: strict_json(told)},
     )
     if output is not None:

@@ -147,7 +147,10 @@ def test_a_plan_is_used_up_and_a_new_one_takes_its_place():
     plan = rows[["day", "promo"]]
     old = curvefit.forecast(rows[:70], y="sold", known="promo", future=plan[70:77])
     with pytest.raises(CurvefitError, match=r"no 'promo' for 2024-03-18.*end of the data\.$"):
-        curvefit.update(old, rows[70:73])
+        curvefit.update(old, rows[70:77])
+    shorter = curvefit.update(old, rows[70:73])
+    assert "the horizon is cut from 7" in " ".join(shorter.notes)
+    np.testing.assert_allclose(shorter.forecast.prediction, rows.sold[73:77], atol=4)
     result = curvefit.update(old, rows[70:73], future=plan[73:])
     np.testing.assert_allclose(result.forecast.prediction, rows.sold[73:], atol=4)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvefit.data.features.seasons import choose_window
-from curvefit.data.ingest.future import known_ahead
+from curvefit.data.ingest.future import known_ahead, planned_steps
 from curvefit.data.series import Dataset
 from curvefit.data.steps import DAY, Step
 from curvefit.errors import ConfigError, DataError, ModelError
@@ -97,7 +97,7 @@ def plan_forecast(
 
 def default_horizon(dataset: Dataset, seasons: tuple[int, ...]) -> tuple[int, str]:
     """With the end of a sentence that says why."""
-    planned = min(0 if one.future is None else len(one.future) for one in dataset.series)
+    planned = planned_steps(dataset)
     if dataset.known_names and planned:
         return planned, ", as far as the known inputs go"
     usual = min(_usual_horizon(dataset.step, seasons), LONGEST_DEFAULT)
