@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from curvefit.data.arrays import Floats
+from curvefit.data.arrays import Floats, Ints
 from curvefit.data.ingest.columns import ROW_NUMBERS, Columns, choose_columns
 from curvefit.data.ingest.drivers import find_categories, read_drivers
 from curvefit.data.ingest.faults import without_faulty
 from curvefit.data.ingest.grid import on_grid
+from curvefit.data.ingest.keys import flags_for
 from curvefit.data.ingest.points import Points, points_of
 from curvefit.data.ingest.wide import as_long
 from curvefit.data.notes import abridged, quoted
@@ -52,6 +53,8 @@ def dataset_from(
     if planned and planned == sum(np.isnan(values).sum() for values in ys.values()):
         for name in ys:
             table.expect_empty_cells(name)
+    if not (known or like):
+        _note_unused_plan(table, columns, past, points)
     id_names = table.joined.get(columns.id or "", ()) or ((columns.id,) if columns.id else ())
     dataset = Dataset(
         tuple(series),
@@ -81,6 +84,26 @@ def columns_of(table: Table, config: DataConfig) -> tuple[Columns, list[str], li
         table.add_note(f"Column {quoted(columns.id)} names no series. --id chooses one that does.")
         columns = replace(columns, id=None)
     return columns, past, known
+
+
+def _note_unused_plan(table: Table, columns: Columns, past: list[str], points: Points) -> None:
+    """Where columns go on past the last y, their author meant them to be used."""
+    valued = points.valued(len(columns.y) or 1)
+    if valued.all() or not valued.any():
+        return
+    rows = points.rows[(points.x > points.x[valued].max()) & (points.rows >= 0)]
+    taken = {columns.x, columns.id, *columns.y, *past, *table.joined.get(columns.id or "", ())}
+    spare = [name for name in table.names if name not in taken and table.kind(name) != "date"]
+    plan = [name for name in spare if len(rows) > 1 and _is_planned(table.text(name), rows)]
+    if plan:
+        table.add_note(
+            f"Not used: {abridged([*map(quoted, plan)])}, with values past the last y. To follow "
+            f"that plan, give {flags_for('--known', plan[:3])}."
+        )
+
+
+def _is_planned(cells: pd.Series, rows: Ints) -> bool:
+    return cells.nunique() > 1 and bool((cells.iloc[rows] != "").all())
 
 
 def _names_orders(table: Table, columns: Columns) -> bool:

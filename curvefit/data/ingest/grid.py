@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from curvefit.data.ingest.faults import UnevenError, uneven_series
-from curvefit.data.ingest.keys import id_flags, key_columns
+from curvefit.data.ingest.keys import flags_for, key_columns
 from curvefit.data.ingest.ledgers import TOTALS, resampled
 from curvefit.data.ingest.points import Points, without
 from curvefit.data.ingest.schedules import on_schedule
@@ -71,7 +71,7 @@ def _without_repeats(points: Points, table: Table) -> Points:
     if points.ids != ("",):
         remedy = f"Total {total}, or add another --id."
     elif keys := key_columns(table, points.x, points.rows, table.names):
-        remedy = f"Give {id_flags(keys)} to forecast each series, or total {total}."
+        remedy = f"Give {flags_for('--id', keys)} to forecast each series, or total {total}."
     else:
         remedy = f"Total {total}, or add --id if they belong to several series."
     raise UnevenError(

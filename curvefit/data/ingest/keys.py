@@ -38,5 +38,5 @@ def key_columns(table: Table, x: Axis, rows: Ints, names: Sequence[str]) -> list
     return []
 
 
-def id_flags(keys: Sequence[str]) -> str:
-    return " ".join(f"--id {shlex.quote(name)}" for name in keys)
+def flags_for(flag: str, names: Sequence[str]) -> str:
+    return " ".join(f"{flag} {shlex.quote(name)}" for name in names)

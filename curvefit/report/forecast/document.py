@@ -100,7 +100,10 @@ def _foremost(stored: StoredForecast) -> Ints:
         width = np.array([dataset.parts(dataset.series[index].id).count(ALL) for index in which])
         which = which[np.lexsort((-size[which], -width))]
     elif len(which) > MOST_SERIES_SHOWN:
-        which = which[np.argsort(-size[which], kind="stable")]
+        # The forecast of a series that ended long ago is of dates that have passed.
+        ends = np.array([dataset.series[index].x[-1] for index in which])
+        passed = dataset.step.advance(ends, np.full(len(ends), stored.record.horizon)) <= ends.max()
+        which = which[np.lexsort((-size[which], passed & (passed.mean() < 0.5)))]
     return which[:MOST_SERIES_SHOWN]
 
 

@@ -82,3 +82,12 @@ def test_text_becomes_a_switch_for_each_category_but_the_commonest(dataset):
 def test_a_switch_that_is_marked_only_where_it_is_on_is_off_elsewhere(dataset, on):
     found = dataset({"x": range(4), "y": 1.0, "promo": [None, on, None, None]}, known="promo")
     assert found.series[0].features.ravel().tolist() == [0, 1, 0, 0]
+
+
+def test_a_plan_that_was_not_asked_for_is_pointed_out(dataset):
+    def said(rows, **flags):
+        return "give --known price" in " ".join(dataset(rows, y="y", **flags).notes)
+
+    assert said(PLAN)
+    assert not said(PLAN, known="price")
+    assert not said(PLAN.assign(y=range(8)))
