@@ -1,6 +1,6 @@
 """Whole commands, timed side by side.
 
-startup  Each command against a bare `import tensorflow`: medians of interleaved repeats.
+startup  Each command against the first release and bare imports: medians of interleaved repeats.
 reuse    Ten seeds against one, 2 jobs against 1, and a process's memory over 50 trainings.
 growth   `train` from a CSV, with ten times the points and ten times the series.
 seeds    The main job's figures, at their worst over ten seeds.
@@ -8,14 +8,15 @@ seeds    The main job's figures, at their worst over ten seeds.
 
 import argparse
 import json
+import shutil
 import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import CURVEFIT, print_table, run_measured
+from measure import CURVEFIT, RELEASE, ROOT, print_table, run_measured, unpack_release
 
-IMPORT = (sys.executable, "-c", "import curvefit, tensorflow")
+TENSORFLOW, SCIENTIFIC = "tensorflow", "pandas, scipy.optimize, matplotlib.figure"
 FIFTY_TRAININGS = """
 import curvefit, psutil
 for tens in range(5):
@@ -29,15 +30,26 @@ def command(line: str) -> tuple[str, ...]:
 
 
 def startup(folder: Path, quick: bool) -> None:
-    lines = ["compare embedding lstm", "plot", "--help"]
-    commands = {"import tensorflow": IMPORT} | {line: command(line) for line in lines}
-    rounds = [
-        {name: run_measured(argv, folder).seconds for name, argv in commands.items()}
-        for _ in range(1 if quick else 3)
-    ]
-    medians = {name: statistics.median(times[name] for times in rounds) for name in commands}
-    unit = medians["import tensorflow"]
-    print_table(["Command", "Seconds", "Imports"], ([n, s, s / unit] for n, s in medians.items()))
+    released = folder / "released"
+    unpack_release(released)
+    shutil.copytree(ROOT / "data", folder / "data")
+    units = {
+        "compare embedding lstm": TENSORFLOW,
+        "plot": SCIENTIFIC,
+        "fit data/decay.csv a*exp(-x/tau)+c": SCIENTIFIC,
+        "--help": SCIENTIFIC,
+    }
+
+    def row(line: str, imports: str) -> list:
+        unit = (sys.executable, "-c", f"import {imports}")
+        runs = [(command(line), folder), (command(line), released), (unit, folder)]
+        repeats = 1 if quick else 3 if imports == TENSORFLOW else 5
+        rounds = [[run_measured(*run).seconds for run in runs] for _ in range(repeats)]
+        ours, before, bare = map(statistics.median, zip(*rounds, strict=True))
+        return [line, ours, ours / before, imports, ours / bare]
+
+    header = ["Command", "Seconds", f"Over {RELEASE}'s", "Imports", "Over those"]
+    print_table(header, (row(*one) for one in units.items()))
 
 
 def reuse(folder: Path, quick: bool) -> None:

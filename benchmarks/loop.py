@@ -8,23 +8,19 @@ curvefit has the thread setting of its command. The release is taken from this r
 """
 
 import argparse
-import io
 import json
 import os
 import statistics
-import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from measure import PEER_PYTHON, ROOT, print_table, run_measured
+from measure import PEER_PYTHON, RELEASE, print_table, run_measured, unpack_release
 
 WINDOW, HORIZON, BATCH, RATE = 64, 16, 64, 0.001
 ROUNDS = 2
-RELEASE = "7ea6e71"
 NETWORKS = {"dense": {"units": 128, "depth": 2}, "lstm": {"units": 32, "depth": 1, "patch": 1}}
 
 
@@ -127,11 +123,7 @@ CONTENDERS = {"curvefit": curvefit_epochs, "keras": keras_epochs, "torch": torch
 
 def commands(arguments, released):
     """By contender. The release runs its own copy of this file, which times the same work."""
-    archive = subprocess.check_output(
-        ["git", "archive", RELEASE, "curvefit", "benchmarks"], cwd=ROOT
-    )
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(released, filter="data")
+    unpack_release(released)
     program = (
         "import runpy, sys; sys.path[:0] = '.', 'benchmarks'; "
         "runpy.run_path('benchmarks/loop.py', run_name='__main__')"

@@ -1,8 +1,11 @@
 """What every benchmark shares: timing a process, and printing a table."""
 
+import compileall
+import io
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
@@ -13,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
 PEER_PYTHON = ROOT / ".peers" / "bin" / "python"
 CURVEFIT = (sys.executable, "-m", "curvefit")
+RELEASE = "7ea6e71"
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,15 @@ def run_measured(argv: Sequence[object], cwd: Path | None = None) -> Measured:
             raise RuntimeError(f"{argv} exited with {process.returncode}:\n{err.read()[-3000:]}")
         unit = 2**20 if sys.platform == "darwin" else 2**10
         return Measured(seconds, usage.ru_maxrss / unit, out.read())
+
+
+def unpack_release(folder: Path | str) -> None:
+    """From this repository's history. A Python that is started in `folder` imports it."""
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    for root in (folder, ROOT):
+        compileall.compile_dir(Path(root, "curvefit"), quiet=1)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
