@@ -85,7 +85,7 @@ def _angle_forms() -> Iterator[tuple[list[Any], bool]]:
 
 def _located_forms(x: Floats) -> Iterator[tuple[list[Any], bool]]:
     """For one column: steps, peaks, wells and waves anywhere along it, and a shifted origin."""
-    low, span = x.min(), np.ptp(x)
+    low, span = float(x.min()), float(np.ptp(x))
     centres = np.quantile(x, np.linspace(0.04, 0.96, 16))
     widths = span * np.array([0.03, 0.08, 0.2])
 
