@@ -26,9 +26,12 @@ class Blueprint:
     tuned: tuple[int, int] | None = None
 
     def text(self) -> str:
-        """Equal for equal blueprints, also after their settings have been written and read."""
-        fields = vars(self) | {"settings": self.settings.model_dump()}
-        return json.dumps(fields, sort_keys=True, default=str)
+        """Equal for equal blueprints, also after their settings have been written and read.
+
+        Stored checkpoints are found by it, so it leaves out the settings that came after format 1.
+        """
+        settings = self.settings.model_dump(exclude={"pretrained", "repeated"})
+        return json.dumps(vars(self) | {"settings": settings}, sort_keys=True, default=str)
 
 
 @dataclass(frozen=True)

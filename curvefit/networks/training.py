@@ -67,6 +67,14 @@ class Training:
         zeros = np.zeros_like(start.trainable)
         progress = Progress(Adam(start, zeros, zeros), start, 0, [])
         key = self._key()
+        if self.network.blueprint.settings.anchor not in (None, "none"):
+            # Format 1 scaled an anchored correction with no floor, so its weights do not fit.
+            if monitor.recall(key) is not None:
+                monitor.note(
+                    f"{self.name} starts again from its first epoch: an earlier curvefit, which "
+                    "scaled anchored networks differently, made its checkpoint."
+                )
+            key += "-floored"
         if (state := monitor.recall(key)) is not None:
             progress.restore(state)
         while not self._finished(progress):
