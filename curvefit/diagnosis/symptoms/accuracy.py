@@ -180,9 +180,9 @@ def _shifted(sample: Sample) -> Diagnosis | None:
     error = sample.error(sample.predicted)
     errors = {}
     for shift in range(-min(sample.window, sample.later.shape[1]), sample.later.shape[1] + 1):
-        misses = line[:, sample.window + shift :][:, : sample.horizon] - sample.predicted
-        if np.isfinite(misses).mean() > 0.5:
-            errors[shift] = np.nanmean(misses**2)
+        residuals = line[:, sample.window + shift :][:, : sample.horizon] - sample.predicted
+        if np.isfinite(residuals).mean() > 0.5:
+            errors[shift] = np.nanmean(residuals**2)
     least = min(errors.values(), default=np.inf)
     if not least < min(REPAIRED * error, UNEXPLAINED):
         return None
