@@ -12,6 +12,7 @@ from curvefit.formula.solve.patterns import has_pattern
 from curvefit.formula.solve.problem import Problem
 from curvefit.formula.solve.solver import Solution
 from curvefit.formula.starts.descent import descend
+from curvefit.formula.starts.natural import natural_form
 from curvefit.formula.starts.search import REAL_GAIN, search
 from curvefit.progress import Monitor
 
@@ -111,3 +112,17 @@ def _searched_again(joint: Joint, at: int, stand_in: Problem, point: Floats) -> 
         rival[own] = found.point
     part = joint.parts[at]
     return rival if part.rss(rival) + part.floor < part.rss(point) * (1 - REAL_GAIN) else point
+
+
+def in_natural_form(joint: Joint, point: Floats, start: Mapping[str, float]) -> Floats:
+    """The same curves with the signs that a lone fit would give, such as `top` above `bottom`."""
+    points, own = point[joint.places], joint.order >= len(joint.shared)
+    stand_ins = [part.near(one) for part, one in zip(joint.parts, points, strict=True)]
+    limit = joint.rss(point) * (1 + REAL_GAIN) + sum(part.floor for part in joint.parts)
+    forms = np.array([natural_form(*pair, start) for pair in zip(stand_ins, points, strict=True)])
+    if joint.rss(whole := joint.gathered(forms)) <= limit:
+        return whole
+    # Like terms cannot change places where only one of them is shared.
+    for at, problem in enumerate(stand_ins if own.any() else ()):
+        points[at, own] = natural_form(_holding(joint, problem, points[at]), points[at, own], start)
+    return each if joint.rss(each := joint.gathered(points)) <= limit else point

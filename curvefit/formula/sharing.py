@@ -13,7 +13,7 @@ from curvefit.formula.language.formula import Formula
 from curvefit.formula.options import Options
 from curvefit.formula.posing import knows_noise, pose, require_enough
 from curvefit.formula.results import FTest, Points, Sharing
-from curvefit.formula.shared_start import separate_minima, shared_start
+from curvefit.formula.shared_start import in_natural_form, separate_minima, shared_start
 from curvefit.formula.solve.intervals import Estimate
 from curvefit.formula.solve.joint import Joint, descend_jointly
 from curvefit.formula.solve.likelihoods import Counting
@@ -48,7 +48,8 @@ def fit_shared(
 
     separate = separate_minima(problems, options.start, monitor)
     joint = Joint(tuple(one.problem for one in separate), shared)
-    joint, point = _minimum(joint, shared_start(joint, separate, monitor))
+    start = in_natural_form(joint, shared_start(joint, separate, monitor), options.start)
+    joint, point = _minimum(joint, start)
     points, rss = point[joint.places], joint.rss(point)
     if not np.isfinite(rss):
         raise FormulaError("No shared values leave the formula defined on every curve.")

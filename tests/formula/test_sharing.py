@@ -112,3 +112,15 @@ def test_short_curves_of_true_counts_are_not_called_overdispersed():
 def test_sharing_what_is_fixed_is_pointed_out():
     result = fit(X, X + NOISE, LINES, id=IDS, share="a", fix={"a": 1})
     assert "--share has no effect on a, which --fix holds." in result.notes
+
+
+@pytest.mark.parametrize("share", ["top,bottom,slope,ec50", "top,bottom", "ec50"])
+@pytest.mark.parametrize("seed", [1, 2])
+def test_shared_curves_keep_top_above_bottom(share, seed):
+    doses = np.tile(np.append(0, 1e4 / 3.0 ** np.arange(9)), 3)
+    y = np.random.default_rng(seed).normal(5 + 95 / (1 + (doses / 80) ** 1.2), 4)
+    result = fit(doses, y, "dose_response", id=np.repeat([1, 2, 3], 10), share=share)
+    for one in result.fits.values():
+        found = [one.parameters[name].value for name in ("bottom", "top", "slope")]
+        assert_allclose(found, [5, 100, 1.2], atol=10)
+        assert found[2] > 0
