@@ -28,6 +28,8 @@ SMOOTH, PER_ROW, MOST = 800, 8, 50_000
 MOST_DOTS, MOST_ERROR_BARS = 20_000, 300
 # Values get a log axis if they span this ratio, and are spread more evenly so.
 LOG_RATIO = 200
+# Further predictors get a curve for each of so many values, if each has so many x.
+MOST_LEVELS, LEAST_ALONG = 8, 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,12 @@ class Drawn:
     smooth: Bands | None = None
     components: dict[str, Floats] | None = None
     """Each peak stands on the baseline."""
+    level: str = ""
+    """The further predictors' values, where these are only the rows that have them."""
+
+    @property
+    def name(self) -> str:
+        return self.level or self.id
 
     @property
     def x(self) -> Floats:
@@ -56,6 +64,26 @@ class Drawn:
     def is_scaled(self) -> bool:
         """Whether the residuals are in units of their own noise."""
         return self.points.sigma is not None or self.curve.distribution != "normal"
+
+
+def by_level(stored: StoredFit, key: str) -> list[Drawn]:
+    """A curve for each value of the further predictors, such as an inhibitor, if they are few."""
+    points = stored.points[key]
+    x = points.columns["x"]
+    further = {n: one for n, one in points.columns.items() if (one != x).any() and np.ptp(one)}
+    if not further:
+        return [drawn(stored, key)]
+    levels, which = np.unique(np.transpose([*further.values()]), axis=0, return_inverse=True)
+    rows = [which == at for at in range(min(len(levels), MOST_LEVELS + 1))]
+    if len(levels) > MOST_LEVELS or min(len(np.unique(x[own])) for own in rows) < LEAST_ALONG:
+        return [drawn(stored, key)]
+    return [
+        replace(
+            drawn(replace(stored, points={key: points.rows(own)}), key),
+            level=", ".join(f"{n} = {value:g}" for n, value in zip(further, level, strict=True)),
+        )
+        for level, own in zip(levels, rows, strict=True)
+    ]
 
 
 @np.errstate(all="ignore")

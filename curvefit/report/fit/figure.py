@@ -31,6 +31,7 @@ from curvefit.report.figures.style import (
 )
 from curvefit.report.fit.drawing import (
     Drawn,
+    by_level,
     draw_curve,
     draw_dots,
     draw_points,
@@ -55,15 +56,16 @@ PAPER_TICK_GAP = 0.5
 def fit_figure(stored: StoredFit, ids: Sequence[str] = ()) -> Figure:
     """The curves in `ids`, or else all that were fitted together, or the first few of the rest."""
     record, keys = stored.record, _chosen(stored, ids)
-    shown = [drawn(stored, key) for key in keys]
-    sizes = [abs(one.points.y).max() for one in shown]
-    observed = shown[0].curve.of_fit and len(record.fits) == 1
-    together = record.sharing or (observed and max(sizes) < UNLIKE_SIZES * min(sizes))
-    panels = [shown] if together and not ids else [[one] for one in shown]
+    sizes = [abs(stored.points[key].y).max() for key in keys]
+    observed = stored.curves[keys[0]].of_fit and len(record.fits) == 1
+    if not ids and (record.sharing or (observed and max(sizes) < UNLIKE_SIZES * min(sizes))):
+        panels = [[drawn(stored, key) for key in keys]]
+    else:
+        panels = [by_level(stored, key) for key in keys]
     formula = formula_in_short(stored) or "the best formula for each curve"
     details = [formula, time_origin(record.labels)]
     if record.labels.id is not None:
-        some = f"{len(shown):,} of " * (len(shown) < len(stored.curves))
+        some = f"{len(keys):,} of " * (len(keys) < len(stored.curves))
         details.append(some + counted(len(stored.curves), "curve"))
     if record.failures:
         details.append(f"{len(record.failures):,} more failed")
@@ -73,7 +75,7 @@ def fit_figure(stored: StoredFit, ids: Sequence[str] = ()) -> Figure:
         top, rest = sheet.row([1]) + sheet.row([1]) if len(panels) == 1 else sheet.row([1.9, 1])
         _draw_panel(top, rest, panel, stored)
     if len(panels[0]) == 1:
-        sheet.legend(_keys(record.level, shown[0].smooth is not None))
+        sheet.legend(_keys(record.level, panels[0][0].smooth is not None))
     return sheet.figure
 
 
@@ -101,7 +103,7 @@ def _draw_panel(top: Axes, rest: Axes, shown: Sequence[Drawn], stored: StoredFit
     flag = (
         "not converged" if not fits[0].converged else counted(warnings, "warning") * bool(warnings)
     )
-    title = first.id if stored.has_ids and len(shown) == 1 else "The fit"
+    title = first.id if stored.has_ids and (len(shown) == 1 or first.level) else "The fit"
     caption(top, title, _values(fits, record, inches_wide(top) * NOTE_DENSITY), flag, FAULT)
     caption(rest, "Residuals", measures(fits[0]) if len(fits) == 1 else "")
     for ax in (top, rest):
@@ -143,7 +145,7 @@ def _draw_all(
         draw_curve(ax, one, labels, color if count > 1 else PREDICTION, count == 1, linewidth=width)
     if 1 < count <= MOST_KEYS:
         keys = [
-            Line2D([], [], color=color, marker=marker, markersize=size, label=plain(one.id, 24))
+            Line2D([], [], color=color, marker=marker, markersize=size, label=plain(one.name, 32))
             for one, (color, marker) in zip(shown, looks, strict=True)
         ]
         ax.legend(handles=keys, ncols=1 + (count > 6), fontsize=PAPER_FONT - 1, handlelength=1.6)
@@ -185,7 +187,8 @@ def paper_figure(stored: StoredFit, inches: float) -> Figure:
     figure, labels = new_figure(inches, min(PAPER_SHAPE * inches, 4.2)), stored.record.labels
     figure.set_dpi(PAPER_DPI)
     ax = figure.add_subplot()
-    each = [drawn(stored, key) for key in list(stored.curves)[:MOST_TOGETHER]]
+    keys = list(stored.curves)[:MOST_TOGETHER]
+    each = by_level(stored, keys[0]) if len(keys) == 1 else [drawn(stored, key) for key in keys]
     averaged = all(map(_has_replicates, each))
     shown = [*map(_as_means, each)] if averaged else each
     format_y(ax)

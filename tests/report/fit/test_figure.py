@@ -13,3 +13,13 @@ DOSES = np.geomspace(1e-9, 1e-4, 11)
 def test_x_that_is_spaced_by_ratios_is_drawn_so(tmp_path, x, scale):
     run = fit(x, 2 * x, "a*x", out=tmp_path / "run").run
     assert {ax.get_xscale() for ax in plot(run).axes} == {scale}
+
+
+def test_a_predictor_with_few_values_gets_a_curve_for_each(tmp_path):
+    x, dose = np.tile(np.arange(1.0, 7), 3), np.repeat([0.0, 5, 20], 6)
+    run = fit({"x": x, "dose": dose}, 2 * x + dose, "a*x + b*dose", out=tmp_path / "run").run
+    ax = plot(run).axes[0]
+    names = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert names == ["dose = 0", "dose = 5", "dose = 20"]
+    curves = [line.get_xydata() for line in ax.lines if len(line.get_xdata()) > len(x)]
+    assert [np.mean(one[:, 1] - 2 * one[:, 0]) for one in curves] == pytest.approx([0, 5, 20])
