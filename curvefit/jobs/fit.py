@@ -57,6 +57,7 @@ def fit(
     *,
     data: object | None = None,
     id: Any = None,
+    replicates: int | None = None,
     start: Mapping[str, float] | None = None,
     bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
     fix: Mapping[str, float] | None = None,
@@ -93,7 +94,8 @@ def fit(
     given = {"source": source, "x": x, "y": y, "id": id, "range": range, "formula": formula}
     given |= {"start": start, "bounds": bounds, "fix": fix, "share": share, "derive": derive}
     given |= {"noise": noise, "sigma": sigma, "x_sigma": x_sigma, "trials": trials}
-    given |= {"robust": robust, "level": level, "profile": profile, **reading}
+    given |= {"robust": robust, "level": level, "profile": profile, "replicates": replicates}
+    given |= reading
     outputs = [output] if isinstance(output, str | PathLike) else output or ()
     folder: Path | Literal[False] = Path(out) if out else False
     settings = settings_from(config, given)

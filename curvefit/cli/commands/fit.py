@@ -107,6 +107,10 @@ def _told_apart(
     group="Parameters",
 )
 @options.column_options
+@options.together(
+    click.option("--replicates", type=int, metavar="N", help="Each N y columns are one curve."),
+    group="Columns",
+)
 @options.reading_options
 @options.together(options.config_option, group="The run")
 @options.parallel_options

@@ -115,7 +115,7 @@ def find_header(block: Block, above: Sequence[Row]) -> int | None:
     while stack:
         index = stack.pop()
         row, upper = above[index], above[stack[-1]] if stack else ()
-        if dated_names(row):
+        if dated_names(row) or _has_merged_names(block, row):
             return index
         if block.is_named_by(row):
             if not (block.is_named_by(upper) and _are_units(block, row, upper)):
@@ -200,6 +200,15 @@ def dated_names(row: Row) -> list[str]:
 
 def _counts_up(row: Row) -> bool:
     return list(row) == [str(number) for number in range(len(row))]
+
+
+def _has_merged_names(block: Block, row: Row) -> bool:
+    """As in `dose,WT,,,KO,,`: a name over x, and then one over each few columns."""
+    named = [at for at, cell in enumerate(row) if cell]
+    if named[:2] != [0, 1] or len(named) < 3 or any(map(is_value, row)):
+        return False
+    spans = {after - at for at, after in pairwise([*named[1:], block.width])}
+    return len(spans) == 1 and spans.pop() > 1
 
 
 def _has_numbers_for_names(block: Block, row: Row, upper: Row) -> bool:

@@ -56,5 +56,12 @@ def folded(name: str) -> str:
     return as_seen(name.replace("_", " ")).casefold()
 
 
+def name_and_unit(heading: str) -> tuple[str, str]:
+    """`S` and `µM` from `S (µM)`, `S [µM]`, `S / µM` or, as for a concentration, `[S] (µM)`."""
+    found = re.fullmatch(r"(.+?)(?: ?\((.*)\)| ?\[(.*)\]| / (.+))?", heading, re.DOTALL)
+    name, *units = found.groups("") if found else [heading]
+    return re.sub(r"^\[(.+)\]$", r"\1", name), "".join(units)
+
+
 def _without_unit(name: str) -> str:
-    return folded(re.split(r"[(\[]", name)[0])
+    return folded(re.split(r"[(\[]", name)[0] or name_and_unit(name)[0])

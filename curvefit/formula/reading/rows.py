@@ -1,6 +1,6 @@
 """The rows of a fit, from whatever holds them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -57,10 +57,12 @@ def with_ys(
     measures: Mapping[str, Any],
     others: Mapping[str, Axis],
     formula: Formula | None,
+    replicates: Mapping[str, Sequence[str]] | None = None,
 ) -> tuple[Rows, Formula | None]:
     """`rows` once for each y: as curves of their own, or as what one set of equations observes.
 
-    `measures` may use `others`, the columns that are no predictors.
+    `measures` may use `others`, the columns that are no predictors. `replicates` has the ys of
+    each curve, where several make one.
     """
     if formula and formula.observed:
         if stray := [name for name in ys if name not in formula.observed]:
@@ -71,6 +73,8 @@ def with_ys(
         formula = observing(formula, *ys)
     sigmas, notes = _for_each_y(measures.get("sigma"), list(ys))
     rows = replace(rows, notes=(*rows.notes, *notes))
+    curves = {y: name for name, own in (replicates or {y: [y] for y in ys}).items() for y in own}
+    several = len(set(curves.values())) > 1
     together, parts = bool(formula and formula.observed), []
     for index, (name, y) in enumerate(ys.items()):
         known = {**rows.columns, "y": y, **others}
@@ -79,10 +83,10 @@ def with_ys(
         part = replace(rows, measured=measured)
         if together:
             part = replace(part, columns=rows.columns | {OBSERVED: np.full(len(y), float(index))})
-        elif len(ys) > 1:
-            part = named_after(part, name, "column", first=False)
+        elif several:
+            part = named_after(part, curves[name], "column", first=False)
         parts.append(part)
-    labels = replace(parts[0].labels, y="y" if len(ys) > 1 else next(iter(ys)))
+    labels = replace(parts[0].labels, y="y" if several else next(iter(curves.values())))
     return replace(one_after_another(parts), labels=labels), formula
 
 

@@ -20,7 +20,7 @@ from curvefit.settings.schema import Column, Reading
 
 # What a row may hold beside x and y. Each is a column, a number, an expression or an array.
 MEASURES = ("sigma", "x_sigma", "trials")
-DATA_KEYS = ("source", "x", "y", "id", *MEASURES, "range", *Reading.model_fields)
+DATA_KEYS = ("source", "x", "y", "id", *MEASURES, "range", "replicates", *Reading.model_fields)
 FIT_KEYS = ("formula", *(one.name for one in fields(Options)))
 
 
@@ -37,6 +37,8 @@ class Source:
     reading: Reading = field(default_factory=Reading)
     several_curves: bool = False
     """Whether the settings imply them, though the columns may not have been named."""
+    replicates: int | None = None
+    """How many neighbouring y columns make one curve."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,10 @@ class Settings:
             paths = [str(Path(one).resolve()) if Path(one).is_file() else str(one) for one in named]
             data = {"source": paths, "x": source.x, "y": source.y}
             if len(paths) == 1:
-                y = source.y if labels.y == "y" else labels.y
+                y = source.y if labels.y == "y" or source.replicates else labels.y
                 data = {"source": paths[0], "x": labels.x, "y": y}
             data |= {"id": source.id, **source.measures, "range": source.range}
+            data |= {"replicates": source.replicates}
             data |= source.reading.model_dump(exclude_defaults=True)
         data = {key: value for key, value in data.items() if not is_unset(value)}
         config = {"data": data, "fit": {"formula": self.formula, **asdict(self.options)}}
@@ -122,7 +125,12 @@ def _source(values: Mapping[str, Any]) -> Source:
     if is_for_each_y(sigma := measures.get("sigma")):
         measures["sigma"] = list(sigma) if len(sigma) > 1 else sigma[0]
     within = within if within is None else str(within)
-    return Source(tables, x, y, id_, measures, within, reading, bool(values.get("share")))
+    size = values.get("replicates")
+    if size is not None and not (isinstance(size, int) and size >= 1 and tables):
+        raise ConfigError(
+            f"--replicates counts the columns of a table that make one curve, as 3, not {size!r}."
+        )
+    return Source(tables, x, y, id_, measures, within, reading, bool(values.get("share")), size)
 
 
 def _options(values: Mapping[str, Any]) -> Options:

@@ -21,7 +21,9 @@ from curvefit.formula.language.parser import parse
 from curvefit.formula.language.printer import written
 from curvefit.formula.language.recognition import uses_x, written_names
 from curvefit.formula.points import Rows, one_after_another
+from curvefit.formula.reading.bare_names import with_full_names
 from curvefit.formula.reading.measures import each_written, expression, flag_of, trees_of
+from curvefit.formula.reading.replicates import Groups, common_unit, replicate_groups
 from curvefit.formula.reading.rows import named_after, with_ys
 from curvefit.formula.reading.source import Source
 from curvefit.formula.results import Labels, Noise
@@ -77,6 +79,12 @@ def rows_of_table(
 ) -> tuple[Rows, Formula | None]:
     if source.x == ROW_NUMBERS and ROW_NUMBERS not in table.names:
         source = replace(source, x=NO_X)
+    groups = {} if formula and formula.observed else _replicates(table, source, formula)
+    if groups:
+        source = replace(source, y=tuple(name for group in groups.values() for name in group))
+    if formula:
+        ids = [table.column(one, "--id") for one in source.id]
+        formula = with_full_names(formula, table, [table.column(y, "--y") for y in source.y], ids)
     if formula and not source.y:
         source = replace(source, y=observed(formula, table.names))
     given = dict(source.measures)
@@ -91,7 +99,7 @@ def rows_of_table(
     used = [name for name in dict.fromkeys(used) if name in table.names]
     inputs = [name for name in used if _is_spare(table, source, name, used)]
 
-    if source.several_curves and len(source.tables) == 1 and not source.id:
+    if source.several_curves and len(source.tables) == 1 and not (source.id or groups):
         source = _with_curves(
             table, source, [*inputs, *(written_names(formula) if formula else ())]
         )
@@ -114,6 +122,8 @@ def rows_of_table(
         table.add_note("--sigma is y itself, so each row's error is as large as its value.")
 
     units = {"x": table.units.get(chosen.x or ""), "y": table.units.get(chosen.y[0])}
+    if len(chosen.y) > 1 and not (formula and formula.observed):
+        units["y"] = units["y"] or common_unit(chosen.y)
     labels = Labels(
         table.name,
         chosen.x or ROW_NUMBERS,
@@ -130,7 +140,22 @@ def rows_of_table(
     )
     ys = {name: table.numbers(name) for name in chosen.y}
     others = {name: x if name == chosen.x else table.numbers(name) for name in used}
-    return with_ys(replace(rows, notes=table.notes), ys, measures, others, formula)
+    return with_ys(replace(rows, notes=table.notes), ys, measures, others, formula, groups)
+
+
+def _replicates(table: Table, source: Source, formula: Formula | None) -> Groups:
+    """x, which is the first column unless it is named, and a column of errors are no replicates."""
+    names = [*written_names(formula), formula.response] if formula else []
+    measures = [str(one) for one in source.measures.values() if isinstance(one, str | int)]
+    if not source.y and source.replicates is None:
+        has_y = any(name in table.names for name in ("y", formula and formula.response))
+        if has_y or any(map(str.isdecimal, measures)):
+            return {}
+    taken = _taken(table, replace(source, y=()))
+    if not source.x:
+        taken += [n for n in table.names if n not in taken and table.kind(n) != "text"][:1]
+    taken += [name for name in table.names if name in (*names, *measures)]
+    return replicate_groups(table, source.y, source.replicates, taken)
 
 
 def _measure(table: Table, source: Source, measure: str, given: str) -> Node:
