@@ -40,15 +40,21 @@ def diagnose(
 
 
 @np.errstate(all="ignore")
-def examine(sample: Sample, thorough: bool = False) -> Examination:
-    """A `thorough` one also traces a model that shows no fault, and feeds its forecasts back."""
+def examine(sample: Sample, thorough: bool = False, interim: bool = False) -> Examination:
+    """A `thorough` one also traces a model that shows no fault, and feeds its forecasts back.
+
+    An `interim` one does not trace a model that answers every probe and may only need training.
+    """
     probes, ladder = run_probes(sample)
     found, lasting = _verdict(sample, probes, ladder), sample.leaks
     if thorough and found.verdict == "healthy":
         found = fed_back(sample, found)
     found = replace(found, evidence=_evidence(sample, probes, ladder) | found.evidence)
 
-    if sample.taps and (thorough or found.is_fault):
+    lasting |= found.verdict == "clipped"
+    responses = [one.response for one in probes.values() if one.response is not None]
+    learning = interim and not lasting and min(responses, default=0) > collapse.BLIND
+    if sample.taps and (thorough or (found.is_fault and not learning)):
         blind = collapse.blind_probe(sample, probes) if found.verdict == "frozen-peaks" else None
         rows = probed_rows(sample)
         changed = PROBES[blind or "crests"](sample.values) if sample.window else sample.values
@@ -56,7 +62,6 @@ def examine(sample: Sample, thorough: bool = False) -> Examination:
         found = replace(found, trace=tuple(passage.row for passage in passages))
         if sample.taps.whole and (culprit := culprit_of(found, passages, sample.best)):
             found, lasting = culprit.added_to(found), lasting or culprit.lasting
-    lasting |= found.verdict == "clipped"
     return Examination(found, _exhibits(sample, probes, ladder), lasting)
 
 

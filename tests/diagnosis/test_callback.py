@@ -108,3 +108,12 @@ def test_a_check_that_fails_later_costs_no_training():
         model.fit(X, Y, epochs=3, callbacks=[watching], verbose=0)
     assert (len(model.history.epoch), watching.diagnosis) == (3, None)
     assert sum("unchecked" in str(one.message) for one in told) == 1
+
+
+def test_a_dead_layer_is_named_and_stops_the_training():
+    dead = keras.layers.Dense(4, "relu", bias_initializer=keras.initializers.Constant(-50))
+    model = keras.Sequential([keras.Input((8,)), dead, keras.layers.Dense(1)])
+    model.compile("adam", "mse")
+    watching = curvefit.DiagnosisCallback((X, Y), stop=True)
+    model.fit(X, Y, epochs=5, callbacks=[watching], verbose=0)
+    assert (watching.diagnosis.layer, watching.stopped_epoch) == (dead.name, 2)

@@ -150,7 +150,7 @@ def _unscaled(found: ScoredDiagnosis, scaled: ScoredDiagnosis, kind: str) -> Sco
 
 
 def examine_examples(
-    reading: Reading, model: str, thorough: bool = True
+    reading: Reading, model: str, thorough: bool = True, interim: bool = False
 ) -> tuple[ScoredDiagnosis, bool]:
     """Of several targets, the first with a fault. Also, whether no training can cure that."""
     rows = reading.examples.judged(MOST_SCORED if thorough else 128)
@@ -161,7 +161,7 @@ def examine_examples(
     for target, rivals in zip(targets, baselines, strict=True):
         with np.errstate(all="ignore"):
             sample = example_sample(reading, target, rows, target.of(outputs), rivals)
-        examined.append((target, found := examine(sample, thorough)))
+        examined.append((target, found := examine(sample, thorough, interim)))
         if found.diagnosis.is_fault:
             break
     else:

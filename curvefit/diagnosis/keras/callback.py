@@ -23,6 +23,7 @@ from curvefit.diagnosis.foreign.judging import (
 from curvefit.diagnosis.foreign.reading import Reading
 from curvefit.diagnosis.foreign.scalers import checked_scaler
 from curvefit.diagnosis.keras.readings import readings_of
+from curvefit.diagnosis.keras.watching import layers_of
 from curvefit.errors import DataError
 from curvefit.progress import Monitor
 from curvefit.settings.merge import resolve_config
@@ -111,7 +112,8 @@ class DiagnosisCallback(keras.callbacks.Callback):
         if not (just_broke or affordable or self._suspect):
             return
         start = perf_counter()
-        found, lasting = self._examined()
+        # Only the trace shows bad ids.
+        found, lasting = self._examined(interim=not layers_of(self.model, keras.layers.Embedding))
         self._last_cost = perf_counter() - start
         self._spent += self._last_cost
         suspect = (found.verdict, found.layer) if lasting and self._agrees(found, loss) else None
@@ -133,13 +135,13 @@ class DiagnosisCallback(keras.callbacks.Callback):
         if not self._readings:
             self._readings, _ = readings_of(self.model, self._data, self._config)
 
-    def _examined(self) -> tuple[ScoredDiagnosis, bool]:
+    def _examined(self, interim: bool = False) -> tuple[ScoredDiagnosis, bool]:
         self._read()
         # A copy forgets the error that it had under earlier weights.
         self._readings = [replace(one) for one in self._readings]
         readings = with_scalers(self._readings, *self._scalers)
         reading = likeliest(readings)
-        found, lasting = examine_examples(reading, self.model.name, thorough=False)
+        found, lasting = examine_examples(reading, self.model.name, thorough=False, interim=interim)
         # Until the model has learnt something, the wrong reading may have been chosen.
         if lasting and readings[1:] and reading.error > SKILL:
             lasting = all(self._diagnosed(one).verdict == found.verdict for one in readings)
