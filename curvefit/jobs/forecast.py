@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from curvefit.data.ingest.future import without_discontinued
 from curvefit.data.ingest.opening import with_source
 from curvefit.data.series import Dataset
 from curvefit.display import Stored, python_monitor
@@ -85,6 +86,8 @@ def start_forecast(
     require_writable(output, *request.reads())
     config = request.resolved()
     dataset = open_series(request.data, config.data, request.future, lenient=True)
+    if not config.data.totals:
+        dataset = without_discontinued(dataset)
     result = forecast_dataset(dataset, with_source(config, request.data), request, work, monitor)
     if output is not None:
         # Only now does the run exist, and the output may not be one of its files either.

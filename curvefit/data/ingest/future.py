@@ -49,11 +49,33 @@ def planned_steps(dataset: Dataset) -> int:
     return min(0 if one.future is None else len(one.future) for one in dataset.series)
 
 
+def without_discontinued(dataset: Dataset) -> Dataset:
+    """A series with no plan for its next step is `left_out`, if it ended before most with one."""
+    ends = sorted(one.x[-1] for one in dataset.series if has_plan(one))
+    if not ends:
+        return dataset
+    usual_end, zone = ends[(len(ends) - 1) // 2], dataset.step.timezone
+    reasons = {
+        one.id: f"Its rows end at {written(one.x[-1:], zone)}, before the others', and it has no "
+        f"plan for {abridged(_known_columns(dataset))} after that."
+        for one in dataset.series
+        if one.x[-1] < usual_end and not has_plan(one)
+    }
+    series = tuple(one for one in dataset.series if one.id not in reasons)
+    return replace(dataset, series=series, left_out=dataset.left_out | reasons)
+
+
+def has_plan(series: Series) -> bool:
+    """Whether any known input of its next step is given."""
+    return series.future is not None and not np.isnan(series.future[:1]).all()
+
+
 def with_future(dataset: Dataset, table: Table, resampled: bool = False) -> Dataset:
     """`dataset` with the future that `table` plans, in place of any that it had.
 
     Rows are matched by x and id. A table with only some id columns, or none, serves every series
     that agrees with it. Where the data had no x, the future is the rows after the table's last y.
+    Only a series that ended before the others may be absent, and then has no plan.
     """
     if not dataset.known_names:
         raise ConfigError("There are no --known inputs, so leave --future out.")
@@ -67,11 +89,13 @@ def with_future(dataset: Dataset, table: Table, resampled: bool = False) -> Data
         points = aggregated(points, dataset.step, ["mean"] * len(drivers))
     spans, values = points.spans(), np.column_stack(points.values)
     _note_second_plans(points, values, dataset, table)
-    y_name = table.find(dataset.y_name)
+    y_name, end = table.find(dataset.y_name), max(one.x[-1] for one in dataset.series)
 
     def planned(one: Series) -> Series:
         key = ID_SEPARATOR.join(dataset.parts(one.id)[at] for at in found)
         if (span := spans.get(key)) is None:
+            if one.x[-1] < end or one.id in dataset.stopped:
+                return replace(one, future=None)
             raise DataError(f"{table.name} has no rows for the id {quoted(one.id)}. Add them.")
         x = points.x[span]
         if numbered:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from curvefit.data.ingest.future import without_discontinued
 from curvefit.data.series import Dataset
 from curvefit.forecasting.continuation import extended
 from curvefit.forecasting.outlook import Outlook, first_steps
@@ -16,12 +17,17 @@ from curvefit.forecasting.totals.reconciliation import reconciled_forecast
 from curvefit.models.distribution import Distribution
 from curvefit.progress import Monitor
 from curvefit.settings.merge import changed
+from curvefit.text import some
 
 
 def predict_stored(
     stored: StoredForecast, dataset: Dataset, is_new: bool, asked: Asked, monitor: Monitor
 ) -> Prediction:
     """`dataset` is the run's own, perhaps with another plan, unless it `is_new`."""
+    if is_new and not stored.config.data.totals:
+        unread, dataset = dataset.left_out, without_discontinued(dataset)
+        if ended := [id_ for id_ in dataset.left_out if id_ not in unread]:
+            monitor.note(f"Left out, as they ended early and have no plan: {some(ended)}.")
     if is_new or asked.steps > stored.record.horizon:
         outlook = _anew(stored, dataset, is_new, asked, monitor)
     elif dataset is stored.dataset:

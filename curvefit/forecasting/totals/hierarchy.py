@@ -9,6 +9,7 @@ import numpy as np
 from curvefit.data.alignment import continued_to, padded_to, rows_of
 from curvefit.data.arrays import Axis, Bools, Floats
 from curvefit.data.features.schedules import is_open
+from curvefit.data.ingest.future import has_plan
 from curvefit.data.series import ID_SEPARATOR, Dataset, Series
 from curvefit.errors import ConfigError, DataError
 from curvefit.forecasting.totals.closures import closed_rows
@@ -85,7 +86,7 @@ def _shared_axis(dataset: Dataset) -> Axis:
 def _to_one_end(dataset: Dataset, axis: Axis) -> Dataset:
     """Forecasts add up only if they are of the same rows."""
     ended, late, stopped = [], list[str](), dict[str, int]()
-    usual_plan = _mean_plan(dataset.series)
+    usual_plan = _mean_plan([one for one in dataset.series if has_plan(one)])
     for one in dataset.series:
         absent = axis[int(np.argmin(np.abs(axis - one.x[-1]))) + 1 :]
         if len(absent):
@@ -96,6 +97,8 @@ def _to_one_end(dataset: Dataset, axis: Axis) -> Dataset:
                 stopped[one.id], one = len(absent), replace(one, future=usual_plan)
             elif due:
                 late.append(one.id)
+        elif one.id in dataset.stopped and one.future is None:
+            one = replace(one, future=usual_plan)
         ended.append(one)
     notes = {
         f"Without a value in the last {counted(LATE_ROWS, 'row')} or fewer, so held at their last "

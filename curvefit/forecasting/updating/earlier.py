@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from curvefit.data.ingest.future import has_plan
 from curvefit.data.ingest.ledgers import TOTALS
 from curvefit.data.ingest.opening import planned
 from curvefit.data.series import Dataset, Series
@@ -73,7 +74,7 @@ class Earlier:
             old = without_totals(old)
             given = (_up_to_last_value(as_given(old, one)) for one in old.series)
             old = replace(old, series=tuple(given), stopped={})
-        rows = _read(old, new, reading, bool(flags.get("y")))
+        rows = _without_left_out(_read(old, new, reading, bool(flags.get("y"))), old)
         found = merged(old, rows, ledger=reading.aggregate in TOTALS)
         if not (found.added or found.revised):
             raise DataError(
@@ -124,6 +125,19 @@ def _read(old: Dataset, new: object, reading: DataConfig, y_was_chosen: bool) ->
         if len(following) == 1:
             return following[0]
         raise
+
+
+def _without_left_out(rows: Dataset, old: Dataset) -> Dataset:
+    """A discontinued series that was left out for want of a plan is still in the longer file."""
+    if not old.known_names:
+        return rows
+    end = max(one.x[-1] for one in old.series)
+    series = tuple(
+        one
+        for one in rows.series
+        if one.id not in old.left_out or has_plan(one) or one.x[-1] >= end
+    )
+    return replace(rows, series=series or rows.series)
 
 
 def _has_plan(dataset: Dataset) -> bool:

@@ -44,7 +44,9 @@ def test_what_a_plan_lacks_is_named(dataset):
     found = dataset(PLAN, known="price")
     with pytest.raises(DataError, match=r"no 'price' of 'a' for 2021-01-05.*--future"):
         ahead(found, 3)
-    with pytest.raises(DataError, match="no rows for the id 'b'"):
+    with pytest.raises(DataError, match="no rows for the id 'a'"):
+        ahead(found, 2, PLAN[4:])
+    with pytest.raises(DataError, match="no 'price' of 'b' for 2021-01-02"):
         ahead(found, 2, PLAN[:4])
     with pytest.raises(DataError, match="no column 'price'"):
         ahead(found, 2, PLAN.drop(columns="price"))
