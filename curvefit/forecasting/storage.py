@@ -3,27 +3,38 @@
 import csv
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, fields
+from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 import yaml
 
+from curvefit.data.ingest.events import event_days
 from curvefit.data.series import Dataset
 from curvefit.forecasting.drawing import Drawing, Track
 from curvefit.forecasting.results import CompareRecord, TrainRecord
 from curvefit.forecasting.stored import StoredComparison, StoredTraining
 from curvefit.progress import Epoch
 from curvefit.runs.datasets import load_dataset, save_dataset
-from curvefit.runs.files import atomic_folder
+from curvefit.runs.files import atomic_folder, strict_json
 from curvefit.runs.folder import CONFIG, Run
 from curvefit.scoring.inflation import Inflation
 from curvefit.scoring.intervals import Calibration
-from curvefit.settings.schema import Config
+from curvefit.settings.merge import changed
+from curvefit.settings.schema import Config, EventDays
 
 DRAWING = "drawing.npz"
+EVENTS = "event-days.json"
 HISTORY = "history.csv"
 INTERVALS = "intervals.npz"
 REFIT = "refit"
+
+
+@dataclass(frozen=True)
+class _Events:
+    """The `days` that `file` held when the run was made."""
+
+    file: str
+    days: EventDays
 
 
 class _Dumper(yaml.SafeDumper):
@@ -43,12 +54,30 @@ def save_config(run: Run, config: Config) -> None:
 def save_inputs(run: Run, dataset: Dataset, config: Config) -> None:
     """All that a resume needs."""
     save_dataset(run, dataset)
+    save_events(run, config)
     save_config(run, config)
 
 
+def save_events(run: Run, config: Config, original: str | None = None) -> None:
+    """What the events' file holds. `original` is its path, where `config` names a copy."""
+    if isinstance(file := config.data.events, str) and file:
+        spans = event_days(file, config.data).items()
+        days = {name: [[*map(str, ends)] for ends in own] for name, own in spans}
+        run.write_text(EVENTS, strict_json({"file": original or file, "days": days}))
+
+
+def events_file(run: Run) -> str | None:
+    """Where the run's events came from. It may have changed or gone since."""
+    return run.record(_Events, EVENTS).file if (run.path / EVENTS).exists() else None
+
+
 def load_config(run: Run) -> Config:
+    """With the run's own copy of its events, so that it needs no file outside itself."""
     with run.reading(CONFIG, yaml.YAMLError) as file:
-        return Config.model_validate(yaml.safe_load(file.read_bytes()))
+        config = Config.model_validate(yaml.safe_load(file.read_bytes()))
+    if (run.path / EVENTS).exists():
+        return changed(config, data={"events": run.record(_Events, EVENTS).days})
+    return config
 
 
 def save_history(run: Run, history: Sequence[Epoch]) -> None:

@@ -37,10 +37,14 @@ def read_events(source: str | EventDays, reading: Reading) -> Events:
     return Events(spans, [])
 
 
-def event_days(frame: object, reading: Reading) -> EventDays:
-    """A DataFrame of events as a config holds them, so that a run needs no file beside it."""
+def event_days(source: object, reading: Reading) -> EventDays:
+    """The events of a file or a DataFrame, as a config holds them."""
+    is_file = isinstance(source, str)
+    events = (
+        read_events(str(source), reading) if is_file else _events_of(table_from(source, reading))
+    )
     days: EventDays = {}
-    for name, first, last in _events_of(table_from(frame, reading)).spans:
+    for name, first, last in events.spans:
         days[name] = (*days.get(name, ()), (EPOCH + timedelta(first), EPOCH + timedelta(last)))
     return days
 

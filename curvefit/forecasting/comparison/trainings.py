@@ -13,7 +13,7 @@ from curvefit.forecasting.comparison.standings import LOSSES
 from curvefit.forecasting.preparation import Prepared
 from curvefit.forecasting.results import Failure, TrainRecord
 from curvefit.forecasting.shipping import named_files, named_paths, with_copies
-from curvefit.forecasting.storage import files_in, keep_files, load_config, save_config
+from curvefit.forecasting.storage import files_in, keep_files, load_config, save_config, save_events
 from curvefit.forecasting.training.baselines import Baselines
 from curvefit.forecasting.training.run import train_into
 from curvefit.models.registry import fetch_weights, pretrained_specs
@@ -84,7 +84,9 @@ def train_apart(inputs: Inputs, training: Training) -> dict[str, bytes]:
             most = inputs.most_windows.get(training.dataset)
             _, losses = train_into(run, replace(shared, config=config), baselines, Monitor(), most)
             run.write_arrays(LOSSES, {"losses": losses})
-            save_config(run, changed(load_config(run), **named_paths(training.config)))
+            paths = named_paths(training.config)
+            save_config(run, changed(load_config(run), **paths))
+            save_events(run, config, paths["data"].get("events"))
         return files_in(run.path)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from curvefit.data.ingest.events import read_events
 from curvefit.data.ingest.future import has_plan
 from curvefit.data.ingest.ledgers import TOTALS
 from curvefit.data.ingest.opening import planned
@@ -18,7 +19,7 @@ from curvefit.errors import DataError, RunError
 from curvefit.forecasting.new_data import reading_like, rows_like
 from curvefit.forecasting.outlook import interval
 from curvefit.forecasting.pipeline.stored import StoredForecast
-from curvefit.forecasting.storage import load_config, load_training
+from curvefit.forecasting.storage import events_file, load_config, load_training
 from curvefit.forecasting.totals.closures import as_given
 from curvefit.forecasting.totals.hierarchy import without_totals
 from curvefit.forecasting.updating.merging import Merged, merged
@@ -67,7 +68,8 @@ class Earlier:
     ) -> tuple[Merged, Config]:
         """`flags` say how to read `new`, where that differs from the run's own data.
 
-        The config is the new run's. It names the plan's file, for the next update to read again.
+        The config is the new run's. It names the files of the plan and the events, for the next
+        update to read again.
         """
         old, reading = self.last.dataset, reading_like(self.run, flags)
         if reading.totals:
@@ -96,7 +98,16 @@ class Earlier:
                 dataset, future, reading, () if reading.totals else found.stopped_ids
             )
         file = reading.future if isinstance(future, str | PathLike) else None
-        return replace(found, dataset=dataset), changed(self.config, data={"future": file})
+        config = changed(self.config, data={"future": file})
+        if (events := events_file(self.run)) and Path(events).is_file():
+            config = changed(config, data={"events": events})
+            dataset = replace(
+                dataset, notes=(*dataset.notes, *read_events(events, config.data).notes)
+            )
+        elif events:
+            gone = f"{events} is gone, so the events are those that the run kept."
+            dataset = replace(dataset, notes=(*dataset.notes, gone))
+        return replace(found, dataset=dataset), config
 
 
 def _planned(

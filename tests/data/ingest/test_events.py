@@ -53,3 +53,28 @@ def test_a_dataframe_of_events_is_kept_in_the_run_and_serves_its_update():
     np.testing.assert_allclose(first.forecast.prediction, sold[120:127], rtol=0.12)
     later = curvefit.update(first, rows[120:122])
     np.testing.assert_allclose(later.forecast.prediction, sold[122:129], rtol=0.12)
+
+
+@pytest.mark.parametrize("job", [curvefit.forecast, curvefit.train])
+def test_a_run_keeps_its_events_and_an_update_reads_their_file_again(job, tmp_path, monkeypatch):
+    monkeypatch.setattr("curvefit.report.figures.style.save_figure", lambda *_: None)
+    days, file = pd.date_range("2024-01-01", periods=135), tmp_path / "fairs.csv"
+    fairs = pd.DataFrame({"name": "Fair", "day": days[[20, 37, 53, 70, 87, 124, 127]]})
+    sold = np.random.default_rng(0).normal(100, 2, 135) * (1 + days.isin(fairs.day))
+    rows = pd.DataFrame({"ds": days, "y": sold})
+
+    def high_days(forecast):
+        return np.flatnonzero(forecast.prediction > 150).tolist()
+
+    fairs[:-1].to_csv(file, index=False)
+    run = job(rows[:120], events=file, horizon=7, model="seasonal", out=tmp_path / "run").run
+    fairs.to_csv(file, index=False)
+    assert high_days(curvefit.predict(run, steps=9)) == [4]
+    assert high_days(curvefit.update(run, rows[120:122], out=tmp_path / "a").forecast) == [2, 5]
+
+    file.unlink()
+    moved = run.rename(tmp_path / "moved")
+    assert high_days(curvefit.predict(moved, steps=9)) == [4]
+    later = curvefit.update(moved, rows[120:122], out=tmp_path / "b")
+    assert high_days(later.forecast) == [2]
+    assert any("fairs.csv is gone" in note for note in later.notes)
