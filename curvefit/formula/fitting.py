@@ -18,6 +18,7 @@ from curvefit.formula.solve import checks
 from curvefit.formula.solve.intervals import Estimate
 from curvefit.formula.solve.joint import Joint, Root
 from curvefit.formula.solve.residual_checks import about_residuals
+from curvefit.formula.solve.runaways import FACTOR, runaways
 from curvefit.formula.solve.solver import tangent
 from curvefit.formula.solve.statistics import Misfit, correlations, estimates, with_noise
 from curvefit.formula.starts.search import MAX_ROUNDS
@@ -84,6 +85,9 @@ def measured(
     components = {label: written(tree) for label, tree in formula.components.items()}
     curve = replace(misfit.curve(formula.text, values, unit_root), components=components)
     found = estimates(curve, lost, level)
+    loose = [name for name, one in found.items() if (one.stderr or 0) > FACTOR * abs(one.value)]
+    endless = runaways(misfit.informative, point, [*lost, *loose]) if lost or loose else []
+    converged = converged and not endless
     fit = replace(
         misfit.fit(formula.text, converged),
         parameters={name: found[name] for name in formula.tree.names if name in found},
@@ -93,7 +97,10 @@ def measured(
     by_column = _by_column(formula, curve, misfit, point) if formula.observed else {}
     fitted = Fitted(fit, curve, len(point), formula, by_column=by_column)
     return fitted.warned(
-        (*checks.about_parameters(problem, point, fit, lost), *about_residuals(misfit, converged))
+        (
+            *checks.about_parameters(problem, point, fit, lost, endless),
+            *about_residuals(misfit, converged),
+        )
     )
 
 

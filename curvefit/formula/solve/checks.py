@@ -14,9 +14,17 @@ from curvefit.text import listed
 TANGLED = 0.99
 
 
-def about_parameters(problem: Problem, point: Floats, fit: Fit, lost: list[str]) -> Iterator[str]:
-    """`lost` names the parameters that the data does not determine at all."""
-    if not fit.converged:
+def about_parameters(
+    problem: Problem, point: Floats, fit: Fit, lost: list[str], endless: list[str]
+) -> Iterator[str]:
+    """The data does not determine the `lost` parameters at all. The `endless` have run away."""
+    if endless:
+        yield (
+            f"The fit did not converge: {listed(endless)} {'are' if endless[1:] else 'is'} heading "
+            "for infinity, where the formula turns into a simpler one. Try another formula, or "
+            "measure over a wider range of x."
+        )
+    elif not fit.converged:
         yield (
             "The fit did not converge: these values are not a minimum. A parameter may be heading "
             "for zero or infinity. Try --bound, --start or a simpler formula."
@@ -25,7 +33,7 @@ def about_parameters(problem: Problem, point: Floats, fit: Fit, lost: list[str])
     if "e" in problem.free and any(base.name == "e" and power.names for base, power in powers):
         yield "e is a parameter, like any other name. For Euler's number, write exp(...)."
     at_limit = _at_own_limit(problem, point)
-    lost = [name for name in lost if name not in at_limit]
+    lost = [name for name in lost if name not in (*at_limit, *endless)]
     if len(lost) == 1:
         yield f"{lost[0]} has no slope here, so it has no standard error. Set it with --fix."
     elif lost:
@@ -35,7 +43,8 @@ def about_parameters(problem: Problem, point: Floats, fit: Fit, lost: list[str])
             + " If one is a state, add its equation and start."
             * bool(problem.tree.solved)
         )
-    yield from _vague(problem, point, fit)
+    if not endless:
+        yield from _vague(problem, point, fit)
     if at_limit:
         yield (
             f"{listed(at_limit)} reached a pure Gaussian or Lorentzian, so the standard errors are "
