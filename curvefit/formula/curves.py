@@ -3,24 +3,18 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-import numpy as np
-
-from curvefit.errors import ConfigError, DataError, FormulaError
-from curvefit.formula.derived import Intervals, completed, curves_named, derivations, quantity
+from curvefit.errors import DataError, FormulaError
+from curvefit.formula.between import CHECKED_CURVES, compared
+from curvefit.formula.derived import Intervals, completed, derivations
 from curvefit.formula.fitting import Fitted, fit_formula
-from curvefit.formula.language.expression import Node
 from curvefit.formula.language.formula import OBSERVED, Formula
 from curvefit.formula.language.recognition import is_spline
 from curvefit.formula.plan import Plan
 from curvefit.formula.points import Curves
 from curvefit.formula.posing import require_enough
-from curvefit.formula.results import Curve, FitRecord, Parameter, Points, StoredFit
-from curvefit.formula.solve.intervals import independent
+from curvefit.formula.results import Curve, FitRecord, Points, StoredFit
 from curvefit.parallel import TaskFailure, open_executor
 from curvefit.progress import Monitor
-
-# Checking a symmetric interval solves all shared curves again, so only so many are checked.
-CHECKED_CURVES = 8
 
 
 def fit_curves(
@@ -44,7 +38,7 @@ def fit_curves(
         fitted = {key: one for key, one in by_id.items() if isinstance(one, Fitted)}
         failures = {key: one.error for key, one in by_id.items() if isinstance(one, TaskFailure)}
         _require_some(fitted, failures)
-        record = _compared(plan, fitted, replace(record, failures=failures))
+        fitted, record = compared(plan, fitted, replace(record, failures=failures))
     fits = {key: one.fit for key, one in fitted.items()}
     profile = options.profile and any(fit.converged and fit.parameters for fit in fits.values())
     record = replace(record, fits=fits, profile=profile)
@@ -86,20 +80,6 @@ def _require_some(fitted: Mapping[str, object], failures: Mapping[str, str]) -> 
         raise FormulaError(f"Every fit failed. For {key}: {error}")
 
 
-def _compared(plan: Plan, fitted: Mapping[str, Fitted], record: FitRecord) -> FitRecord:
-    """With the values derived between curves that were fitted separately."""
-    for name, tree in plan.derived.between.items() if plan.derived else ():
-        ids = _named_and_fitted(name, tree, record)
-        estimates = [one for key in ids if (one := fitted[key].estimate)]
-        wanted = quantity(name, tree, independent(estimates).joint, ids, None)
-        converged = all(fitted[key].fit.converged for key in ids)
-        intervals = Intervals(independent(estimates, wanted), plan.options, converged)
-        record = _with_derived(
-            record, name, intervals.of(wanted), intervals.warnings({name: wanted})
-        )
-    return record
-
-
 def _together(
     plan: Plan, formula: Formula, curves: Curves, record: FitRecord, monitor: Monitor
 ) -> tuple[dict[str, Fitted], FitRecord]:
@@ -134,28 +114,7 @@ def _together(
         },
         warnings=(*shared.warnings, *formula.notes),
     )
-    for name, tree in plan.derived.between.items():
-        _named_and_fitted(name, tree, record)
-        wanted = quantity(name, tree, joint, ids, None)
-        record = _with_derived(
-            record, name, intervals.of(wanted), intervals.warnings({name: wanted})
-        )
-    return fitted, record
-
-
-def _named_and_fitted(name: str, tree: Node, record: FitRecord) -> list[str]:
-    for key in (key for key in curves_named(tree) if key in record.failures):
-        raise ConfigError(
-            f"--derive {name} needs '{key}', whose fit failed. {record.failures[key]}"
-        )
-    return curves_named(tree)
-
-
-def _with_derived(
-    record: FitRecord, name: str, value: Parameter, warnings: Iterator[str]
-) -> FitRecord:
-    derived = record.derived | ({name: value} if np.isfinite(value.value) else {})
-    return replace(record, derived=derived, warnings=(*record.warnings, *warnings))
+    return compared(plan, fitted, record, shared.estimate)
 
 
 def _curves(key: str, fitted: Fitted, curves: Curves) -> Iterator[tuple[str, Curve, Points]]:

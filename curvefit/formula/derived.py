@@ -31,7 +31,10 @@ WELL_KNOWN = 0.05
 
 @dataclass(frozen=True)
 class Derivations:
-    """Trees in the parameters: for `each` curve, and `between` them, as of `K[a]/K[b]`."""
+    """Trees in the parameters: for `each` curve, and `between` them, as of `K[a]/K[b]`.
+
+    One between curves that also has a plain name, as `K/K[a]` does, has a value for each curve.
+    """
 
     each: dict[str, Node]
     between: dict[str, Node]
@@ -109,19 +112,27 @@ def curves_named(tree: Node) -> list[str]:
     return list(dict.fromkeys(key for _, key in map(_split, tree.names) if key is not None))
 
 
-def quantity(label: str, tree: Node, joint: Joint, ids: Sequence[str], own: int | None) -> Quantity:
-    """A plain name is of the part `own` or, without one, must be the same in all parts."""
+def is_relative(tree: Node, options: Options) -> bool:
+    """Whether a value between curves has a plain name that may differ from curve to curve."""
+    return any(
+        OPEN not in name and name not in (*options.share, *options.fix) for name in tree.names
+    )
+
+
+def for_curve(tree: Node, key: str) -> Node:
+    """With each plain name taken for that of the curve `key`."""
+    return substitute(tree, {name: _of({}, name, key) for name in tree.names if OPEN not in name})
+
+
+def quantity(label: str, tree: Node, joint: Joint, ids: Sequence[str], own: int = 0) -> Quantity:
+    """A plain name is of the part `own`."""
     places, constants = {}, {}
     for name in tree.names:
         value, key = _split(name)
         at = own if key is None else ids.index(key)
-        part = joint.parts[at or 0]
-        if at is None and value not in (*joint.shared, *part.fixed):
-            raise ConfigError(
-                f"--derive {label} must say which curve's {value} it means: {value}[{ids[0]}]."
-            )
+        part = joint.parts[at]
         if value in part.free:
-            places[name] = int(joint.places[at or 0, part.free.index(value)])
+            places[name] = int(joint.places[at, part.free.index(value)])
         else:
             constants[name] = _constant(label, value, part)
     return Quantity(tree, places, constants)

@@ -50,7 +50,6 @@ def test_a_value_that_cannot_be_computed_is_left_out_with_a_warning():
         ("a=2*b", "a parameter's name"),
         (["r=a", "r=b"], "twice"),
         ("r=a[mutant]", "no"),
-        ("r=a[wild type]/b", "which curve's b"),
         ("r=a +", "derive"),
     ],
 )
@@ -77,3 +76,20 @@ def test_a_value_between_curves_cannot_hide_their_own():
 def test_one_curves_constant_is_a_constant():
     result = fit(**TWO, formula="a*x", derive=["c=2", "d=c[wild type]"])
     assert result.fits["Δ/2"].derived["d"].value == 2
+
+
+@pytest.mark.parametrize("settings", [{}, {"share": "b"}, {"profile": True}])
+def test_a_value_relative_to_a_control_is_given_for_every_curve(settings):
+    derive = ["rel=a/a[wild type]", "named=a[Δ/2]/a[wild type]", "percent=100*rel"]
+    result = fit(**TWO, formula="a*x + b", derive=derive, **settings)
+    control, other = (result.fits[key].derived for key in ("wild type", "Δ/2"))
+    assert list(result.derived) == ["named"] and other["rel"] == result.derived["named"]
+    assert_allclose(other["percent"].value, 100 * other["rel"].value)
+    assert_allclose([control["rel"].lower, control["rel"].upper], 1)
+    assert not any("rel " in warning for warning in result.fits["wild type"].warnings)
+
+
+def test_a_relative_value_counts_the_controls_error():
+    gap = fit(**TWO, formula="c", derive="gap=c - c[Δ/2]").fits["wild type"].derived["gap"]
+    welch = stats.ttest_ind(Y, OTHER, equal_var=False)
+    assert_allclose([gap.lower, gap.upper], welch.confidence_interval())
