@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from curvefit.data.arrays import Axis, Bools, Floats
+from curvefit.data.arrays import Axis, Bools, Floats, Ints
 from curvefit.data.series import Dataset
 from curvefit.forecasting.outlook import Outlook, first_steps
 from curvefit.forecasting.totals.closures import open_ahead
@@ -66,7 +66,8 @@ class Prediction:
     def of(cls, dataset: Dataset, outlook: Outlook, asked: Asked) -> "Prediction":
         future = first_steps(outlook.future, asked.steps)
         errors = partial(error_paths, dataset, outlook.backtest)
-        return cls(dataset, asked, future.mean, _in_range(future, dataset, asked), errors)
+        quantile = _in_range(future, _never_negative(dataset), asked)
+        return cls(dataset, asked, future.mean, quantile, errors)
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
@@ -93,7 +94,10 @@ class Prediction:
         quantiles = np.stack([kept * self.quantile(100 * level) for level in LEVELS], axis=-1)
         forecast = Distribution(kept * self.mean, quantiles)
         totals = sum_by(period, self.dataset, forecast, self.errors(), monitor)
-        columns = self.asked.columns(totals.forecast.mean, _at(totals.forecast))
+        positive = _never_negative(self.dataset)[totals.which]
+        past, steps = (totals.rows[[name]].to_numpy() for name in ("actual", "steps_ahead"))
+        quantile = _in_range(totals.forecast, positive, self.asked, past, steps)
+        columns = self.asked.columns(totals.forecast.mean, quantile)
         rows, after_x = totals.rows, list(totals.rows).index("x") + 1
         figures = pd.DataFrame({name: values[:, 0] for name, values in columns.items()})
         return pd.concat([rows.iloc[:, :after_x], figures, rows.iloc[:, after_x:]], axis=1)
@@ -105,18 +109,30 @@ class Prediction:
         return x, wanted & ~np.isnan(self.mean)
 
 
-def _at(forecast: Distribution) -> Quantile:
-    return lambda share: forecast.at([share / 100])[..., 0]
+def _never_negative(dataset: Dataset) -> Bools:
+    return np.array([[one.y.min() >= 0] for one in dataset.series])
 
 
-def _in_range(forecast: Distribution, dataset: Dataset, asked: Asked) -> Quantile:
-    """Past the stored quantiles the tails are extended, but not through a limit or through zero."""
+def _in_range(
+    forecast: Distribution,
+    positive: Bools,
+    asked: Asked,
+    past: Floats | float = 0.0,
+    steps: Ints | int = 1,
+) -> Quantile:
+    """Past the stored quantiles the tails are extended, but not through a limit or through zero.
+
+    `positive` is `(rows, 1)`. A total is of `steps` to come, on top of what is `past`.
+    """
+    low, high = (
+        None if end is None else past + steps * end for end in asked.limits or (None, None)
+    )
 
     def quantile(share: float) -> Floats:
-        values = _at(forecast)(share)
+        values = forecast.at([share / 100])[..., 0]
         if share < 100 * LEVELS[0]:
-            positive = np.array([[one.y.min() >= 0] for one in dataset.series])
-            values = np.where(positive & (_at(forecast)(1) >= 0), np.maximum(values, 0), values)
-        return np.clip(values, *asked.limits) if asked.limits else values
+            held = positive & (forecast.at([LEVELS[0]])[..., 0] >= past)
+            values = np.where(held, np.maximum(values, past), values)
+        return np.clip(values, low, high) if asked.limits else values
 
     return quantile

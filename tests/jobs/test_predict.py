@@ -68,3 +68,14 @@ def test_the_bounds_of_a_sum_of_counts_are_whole():
     lower, upper = total.loc[0, ["lower", "upper"]]
     assert (lower % 1, upper % 1) == (0, 0)
     assert_allclose([lower, upper], [8, 20], atol=3)
+
+
+@pytest.mark.parametrize("period", ["all", "month"])
+def test_the_far_tails_of_a_sum_keep_to_zero_and_the_limits(period):
+    amounts = np.random.default_rng(0).beta(0.5, 0.5, 180)
+    days = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=180), "share": amounts})
+    for limits in (None, (0, 1)):
+        run = curvefit.forecast(days, model="last", horizon=2, limits=limits)
+        total = curvefit.predict(run, sum_by=period, level=99.99).iloc[0]
+        assert total.lower >= total.actual
+    assert total.upper <= total.actual + 2

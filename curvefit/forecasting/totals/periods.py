@@ -27,11 +27,12 @@ class PeriodTotals:
     """A row for each series and period. `forecast` is `(rows, 1)`, and includes the actual values.
 
     `x` is the period's start. `actual` is the sum of its `steps_past`, and `complete` says whether
-    those and its `steps_ahead` are all of it.
+    those and its `steps_ahead` are all of it. `which` is each row's series.
     """
 
     rows: pd.DataFrame
     forecast: Distribution
+    which: Ints
 
 
 def require_period(period: str, step: Step, x_name: str) -> None:
@@ -77,7 +78,9 @@ def sum_by(
     if dataset.id_name is not None:
         shown = {"id": [dataset.series[index].id for index in rows["series"]]} | shown
     extent = rows[["actual", "steps_past", "steps_ahead", "complete"]].reset_index(drop=True)
-    return PeriodTotals(pd.concat([pd.DataFrame(shown), extent], axis=1), totals)
+    return PeriodTotals(
+        pd.concat([pd.DataFrame(shown), extent], axis=1), totals, rows["series"].to_numpy()
+    )
 
 
 def _summed(
