@@ -22,7 +22,7 @@ from curvefit.models.registry import load_model
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.folder import Run
 from curvefit.settings.schema import Config
-from curvefit.text import listed
+from curvefit.text import counted, listed
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,13 @@ def exportable(run: Run) -> Exportable:
         f"The file holds the models, but not the run's adjustments for {listed(list(left_out))} "
         "(see 'curvefit explain'), so it can differ from 'curvefit predict'."
     ] * bool(left_out)
+    if drivers and (leads := [one for one in drivers.terms if one.lag < 0]):
+        names = dict.fromkeys(f"'{dataset.known_names[one.column]}'" for one in leads)
+        notes.append(
+            f"The effect of {listed(list(names))} begins ahead of it, and the file sees no plan "
+            f"past its horizon. So its last {counted(max(-one.lag for one in leads), 'step')} can "
+            "differ from 'curvefit predict'."
+        )
     if config.data.totals:
         notes.append(
             "The file forecasts each id on its own, so its totals need not add up, and it can "

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+import curvefit
+
 onnxruntime = pytest.importorskip("onnxruntime")
 
 
@@ -87,3 +89,15 @@ def test_what_the_file_leaves_out_is_named(cli, flag, word):
     pd.DataFrame(rows).to_csv("shops.csv", index=False)
     cli("train", "shops.csv", "--id", "shop", "--model", "last", flag)
     assert word in " ".join(cli("export").output.split())
+
+
+@pytest.mark.parametrize("dip", [0, 20])
+def test_an_effect_ahead_of_its_driver_is_noted(dip, tmp_path):
+    rng = np.random.default_rng(0)
+    promo = np.r_[rng.random(200) < 0.15, 0, 0, 0, 1]
+    sales = rng.normal(100, 1, 204) + 30 * promo - dip * np.roll(promo, -1)
+    sales[200:] = np.nan
+    rows = pd.DataFrame({"t": range(204), "sales": sales, "promo": promo})
+    run = curvefit.forecast(rows, y="sales", known="promo", horizon=3, model="last")
+    notes = " ".join(curvefit.export(run, tmp_path / "model.onnx").notes)
+    assert ("'promo' begins ahead" in notes and "last 1 step can differ" in notes) == bool(dip)
