@@ -228,6 +228,8 @@ class Discovery:
     seed: int
     measure_next: dict[str, float]
     rivals: tuple[Rival, ...]
+    verdict: str = ""
+    """Where the search has no formula to stand behind, a heading that says so."""
 
 
 @dataclass(frozen=True)

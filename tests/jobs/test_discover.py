@@ -57,6 +57,7 @@ def test_noise_has_no_formula():
     result = found(table(lambda f: 5, 1, u=(0, 1), v=(1, 9)))
     assert (result.formula, result.left_out) == ("a", ("u", "v"))
     assert "No formula was found" in result.warnings[0]
+    assert str(result).startswith("No formula was found\n")
 
 
 def test_a_curve_with_no_short_formula_is_said_to_have_none():
@@ -65,6 +66,7 @@ def test_a_curve_with_no_short_formula_is_said_to_have_none():
         table(lambda f: np.interp(f.t, range(14), wiggle), 0.02, 150, t=(0, 13)), max_size=9
     )
     assert "No short formula" in result.warnings[0]
+    assert str(result).startswith("No short formula") and "within the noise" not in str(result)
 
 
 def test_no_formula_with_a_pole_among_the_rows_is_offered():
@@ -78,6 +80,14 @@ def test_equal_formulas_are_shown_where_they_part(cli):
     result = json.loads(cli("discover", "d.csv", "--jobs", 1, "--json").stdout)
     assert not 2 <= result["measure_next"]["t"] <= 4
     assert np.ptp([one["value"] for one in result["rivals"]]) > 3 * 0.08
+
+
+def test_the_report_says_how_to_refit_and_names_only_columns_that_decide(cli):
+    frame = table(lambda f: 3 * np.exp(0.42 * f.t), 0.1, 40, t=(2, 4), idle=(1, 2))
+    frame.rename(columns={"t": "t (s)", "y": "n (1/L)"}).to_csv("d.csv", index=False)
+    shown = " ".join(cli("discover", "d.csv", "--jobs", 1, "--max-size", 6).stdout.split())
+    assert "in single quotes, and --y 'n (1/L)'" in shown
+    assert "They part at t (s) = " in shown and "idle = " not in shown
 
 
 def test_the_limits_hold_and_a_seed_repeats_on_any_number_of_cores():

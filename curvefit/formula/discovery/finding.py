@@ -12,6 +12,7 @@ from curvefit.formula.discovery.request import Limits
 from curvefit.formula.discovery.search import search
 from curvefit.formula.discovery.shortlist import Entry, divide, finalists, shortlist
 from curvefit.formula.discovery.writing import as_formula, readable
+from curvefit.formula.language.parser import parse
 from curvefit.formula.language.printer import written
 from curvefit.formula.results import Discovery, Found, Noise, Rival
 from curvefit.parallel import available_cores, open_executor
@@ -20,6 +21,7 @@ from curvefit.text import listed
 
 # Laws seldom have more constants than this, and with more a formula can mimic most curves.
 MANY_PARAMETERS = 6
+NO_FORMULA, NO_SHORT_FORMULA = "No formula was found", "No short formula describes the data"
 # Beyond these sizes, squares and products of the data leave the range of floats.
 LARGEST, SMALLEST = 1e100, 1e-100
 
@@ -76,6 +78,9 @@ def find(
         )
         for one in ([best, *apart.rivals] if apart else ())
     ]
+    deciding = {name for one in rivals for name in parse(one.formula).tree.names}
+    share = doubts.smoother_share(best, final)
+    verdict = NO_SHORT_FORMULA if share < doubts.CLEARLY_BETTER else "" if used else NO_FORMULA
     discovery = Discovery(
         candidates=tuple(map(found, entries)),
         left_out=tuple(name for name in names if name not in used),
@@ -83,26 +88,24 @@ def find(
         held_out_rows=len(division.held_out),
         ended=pool.ended,
         seed=limits.seed,
-        measure_next=dict(zip(names, point, strict=False)),
+        measure_next={n: at for n, at in zip(names, point, strict=False) if n in deciding},
         rivals=tuple(rivals),
+        verdict=verdict,
     )
-    warnings = tuple(_warnings(best, final, names, discovery))
+    warnings = tuple(_warnings(best, share, names, discovery))
     noise: Noise = "relative" if best.noise and used else "normal"
     return Finding(written(formula.tree), formula.values, noise, used, discovery, warnings)
 
 
 def _warnings(
-    best: Candidate, sample: Sample, names: Sequence[str], discovery: Discovery
+    best: Candidate, share: float, names: Sequence[str], discovery: Discovery
 ) -> Iterator[str]:
-    if (share := doubts.smoother_share(best, sample)) < doubts.CLEARLY_BETTER:
+    if discovery.verdict == NO_SHORT_FORMULA:
         instead = ' Fit "spline" instead.' if len(names) == 1 else ""
+        yield f"{NO_SHORT_FORMULA}: a spline has {share:.0%} of this one's error.{instead}"
+    elif discovery.verdict == NO_FORMULA:
         yield (
-            f"No short formula describes the data: a spline has {share:.0%} of this one's "
-            f"error.{instead}"
-        )
-    elif len(discovery.left_out) == len(names):
-        yield (
-            "No formula was found: none does better than a constant. As far as "
+            f"{NO_FORMULA}: none does better than a constant. As far as "
             f"{listed(names)} can tell, the data is noise."
         )
     elif best.parameters > MANY_PARAMETERS:

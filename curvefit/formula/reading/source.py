@@ -172,7 +172,10 @@ def _derive(given: Any) -> dict[str, str]:
     for one in _several(given):
         name, _, text = (part.strip() for part in str(one).partition("="))
         if not name.isidentifier() or not text:
-            raise ConfigError(f"Write --derive as NAME=EXPRESSION, like 'half=tau/2', not '{one}'.")
+            raise ConfigError(
+                f"Write --derive as NAME=EXPRESSION, like 'half=tau/2', not '{one}'. "
+                "A name has only letters, digits and _."
+            )
         if name in found:
             raise ConfigError(f"--derive defines {name} twice. Rename one.")
         found[name] = text

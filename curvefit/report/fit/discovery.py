@@ -1,8 +1,9 @@
 """What a search for the formula adds to the fit of its choice."""
 
+import shlex
 from collections.abc import Iterator
 
-from curvefit.formula.results import Discovery, Labels
+from curvefit.formula.results import Discovery, FitRecord
 from curvefit.report.cells import count_cell, number_cell
 from curvefit.report.document import Block, Cell, Facts, Paragraph, Table
 from curvefit.text import counted, listed
@@ -13,7 +14,8 @@ RULE = (
 )
 
 
-def short_list(discovery: Discovery, labels: Labels) -> Iterator[Block]:
+def short_list(discovery: Discovery, record: FitRecord) -> Iterator[Block]:
+    labels = record.labels
     rows = [
         [
             Cell(one.fitted, tone="strong" if one.recommended else "plain"),
@@ -27,12 +29,22 @@ def short_list(discovery: Discovery, labels: Labels) -> Iterator[Block]:
     yield Table(header, rows, words=("",), title="Formulas")
     left_out = discovery.left_out
     unused = f"{listed(left_out)}: no effect on {labels.y} was found." if left_out else None
-    yield Facts([("Chosen", RULE), ("Left out", unused)])
+    if not discovery.verdict:
+        yield Facts([("Chosen", RULE), ("Left out", unused), ("To refit", _refit(record))])
+    else:
+        yield Facts([("Left out", unused)])
     if discovery.rivals:
         place = listed([f"{name} = {value:g}" for name, value in discovery.measure_next.items()])
         yield Paragraph(f"These fit equally well. They part at {place}, so measure there next.")
         rivals = [[Cell(one.formula), number_cell(one.value)] for one in discovery.rivals]
         yield Table(("Formula", f"{labels.y} there"), rivals, title="Where they part")
+
+
+def _refit(record: FitRecord) -> str:
+    """What `fit` needs besides the formula. Between double quotes a shell runs its backticks."""
+    quotes = " in single quotes" * ("`" in (record.formula or ""))
+    noise = f" --noise {record.noise}" * (record.noise != "normal")
+    return f"Give fit the formula{quotes}, and --y {shlex.quote(record.labels.y)}{noise}."
 
 
 def method(discovery: Discovery) -> Paragraph:

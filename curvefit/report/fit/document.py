@@ -58,10 +58,12 @@ def fit_document(stored: StoredFit) -> Document:
         sentences.time_origin(labels),
     )
     formula = sentences.formula_in_short(stored) if lone or record.formula else None
+    verdict = record.discovery and record.discovery.verdict
+    best = [Paragraph(f"The best that the search met is {formula}.")] if verdict else []
     return Document(
-        title=formula or "The best formula for each",
+        title=verdict or formula or "The best formula for each",
         subtitle=", ".join(filter(None, about)),
-        answer=[*(_values(first, record) if lone else _many(record))],
+        answer=[*best, *(_values(first, record) if lone else _many(record))],
         figure=figure,
         evidence=[_quality(first, record) if lone else _joint_quality(record)],
         warnings=first.warnings if lone else [*record.warnings, *_gathered_warnings(record)],
@@ -84,7 +86,7 @@ def _values(fit: Fit, record: FitRecord) -> Iterator[Block]:
     if fit.ranking:
         yield _ranking(fit, MOST_FAMILIES)
     if record.discovery:
-        yield from discovery.short_list(record.discovery, record.labels)
+        yield from discovery.short_list(record.discovery, record)
 
 
 def _quality(fit: Fit, record: FitRecord) -> Facts:

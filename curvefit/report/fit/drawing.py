@@ -47,6 +47,8 @@ class Drawn:
     """Each peak stands on the baseline."""
     level: str = ""
     """The further predictors' values, where these are only the rows that have them."""
+    against_fit: bool = False
+    """Whether x is the fitted value, since no one predictor makes a curve."""
 
     @property
     def name(self) -> str:
@@ -76,7 +78,8 @@ def by_level(stored: StoredFit, key: str) -> list[Drawn]:
     levels, which = np.unique(np.transpose([*further.values()]), axis=0, return_inverse=True)
     rows = [which == at for at in range(min(len(levels), MOST_LEVELS + 1))]
     if len(levels) > MOST_LEVELS or min(len(np.unique(x[own])) for own in rows) < LEAST_ALONG:
-        return [drawn(stored, key)]
+        whole = drawn(stored, key)
+        return [whole if stored.record.labels.clock else _against_fit(whole)]
     return [
         replace(
             drawn(replace(stored, points={key: points.rows(own)}), key),
@@ -84,6 +87,13 @@ def by_level(stored: StoredFit, key: str) -> list[Drawn]:
         )
         for level, own in zip(levels, rows, strict=True)
     ]
+
+
+def _against_fit(one: Drawn) -> Drawn:
+    order = np.argsort(one.fitted)
+    fitted, residuals = one.fitted[order], one.residuals[order]
+    points = replace(one.points.rows(order), columns={"x": fitted}, x_sigma=None)
+    return replace(one, points=points, fitted=fitted, residuals=residuals, against_fit=True)
 
 
 @np.errstate(all="ignore")
@@ -149,6 +159,9 @@ def draw_dots(
 def draw_curve(
     ax: Axes, one: Drawn, labels: Labels, color: str, parts: bool = True, **style: Any
 ) -> None:
+    if one.against_fit:
+        draw_line(ax, one.x, one.fitted, color=color, zorder=3, **style)
+        return
     if one.grid is None or one.smooth is None:
         draw_dots(ax, placed(one.x, labels), one.fitted, color, "_")
         return
@@ -175,9 +188,11 @@ def placed(x: Floats, labels: Labels) -> Axis:
 
 def scale_x(ax: Axes, shown: Sequence[Drawn], labels: Labels) -> None:
     x = np.concatenate([one.x for one in shown])
+    above = np.unique(x[x > 0])
+    by_ratios = _has_log_y(shown) if shown[0].against_fit else _is_spaced_by_ratios(above)
     if labels.clock:
         format_x(ax, placed(x, labels), pd.Timestamp(0, tz=labels.clock.timezone).tzinfo)
-    elif x.min() < 0 or not _is_spaced_by_ratios(above := np.unique(x[x > 0])):
+    elif x.min() < 0 or not (by_ratios and len(above)):
         format_x(ax, x)
     else:
         if x.min() > 0:
@@ -211,7 +226,7 @@ def scale_y(ax: Axes, shown: Sequence[Drawn], band: Floats | None) -> None:
     for one in (one for one in shown if len(one.x) <= MOST_ERROR_BARS):
         if (sigma := _error_bars(one)) is not None:
             lines += [one.points.y - sigma, one.points.y + sigma]
-    if y.min() > 0 and y.max() > 30 * y.min() and _is_even_in_log(y, shown[0]):
+    if _has_log_y(shown):
         low, high = value_limits(np.log(y))
         ax.set_ylim(np.exp(low), np.exp(high))
         format_log_y(ax)
@@ -219,7 +234,10 @@ def scale_y(ax: Axes, shown: Sequence[Drawn], band: Floats | None) -> None:
         ax.set_ylim(value_limits(y, *lines))
 
 
-def _is_even_in_log(y: Floats, one: Drawn) -> bool:
+def _has_log_y(shown: Sequence[Drawn]) -> bool:
+    y, one = np.concatenate([each.points.y for each in shown]), shown[0]
+    if y.min() <= 0 or y.max() <= 30 * y.min():
+        return False
     if one.curve.distribution == "relative" or (one.transform or "").startswith("log"):
         return True
     if one.points.sigma is not None and np.ptp(np.log(one.points.sigma / one.points.y)) < 1:

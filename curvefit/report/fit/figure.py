@@ -115,9 +115,9 @@ def _draw_panel(top: Axes, rest: Axes, shown: Sequence[Drawn], stored: StoredFit
         draw_dots(rest, placed(one.x, labels), one.residuals, color, marker)
     scale_y(top, shown, band)
     rest.set_xlim(top.get_xlim())
-    label_axes(top, axis_title(labels, "x"), _y_title(shown, labels))
+    label_axes(top, _x_title(shown, labels), _y_title(shown, labels))
     of = f" of {first.transform}" if first.transform else ""
-    label_axes(rest, axis_title(labels, "x"), f"residual{of}" + " / sigma" * first.is_scaled)
+    label_axes(rest, _x_title(shown, labels), f"residual{of}" + " / sigma" * first.is_scaled)
 
 
 def _draw_band(
@@ -150,6 +150,10 @@ def _draw_all(
         ]
         ax.legend(handles=keys, ncols=1 + (count > 6), fontsize=PAPER_FONT - 1, handlelength=1.6)
     return looks
+
+
+def _x_title(shown: Sequence[Drawn], labels: Labels) -> str:
+    return f"fitted {_y_title(shown, labels)}" if shown[0].against_fit else axis_title(labels, "x")
 
 
 def _y_title(shown: Sequence[Drawn], labels: Labels) -> str:
@@ -199,7 +203,7 @@ def paper_figure(stored: StoredFit, inches: float) -> Figure:
     _draw_all(ax, shown, labels, INK, size=min(3.5, 1.1 * inches))
     scale_y(ax, shown, band)
     y_title = _y_title(shown, labels) + ", mean ± SD" * averaged
-    ax.set_xlabel(plain(axis_title(labels, "x")), size=PAPER_FONT, color=INK)
+    ax.set_xlabel(plain(_x_title(shown, labels)), size=PAPER_FONT, color=INK)
     ax.set_ylabel(plain(y_title), size=PAPER_FONT, color=INK)
     ax.grid(False)
     ax.spines[:].set_color(INK)

@@ -23,3 +23,12 @@ def test_a_predictor_with_few_values_gets_a_curve_for_each(tmp_path):
     assert names == ["dose = 0", "dose = 5", "dose = 20"]
     curves = [line.get_xydata() for line in ax.lines if len(line.get_xdata()) > len(x)]
     assert [np.mean(one[:, 1] - 2 * one[:, 0]) for one in curves] == pytest.approx([0, 5, 20])
+
+
+def test_with_a_scattered_second_predictor_y_is_drawn_against_its_fit(tmp_path):
+    u, v, noise = np.random.default_rng(0).uniform(1, 2, (3, 30))
+    result = fit({"u": u, "v": v}, u * v + noise / 100, "a*u*v", out=tmp_path / "run")
+    ax = plot(result.run).axes[0]
+    fitted = np.sort(result.parameters["a"].value * u * v)
+    assert ax.get_xlabel() == "fitted y"
+    assert ax.lines[0].get_xdata() == pytest.approx(fitted)
