@@ -114,3 +114,22 @@ def test_the_config_repeats_a_fit_that_had_no_file(tmp_path, monkeypatch, data, 
     again = fit(config=tmp_path / "run" / "config.yaml")
     assert (again.dof, list(again.fits)) == (first.dof, list(first.fits))
     assert_allclose(again.rss, first.rss, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["sigma", "x_sigma", "trials", "id"])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"id": "lot", "sigma": "error", "x_sigma": 0.01}, {"noise": "binomial", "trials": 50}],
+)
+def test_a_predictor_may_be_named_as_a_stored_column_is(tmp_path, monkeypatch, name, settings):
+    monkeypatch.setattr("curvefit.report.figures.style.save_figure", lambda *_: None)
+    rng = np.random.default_rng(0)
+    further = rng.uniform(1, 3, 24)
+    share = rng.binomial(50, 0.05 * T + 0.1 * further) / 50
+    rows = pd.DataFrame({"t": T, name: further, "share": share})
+    if "id" in settings:
+        rows = rows.assign(lot=FRAME["lot"], error=rng.uniform(0.03, 0.1, 24))
+    first = fit(rows, f"a*t + b*{name}", x="t", y="share", **settings, out=tmp_path / "run")
+    again = fit(config=tmp_path / "run" / "config.yaml")
+    assert (again.dof, list(again.fits)) == (first.dof, list(first.fits))
+    assert_allclose(again.rss, first.rss, rtol=1e-4)

@@ -33,6 +33,7 @@ class Table:
     """Columns of text, numbers or dates. `notes` and `units` grow as columns are read.
 
     `aliases` are other names that choose a column, and `joined` has the columns of each joined id.
+    `roles` has the column that a stored fit used as its "id", "sigma" and so on.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class Table:
         self.unnamed = {name for name, cell in zip(self.names, header, strict=True) if not cell}
         self.units = {name: unit for name, unit in zip(self.names, units, strict=False) if unit}
         self.aliases: dict[str, str] = {}
+        self.roles: dict[str, str] = {}
         self.joined: dict[str, tuple[str, ...]] = {}
         self._dtypes = dict(zip(self.names, dtypes, strict=False))
         self._notes = list(notes)

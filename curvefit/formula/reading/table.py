@@ -89,9 +89,10 @@ def rows_of_table(
         source = replace(source, y=observed(formula, table.names))
     given = dict(source.measures)
     if table.name == SERIES:
-        source = replace(source, x=source.x or "x")
+        own_id = (table.roles["id"],) if "id" in table.roles else ()
+        source = replace(source, x=source.x or "x", id=source.id or own_id)
         stored = {"normal": ("sigma", "x_sigma"), "binomial": ("trials",)}.get(noise, ())
-        given = {name: name for name in stored if name in table.names} | given
+        given = {name: table.roles[name] for name in stored if name in table.roles} | given
     if noise == "binomial":
         given, formula = _with_trials(table, source, given, formula)
     measures = {n: each_written(v, partial(_measure, table, source, n)) for n, v in given.items()}
