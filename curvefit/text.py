@@ -37,6 +37,11 @@ def percent(fraction: float | None, decimals: int = 0) -> str:
     return f"{fraction:z,.{decimals}%}" if abs(fraction) < 1e4 else f"{number(100 * fraction, 2)}%"
 
 
+def interval_held(level: float, coverage: float | None, values: str = "them") -> str:
+    """A sentence without its full stop. `level` is in percent, and `coverage` a fraction."""
+    return f"The {level:g}% interval held {percent(coverage)} of {values}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
 

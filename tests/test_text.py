@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from rich.cells import cell_len
 
-from curvefit.text import counted, fixed, listed, number, printable, shortened
+from curvefit.text import counted, fixed, interval_held, listed, number, printable, shortened
 
 
 @pytest.mark.parametrize(
@@ -47,3 +47,7 @@ def test_a_long_name_keeps_both_ends_and_wide_characters_count_double():
     assert shortened("sensor-on-the-north-roof-17", 12) == "sensor-…f-17"
     assert cell_len(shortened("温度" * 20, 12)) <= 12
     assert shortened("short", 12) == "short"
+
+
+def test_coverage_is_said_beside_its_level():
+    assert interval_held(97.5, 0.914) == "The 97.5% interval held 91% of them"

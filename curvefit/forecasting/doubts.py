@@ -10,7 +10,7 @@ from curvefit.data.series import Dataset, Series
 from curvefit.data.steps import DAY, Step
 from curvefit.forecasting.preparation import named
 from curvefit.scoring.metrics import Errors
-from curvefit.text import counted, number, percent
+from curvefit.text import counted, interval_held, number, percent
 
 # Coverage is far from its level when it is off by the first, or by the second where that is more
 # than chance: this many standard errors.
@@ -65,7 +65,7 @@ def coverage_is_off(errors: Errors | None, level: float, evidence: float) -> str
     chance = STANDARD_ERRORS * np.sqrt(share * (1 - share) / max(evidence, 1))
     if abs(errors.coverage - share) <= min(FAR_OFF, max(OFF, chance)):
         return None
-    held = f"The {level:g}% interval held {percent(errors.coverage)} of the values it was tried on"
+    held = interval_held(level, errors.coverage, "the values it was tried on")
     if errors.coverage < share:
         return f"{held}, so expect more of the future outside it than its level says."
     return f"{held}, so it may be wider than it need be."

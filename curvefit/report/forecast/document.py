@@ -20,7 +20,7 @@ from curvefit.report.document import Block, Document, Facts, Heading, Paragraph,
 from curvefit.report.forecast.summary import summary, telling_series, title
 from curvefit.report.forecast.update import with_review
 from curvefit.runs.folder import Run
-from curvefit.text import counted, percent
+from curvefit.text import counted, interval_held, percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -147,7 +147,7 @@ def _error(stored: StoredForecast, standing: str | None) -> str:
     assert test is not None
     size = "" if test.wape is None else f" was {percent(test.wape, 1)} of the actual values"
     error = ", ".join(filter(None, (size, standing))) if size else f" was {standing}"
-    held = f"The {level:g}% interval held {percent(test.coverage)} of them."
+    held = f"{interval_held(level, test.coverage)}."
     return f"The error{error}. {held}" if size or standing else held
 
 

@@ -8,7 +8,7 @@ from curvefit.forecasting.updating.review import Previous, Review
 from curvefit.report import scores
 from curvefit.report.cells import number_cell
 from curvefit.report.document import Block, Cell, Document, Facts, Heading, Paragraph, Table
-from curvefit.text import counted, number, percent, some
+from curvefit.text import counted, interval_held, number, percent, some
 
 COLUMNS = ("Series", "MAE", "WAPE", "Bias", "Coverage")
 MOST_REVISIONS_NAMED = 3
@@ -48,7 +48,7 @@ def _last_forecast(previous: Previous) -> Iterator[Block]:
     if previous.bias:
         side = "high" if previous.bias > 0 else "low"
         sentences.append(f"In total it was {percent(abs(previous.bias), 1)} too {side}.")
-    sentences.append(f"Its {previous.level:g}% interval held {percent(previous.coverage)} of them.")
+    sentences.append(f"{interval_held(previous.level, previous.coverage)}.")
     yield Paragraph(" ".join(sentences))
     if len(previous.worst) > 1:
         rows = [scores.error_row(i, e) | {"Series": Cell(i)} for i, e in previous.worst.items()]

@@ -17,7 +17,7 @@ from curvefit.report.cells import frame_table
 from curvefit.report.document import Block, Document, Facts, Heading, Paragraph, Phrase
 from curvefit.report.scores import PEAK_RESPONSE
 from curvefit.runs.folder import Run
-from curvefit.text import counted, fixed, number, percent
+from curvefit.text import counted, fixed, interval_held, number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -71,8 +71,8 @@ def _answer(record: TrainRecord, doubtful: dict[str, str]) -> Iterator[Block]:
 def _findings(record: TrainRecord) -> Iterator[tuple[str, Phrase | None]]:
     yield "Choice", record.choice
     if record.test and record.test.coverage is not None:
-        held = percent(record.test.coverage)
-        yield "Interval", f"The {record.level:g}% interval held {held} of the test values."
+        held = interval_held(record.level, record.test.coverage, "the test values")
+        yield "Interval", f"{held}."
     if record.peak_response is not None:
         scale = "1 follows the height of the peaks, 0 ignores it"
         yield "Peaks", f"Peak response {fixed(record.peak_response)}: {scale}."
