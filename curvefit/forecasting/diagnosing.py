@@ -23,7 +23,7 @@ from curvefit.forecasting.new_data import data_like
 from curvefit.forecasting.preparation import Prepared, prepare
 from curvefit.forecasting.storage import load_config
 from curvefit.forecasting.training.baselines import Baselines
-from curvefit.forecasting.training.effects import Chained, Effects
+from curvefit.forecasting.training.effects import Chained, TrainedEffects
 from curvefit.models.protocol import Predictor
 from curvefit.models.registry import load_model
 from curvefit.progress import Monitor
@@ -46,7 +46,7 @@ def diagnose_training(run: Run, data: object | None, flags: Mapping[str, Any]) -
         held_out = _every_window(prepared, model)
     if model.most_windows and len(held_out) > model.most_windows:
         held_out = latest_apart(held_out, model.horizon, model.most_windows)
-    effects = Effects.load(run.path, config)
+    effects = TrainedEffects.load(run.path, config)
     seen = effects.through(prepared)
 
     def sample(windows: Windows) -> Sample:

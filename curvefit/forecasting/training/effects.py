@@ -19,18 +19,18 @@ from curvefit.settings.schema import Config
 
 
 @dataclass(frozen=True)
-class Effects:
+class TrainedEffects:
     chain: Chain
     config: Config
 
     @classmethod
-    def learn(cls, prepared: Prepared, rows: Ints) -> "Effects":
+    def learn(cls, prepared: Prepared, rows: Ints) -> "TrainedEffects":
         history = _for_chain(first_rows(prepared.dataset, rows), prepared.config)
         chain = learn_chain(history, prepared.seasons, prepared.config, automatic=False)
         return cls(chain, prepared.config)
 
     @classmethod
-    def load(cls, folder: Path, config: Config) -> "Effects":
+    def load(cls, folder: Path, config: Config) -> "TrainedEffects":
         return cls(load_chain(folder), config)
 
     def forward(self, dataset: Dataset) -> Dataset:
@@ -77,7 +77,7 @@ class Chained:
     """A model of the `inputs` that the chain leaves of `dataset`, as a model of `dataset`."""
 
     model: Predictor
-    effects: Effects
+    effects: TrainedEffects
     dataset: Dataset
     inputs: Panel
 

@@ -17,7 +17,7 @@ from curvefit.forecasting.preparation import named, require_room, with_inputs
 from curvefit.forecasting.results import TrainRecord
 from curvefit.forecasting.storage import REFIT, load_calibration
 from curvefit.forecasting.totals.dependence import ErrorPaths
-from curvefit.forecasting.training.effects import Effects
+from curvefit.forecasting.training.effects import TrainedEffects
 from curvefit.models.protocol import Forecaster
 from curvefit.models.registry import load_model
 from curvefit.progress import Monitor
@@ -43,7 +43,7 @@ def predict_trained(
     if is_new:
         _check_history(dataset, record.window, monitor)
     require_room(len(dataset.series), steps, "--steps")
-    model, effects = load_model(folder), Effects.load(folder, config)
+    model, effects = load_model(folder), TrainedEffects.load(folder, config)
     ids = [one.id for one in dataset.series]
     if unknown := model.unknown_ids(ids):
         monitor.note(unknown_ids_note(unknown, len(ids)))
@@ -101,7 +101,7 @@ class _TestRows:
 
     @cached_property
     def _dataset(self) -> Dataset:
-        seen = Effects.load(self.run.path, self.config).forward(load_dataset(self.run))
+        seen = TrainedEffects.load(self.run.path, self.config).forward(load_dataset(self.run))
         return with_inputs(seen, self.config)
 
     @cached_property

@@ -14,7 +14,7 @@ from curvefit.forecasting.preparation import Prepared
 from curvefit.forecasting.results import TrainRecord
 from curvefit.forecasting.training import testing
 from curvefit.forecasting.training.baselines import Baselines
-from curvefit.forecasting.training.effects import Effects
+from curvefit.forecasting.training.effects import TrainedEffects
 from curvefit.forecasting.training.testing import Tested, score_on_test_rows
 from curvefit.models.naive import SEASONAL
 from curvefit.models.protocol import Forecaster
@@ -41,7 +41,7 @@ def train_into(
     """
     config, task, dataset, split = prepared.config, prepared.task, prepared.dataset, prepared.split
     monitor = RunMonitor(run, watcher)
-    effects = Effects.learn(prepared, split.train_end)
+    effects = TrainedEffects.learn(prepared, split.train_end)
     for note in (*prepared.notes, *(() if config.training.refit else effects.chain.notes)):
         monitor.note(note)
     seen = effects.through(prepared)
@@ -58,7 +58,7 @@ def train_into(
     model = fitted.model
     _save_model(model, effects, run)
     if config.training.refit:
-        effects = Effects.learn(prepared, prepared.panel.lengths)
+        effects = TrainedEffects.learn(prepared, prepared.panel.lengths)
         for note in effects.chain.notes:
             monitor.note(note)
         seen = effects.through(prepared)
@@ -108,7 +108,7 @@ def train_into(
     return record, evaluation.losses
 
 
-def _save_model(model: Forecaster, effects: Effects, run: Run) -> None:
+def _save_model(model: Forecaster, effects: TrainedEffects, run: Run) -> None:
     with atomic_folder(run.path) as draft:
         model.save(draft)
         if effects.chain.stages:
@@ -116,7 +116,7 @@ def _save_model(model: Forecaster, effects: Effects, run: Run) -> None:
 
 
 def _future(
-    model: Forecaster, effects: Effects, prepared: Prepared, seen: Prepared, tested: Tested
+    model: Forecaster, effects: TrainedEffects, prepared: Prepared, seen: Prepared, tested: Tested
 ) -> tuple[Track, list[str]]:
     """One horizon past the end, unless that needs known inputs that were not given."""
     panel, task = prepared.panel, prepared.task

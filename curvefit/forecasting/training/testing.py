@@ -10,7 +10,7 @@ from curvefit.data.windows import Windows
 from curvefit.forecasting.drawing import Track
 from curvefit.forecasting.evaluation import Evaluation, Kept, Scorer, latest_apart
 from curvefit.forecasting.preparation import Prepared
-from curvefit.forecasting.training.effects import Chained, Effects
+from curvefit.forecasting.training.effects import Chained, TrainedEffects
 from curvefit.forecasting.training.intervals import RecentErrors, RollingWidths, validation_errors
 from curvefit.models.protocol import Fitted
 from curvefit.progress import Monitor
@@ -40,7 +40,7 @@ class Tested:
 
 def score_on_test_rows(
     fitted: Fitted,
-    effects: Effects,
+    effects: TrainedEffects,
     prepared: Prepared,
     seen: Prepared,
     monitor: Monitor,
