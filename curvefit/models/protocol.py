@@ -96,7 +96,7 @@ class Network(Forecaster):
         """What `keras_model` takes."""
 
 
-class Backtest(NamedTuple):
+class HeldOut(NamedTuple):
     """Forecasts at rolling origins, each made without the rows that it forecasts."""
 
     windows: Windows
@@ -115,6 +115,6 @@ class Fitted:
     settings: ModelConfig
     training: TrainingConfig
     history: tuple[Epoch, ...] = ()
-    held_out: Backtest | None = None
+    held_out: HeldOut | None = None
     choice: str | None = None
     """What a search chose and why, in a sentence or two."""

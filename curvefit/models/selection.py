@@ -5,7 +5,7 @@ import numpy as np
 from curvefit.data.arrays import Bools
 from curvefit.models.blend import Blend, floor_of
 from curvefit.models.distribution import Distribution
-from curvefit.models.protocol import Backtest
+from curvefit.models.protocol import HeldOut
 from curvefit.models.search import Search
 from curvefit.models.weighting import BacktestErrors, Standing
 
@@ -67,14 +67,14 @@ class Selection:
         forecast = self._forecast(blend, slice(None)).mean
         return self.record.standing(also=forecast).pooled.tolist()
 
-    def backtest(self) -> Backtest | None:
+    def backtest(self) -> HeldOut | None:
         """Each origin is forecast with the weights that the errors before it would have given."""
         if not len(windows := self.search.windows):
             return None
         folds = [(np.flatnonzero(part), standing) for part, standing in self.record.folds()]
         parts = [self._forecast(self.blend(standing), places) for places, standing in folds]
         order = np.argsort(np.concatenate([places for places, _ in folds]))
-        return Backtest(windows, Distribution.joined(parts)[order])
+        return HeldOut(windows, Distribution.joined(parts)[order])
 
     def _forecast(self, blend: Blend, places: slice | np.ndarray) -> Distribution:
         forecasts = [self.trials[name].forecast[places] for name in blend.members]
