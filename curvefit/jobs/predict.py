@@ -22,7 +22,7 @@ from curvefit.text import listed
 
 
 @dataclass(frozen=True)
-class Request:
+class PredictRequest:
     """What to predict. `flags` say how to read `data` and `future`."""
 
     data: object | None = None
@@ -68,7 +68,9 @@ def predict(
     is in the frame's `attrs["notes"]`.
     """
     points = list(at) if np.ndim(at) else [at]
-    request = Request(data, steps, level, future, points, quantiles, sum_by, inverse, settings)
+    request = PredictRequest(
+        data, steps, level, future, points, quantiles, sum_by, inverse, settings
+    )
     monitor = NoteKeeper(python_monitor())
     frame = predict_run(open_run(run), request, output, monitor)
     if output is not None:
@@ -79,7 +81,7 @@ def predict(
 
 
 def predict_run(
-    run: Run, request: Request, output: str | PathLike[str] | None, monitor: Monitor
+    run: Run, request: PredictRequest, output: str | PathLike[str] | None, monitor: Monitor
 ) -> pd.DataFrame:
     """`output` is only checked: the caller writes it."""
     require_table_suffix(output)
@@ -96,7 +98,7 @@ def predict_run(
     raise RunError(f"{run.path} is a {kind}, which predicts nothing. Name another run.")
 
 
-def _evaluate(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
+def _evaluate(run: Run, request: PredictRequest, monitor: Monitor) -> pd.DataFrame:
     from curvefit.formula.inverse import invert_fit
     from curvefit.formula.predicting import predict_fit
 
@@ -117,7 +119,7 @@ def _evaluate(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
     return invert_fit(run, request.inverse, level, flags, monitor)
 
 
-def _continue(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
+def _continue(run: Run, request: PredictRequest, monitor: Monitor) -> pd.DataFrame:
     from curvefit.forecasting.new_data import data_like, with_plan
     from curvefit.forecasting.pipeline.prediction import predict_stored
     from curvefit.forecasting.pipeline.stored import StoredForecast
@@ -149,7 +151,7 @@ def _continue(run: Run, request: Request, monitor: Monitor) -> pd.DataFrame:
     return prediction.summed(request.sum_by, monitor) if request.sum_by else prediction.frame()
 
 
-def _check(request: Request) -> None:
+def _check(request: PredictRequest) -> None:
     if request.steps is not None and (not isinstance(request.steps, Integral) or request.steps < 1):
         raise ConfigError(f"--steps is a whole number from 1, not {request.steps}.")
     if request.level is not None and not 1 < request.level < 100:

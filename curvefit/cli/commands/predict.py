@@ -52,10 +52,10 @@ def predict(
     RUN defaults to the latest.
     """
     from curvefit.cli import console
-    from curvefit.jobs.predict import Request, predict_run
+    from curvefit.jobs.predict import PredictRequest, predict_run
 
     chosen = console.chosen_run(run)
-    request = Request(
+    request = PredictRequest(
         data, steps, level, future, at, quantiles, sum_by, inverse or None, options.given(flags)
     )
     with console.terminal_monitor() as monitor:
