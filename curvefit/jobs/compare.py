@@ -8,7 +8,13 @@ from typing import Any
 
 from curvefit.data.storage import SERIES
 from curvefit.display import Stored, python_monitor
-from curvefit.forecasting.comparison.plan import Choices, Plan, Splits, make_plan, parse_sweep
+from curvefit.forecasting.comparison.plan import (
+    Choices,
+    ComparisonPlan,
+    Splits,
+    make_plan,
+    parse_sweep,
+)
 from curvefit.forecasting.comparison.standings import standings
 from curvefit.forecasting.comparison.trainings import data_file, train_the_rest
 from curvefit.forecasting.request import Request, require_only_resume, resumable
@@ -97,14 +103,14 @@ def resume_comparison(
 ) -> CompareResult:
     """Trainings that are finished are kept, and those that failed are tried again."""
     with resumed_run(Path(stopped), "compare", monitor) as run:
-        plan = run.record(Plan, PLAN)
+        plan = run.record(ComparisonPlan, PLAN)
         splits = Splits([load_dataset(run, data_file(index)) for index in range(plan.datasets)])
         record = _complete(run, plan, splits, executor, monitor)
     return CompareResult(**vars(record), run=run.path)
 
 
 def _complete(
-    run: Run, plan: Plan, splits: Splits, executor: Executor, monitor: Monitor
+    run: Run, plan: ComparisonPlan, splits: Splits, executor: Executor, monitor: Monitor
 ) -> CompareRecord:
     with resumable(run, monitor):
         failures = train_the_rest(run, plan, splits, executor, monitor)

@@ -47,7 +47,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ComparisonPlan:
     datasets: int
     seeds: int
     folds: int
@@ -87,7 +87,7 @@ def parse_sweep(text: str) -> tuple[str, list[Any]]:
     return key.strip(), [parse_yaml(value, "--sweep")[0] for value in values.split(",")]
 
 
-def make_plan(choices: Choices, request: Request) -> tuple[Plan, Splits]:
+def make_plan(choices: Choices, request: Request) -> tuple[ComparisonPlan, Splits]:
     """Every config is checked against its data here, before any training starts."""
     sources = [request.data]
     if request.data is None and request.resolved().data.source is None:
@@ -127,7 +127,7 @@ def make_plan(choices: Choices, request: Request) -> tuple[Plan, Splits]:
                 name = f"{len(trainings) + 1:03}-{slug(dataset.name)}-{slug(label)}"
                 seeded = changed(resolved, training={"seed": seed % 2**31})
                 trainings.append(Training(f"trainings/{name}", index, label, value, seeded))
-    plan = Plan(len(readings), choices.seeds, choices.folds, sweep, tuple(trainings))
+    plan = ComparisonPlan(len(readings), choices.seeds, choices.folds, sweep, tuple(trainings))
     return plan, splits
 
 

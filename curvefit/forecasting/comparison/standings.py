@@ -8,7 +8,7 @@ from typing import SupportsFloat
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.forecasting.comparison.plan import Plan, Training
+from curvefit.forecasting.comparison.plan import ComparisonPlan, Training
 from curvefit.forecasting.results import CompareRecord, Failure, Lead, Result, TrainRecord
 from curvefit.runs.folder import Run
 from curvefit.scoring.metrics import Errors
@@ -20,7 +20,7 @@ Group = list[tuple[Training, TrainRecord]]
 """The seeds and folds of one model on one dataset."""
 
 
-def standings(run: Run, plan: Plan, failures: Sequence[Failure]) -> CompareRecord:
+def standings(run: Run, plan: ComparisonPlan, failures: Sequence[Failure]) -> CompareRecord:
     failed = {failure.run for failure in failures}
     datasets: dict[str, dict[str, Group]] = defaultdict(lambda: defaultdict(list))
     for training in plan.trainings:
@@ -76,7 +76,7 @@ def _over(
     return Errors(*(None if None in c else float(statistic(np.array(c))) for c in columns))
 
 
-def _lead(run: Run, plan: Plan, dataset: str, groups: Mapping[str, Group]) -> Lead | None:
+def _lead(run: Run, plan: ComparisonPlan, dataset: str, groups: Mapping[str, Group]) -> Lead | None:
     losses = {}
     for label, group in groups.items():
         if len(group) == plan.seeds * plan.folds:

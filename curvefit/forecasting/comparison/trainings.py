@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from curvefit.data.storage import SERIES
 from curvefit.errors import ModelError
-from curvefit.forecasting.comparison.plan import Plan, Splits, Training
+from curvefit.forecasting.comparison.plan import ComparisonPlan, Splits, Training
 from curvefit.forecasting.comparison.standings import LOSSES
 from curvefit.forecasting.preparation import Prepared
 from curvefit.forecasting.results import Failure, TrainRecord
@@ -44,7 +44,7 @@ def data_file(index: int) -> str:
 
 
 def train_the_rest(
-    run: Run, plan: Plan, splits: Splits, executor: Executor, monitor: Monitor
+    run: Run, plan: ComparisonPlan, splits: Splits, executor: Executor, monitor: Monitor
 ) -> list[Failure]:
     """Those that have no folder yet."""
     waiting = [one for one in plan.trainings if not (run.path / one.folder).exists()]
@@ -106,7 +106,7 @@ def window_limit(splits: Sequence[Prepared], index: int) -> int | None:
 
 
 def _most_windows(
-    plan: Plan, splits: Splits, executor: Executor, monitor: Monitor
+    plan: ComparisonPlan, splits: Splits, executor: Executor, monitor: Monitor
 ) -> dict[int, int]:
     """Errors compare only on the same windows. A model that cannot be had sets no limit."""
     slow = {
