@@ -10,7 +10,7 @@ from curvefit.formula.derived import Intervals, curves_named, for_curve, is_rela
 from curvefit.formula.fitting import Fitted
 from curvefit.formula.language.expression import Node
 from curvefit.formula.options import Options
-from curvefit.formula.plan import Plan
+from curvefit.formula.plan import FitPlan
 from curvefit.formula.results import FitRecord, Parameter
 from curvefit.formula.solve.intervals import Estimate, independent
 
@@ -19,7 +19,7 @@ CHECKED_CURVES = 8
 
 
 def compared(
-    plan: Plan, fitted: Mapping[str, Fitted], record: FitRecord, shared: Estimate | None = None
+    plan: FitPlan, fitted: Mapping[str, Fitted], record: FitRecord, shared: Estimate | None = None
 ) -> tuple[dict[str, Fitted], FitRecord]:
     """Both with their values between curves. `shared` is of all `fitted`, if they are one fit."""
     done = dict(fitted)

@@ -9,7 +9,7 @@ from curvefit.formula.derived import Intervals, completed, derivations
 from curvefit.formula.fitting import Fitted, fit_formula
 from curvefit.formula.language.formula import OBSERVED, Formula
 from curvefit.formula.language.recognition import is_spline
-from curvefit.formula.plan import Plan
+from curvefit.formula.plan import FitPlan
 from curvefit.formula.points import Curves
 from curvefit.formula.posing import require_enough
 from curvefit.formula.results import Curve, FitRecord, Points, StoredFit
@@ -18,7 +18,7 @@ from curvefit.progress import Monitor
 
 
 def fit_curves(
-    plan: Plan, curves: Curves, monitor: Monitor, jobs: int = 1, scheduler: str | None = None
+    plan: FitPlan, curves: Curves, monitor: Monitor, jobs: int = 1, scheduler: str | None = None
 ) -> StoredFit:
     """A lone curve's failure is raised. One of many is recorded, and the others are kept."""
     options = plan.options
@@ -46,7 +46,7 @@ def fit_curves(
     return StoredFit(record, {key: c for key, c, _ in drawn}, {key: p for key, _, p in drawn})
 
 
-def fit_curve(plan: Plan, points: Points, monitor: Monitor | None = None) -> Fitted:
+def fit_curve(plan: FitPlan, points: Points, monitor: Monitor | None = None) -> Fitted:
     require_enough(len(points.y), 0)
     monitor = monitor or Monitor()
     fitted = _fitted(plan, points, monitor)
@@ -57,7 +57,7 @@ def fit_curve(plan: Plan, points: Points, monitor: Monitor | None = None) -> Fit
     return completed(fitted, trees.each, intervals).warned(fitted.formula.notes)
 
 
-def _fitted(plan: Plan, points: Points, monitor: Monitor) -> Fitted:
+def _fitted(plan: FitPlan, points: Points, monitor: Monitor) -> Fitted:
     # Each of these imports a part of scipy that takes longer to load than most fits take.
     if plan.formula is None:
         from curvefit.formula.ranking import fit_best_family
@@ -81,7 +81,7 @@ def _require_some(fitted: Mapping[str, object], failures: Mapping[str, str]) -> 
 
 
 def _together(
-    plan: Plan, formula: Formula, curves: Curves, record: FitRecord, monitor: Monitor
+    plan: FitPlan, formula: Formula, curves: Curves, record: FitRecord, monitor: Monitor
 ) -> tuple[dict[str, Fitted], FitRecord]:
     from curvefit.formula.sharing import fit_shared
 

@@ -20,7 +20,7 @@ DOSE_FAMILIES = {"hill", "dose_response", "dose_response5"}
 
 
 @dataclass(frozen=True)
-class Plan:
+class FitPlan:
     """`formula` has its families written out. None asks for the best family.
 
     `derived` is None until the parameters are known, as they are not before peaks are counted.
@@ -34,7 +34,7 @@ class Plan:
 
 def planned(
     formula: Formula | None, curves: Curves, options: Options, parallel: bool = False
-) -> Plan:
+) -> FitPlan:
     """`parallel` says that several processes were asked for."""
     every = stacked(list(curves.points.values()))
     _check_noise(formula, every, options)
@@ -48,7 +48,7 @@ def planned(
         if options.derive:
             raise ConfigError("--derive needs a formula with parameters. Give one.")
         options.check(None, ())
-        return Plan(formula, options, notes=notes)
+        return FitPlan(formula, options, notes=notes)
     notes += tuple(_about_doses(formula, every))
     formula = expand(formula, every.columns, every.y)
     if formula.has_peaks:
@@ -58,12 +58,12 @@ def planned(
             raise ConfigError(
                 "--derive between curves needs the same peaks in every curve. Write them out."
             )
-        return Plan(formula, options, notes=notes)
+        return FitPlan(formula, options, notes=notes)
     options.check(formula, every.columns)
     ids = () if curves.labels.id is None else curves.points
     derived = derivations(formula, options.derive, every.columns, ids)
     share = tuple(name for name in options.share if name not in options.fix and len(ids) > 1)
-    return Plan(formula, replace(options, share=share), derived, notes)
+    return FitPlan(formula, replace(options, share=share), derived, notes)
 
 
 def _without_effect(
