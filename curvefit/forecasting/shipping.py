@@ -20,7 +20,7 @@ def named_paths(config: Config) -> dict[str, dict[str, str]]:
     }
 
 
-def named_files(configs: Iterable[Config]) -> dict[str, bytes]:
+def read_named_files(configs: Iterable[Config]) -> dict[str, bytes]:
     """By path."""
     paths = {p for one in configs for keys in named_paths(one).values() for p in keys.values()}
     try:

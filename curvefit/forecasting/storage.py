@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from curvefit.data.ingest.events import event_days
 from curvefit.data.series import Dataset
 from curvefit.forecasting.drawing import Drawing, Track
 from curvefit.forecasting.results import CompareRecord, TrainRecord
-from curvefit.forecasting.stored import StoredComparison, StoredTraining
 from curvefit.progress import Epoch
 from curvefit.runs.datasets import load_dataset, save_dataset
 from curvefit.runs.files import atomic_folder, strict_json
@@ -30,6 +29,22 @@ REFIT = "refit"
 
 
 @dataclass(frozen=True)
+@dataclass(frozen=True)
+class StoredTraining:
+    record: TrainRecord
+    dataset: Dataset
+    drawing: Drawing
+    history: tuple[Epoch, ...]
+
+
+@dataclass(frozen=True)
+class StoredComparison:
+    """`training` opens one of the folders named in a result's `runs`."""
+
+    record: CompareRecord
+    training: Callable[[str], StoredTraining]
+
+
 class _Events:
     """The `days` that `file` held when the run was made."""
 

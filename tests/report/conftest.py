@@ -12,7 +12,7 @@ from curvefit.data.steps import Step
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.forecasting.drawing import Drawing, Track
 from curvefit.forecasting.results import CompareRecord, Result, TrainRecord
-from curvefit.forecasting.stored import StoredComparison, StoredTraining
+from curvefit.forecasting.storage import StoredComparison, StoredTraining
 from curvefit.progress import Epoch
 from curvefit.report.comparison.document import comparison_document
 from curvefit.report.document import Document

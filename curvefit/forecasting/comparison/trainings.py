@@ -12,7 +12,7 @@ from curvefit.forecasting.comparison.plan import ComparisonPlan, Splits, Trainin
 from curvefit.forecasting.comparison.standings import LOSSES
 from curvefit.forecasting.preparation import Prepared
 from curvefit.forecasting.results import Failure, TrainRecord
-from curvefit.forecasting.shipping import named_files, named_paths, with_copies
+from curvefit.forecasting.shipping import named_paths, read_named_files, with_copies
 from curvefit.forecasting.storage import files_in, keep_files, load_config, save_config, save_events
 from curvefit.forecasting.training.baselines import Baselines
 from curvefit.forecasting.training.run import train_into
@@ -140,5 +140,5 @@ def _inputs(
         if isinstance(baselines, TaskFailure):
             raise ModelError(f"The baselines could not be fitted: {baselines.error}")
         fitted[keys[index]] = prepared[index], baselines
-    files = named_files(one.config for one in trainings)
+    files = read_named_files(one.config for one in trainings)
     return Inputs(fitted, [fingerprint(one) for one in splits.datasets], files, most_windows)

@@ -15,7 +15,7 @@ from curvefit.forecasting.pipeline.part import Learned, forecast_part
 from curvefit.forecasting.pipeline.plan import Plan
 from curvefit.forecasting.pipeline.stored import part_folder, save_part
 from curvefit.forecasting.preparation import some_series
-from curvefit.forecasting.shipping import named_files, with_copies
+from curvefit.forecasting.shipping import read_named_files, with_copies
 from curvefit.forecasting.storage import files_in, keep_files
 from curvefit.forecasting.totals.reconciliation import reconcile
 from curvefit.models.distribution import LEVELS, Distribution
@@ -162,7 +162,7 @@ def _outcomes(
     here = (forecast_apart(plan, one, None if at else monitor) for at, one in enumerate(parts))
     results: Iterable[tuple[int, list[Outcome] | ConfigError | TaskFailure]] = enumerate(here)
     if executor:
-        results = executor.map(_on_worker, (plan, named_files([plan.config])), parts)
+        results = executor.map(_on_worker, (plan, read_named_files([plan.config])), parts)
     for index, result in results:
         if isinstance(result, ConfigError):
             raise result

@@ -8,8 +8,7 @@ import pandas as pd
 
 from curvefit.errors import ConfigError
 from curvefit.forecasting.results import CompareRecord, Result
-from curvefit.forecasting.storage import load_comparison
-from curvefit.forecasting.stored import StoredComparison
+from curvefit.forecasting.storage import StoredComparison, load_comparison
 from curvefit.report import scores
 from curvefit.report.cells import number_cell, ratio_cell
 from curvefit.report.comparison import sentences

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from curvefit.forecasting.results import CompareRecord, Result
-from curvefit.forecasting.stored import StoredComparison, StoredTraining
+from curvefit.forecasting.storage import StoredComparison, StoredTraining
 from curvefit.report import scores
 from curvefit.report.comparison import sentences
 from curvefit.report.comparison.sweep import draw_sweep

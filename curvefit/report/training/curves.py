@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.series import Dataset, Series
 from curvefit.forecasting.drawing import Track
-from curvefit.forecasting.stored import StoredTraining
+from curvefit.forecasting.storage import StoredTraining
 from curvefit.report.figures.axes import draw_band, draw_line, format_x, inches_wide, value_limits
 from curvefit.report.figures.sheet import label_axes, leave_empty
 from curvefit.report.figures.style import GREEN, INK, MUTED, ORANGE, PREDICTION, SKY, TRUTH

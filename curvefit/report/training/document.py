@@ -9,8 +9,7 @@ import pandas as pd
 
 from curvefit.data.labels import in_own_columns
 from curvefit.forecasting.results import TrainRecord
-from curvefit.forecasting.storage import load_training
-from curvefit.forecasting.stored import StoredTraining
+from curvefit.forecasting.storage import StoredTraining, load_training
 from curvefit.forecasting.totals.closures import open_ahead
 from curvefit.report import scores, series
 from curvefit.report.cells import frame_table

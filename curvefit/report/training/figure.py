@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from curvefit.data.series import Dataset
 from curvefit.errors import DataError, suggestion
 from curvefit.forecasting.results import TrainRecord
-from curvefit.forecasting.stored import StoredTraining
+from curvefit.forecasting.storage import StoredTraining
 from curvefit.report import scores
 from curvefit.report.figures import measures
 from curvefit.report.figures.axes import MOST_POINTS
