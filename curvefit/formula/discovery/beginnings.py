@@ -93,8 +93,8 @@ def _sparse_sums(
         span = np.linalg.qr(table[list(chosen)].T)[0]
         left = goal - span @ (goal @ span)
         dots = table @ np.column_stack([left, span])
-        gains = dots[:, 0] ** 2 / (np.maximum(1 - (dots[:, 1:] ** 2).sum(axis=1), 0) + 1e-10)
-        rss = np.maximum(left @ left - gains, 1e-12 * (goal @ goal))
+        drops = dots[:, 0] ** 2 / (np.maximum(1 - (dots[:, 1:] ** 2).sum(axis=1), 0) + 1e-10)
+        rss = np.maximum(left @ left - drops, 1e-12 * (goal @ goal))
         prices = len(goal) / 2 * np.log(rss) + lengths + lengths[list(chosen)].sum()
         prices[list(chosen)] = np.inf
         return {tuple(sorted((*chosen, at))): prices[at] for at in prices.argsort()[:most].tolist()}

@@ -129,8 +129,8 @@ def _start(flat: Floats, peak: int, width: int) -> int:
     """The row near `peak` at which two levels fit best."""
     near = flat[peak - width : peak + width]
     before = np.arange(1, len(near))
-    gains = np.cumsum(near - near.mean())[:-1] ** 2 / (before * before[::-1])
-    return int(np.clip(peak - width + 1 + np.argmax(gains), WIDTHS[0], len(flat) - 2))
+    drops = np.cumsum(near - near.mean())[:-1] ** 2 / (before * before[::-1])
+    return int(np.clip(peak - width + 1 + np.argmax(drops), WIDTHS[0], len(flat) - 2))
 
 
 def _apart(starts: list[int], steps: Floats) -> list[int]:
