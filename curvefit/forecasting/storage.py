@@ -29,7 +29,6 @@ REFIT = "refit"
 
 
 @dataclass(frozen=True)
-@dataclass(frozen=True)
 class StoredTraining:
     record: TrainRecord
     dataset: Dataset
@@ -45,6 +44,7 @@ class StoredComparison:
     training: Callable[[str], StoredTraining]
 
 
+@dataclass(frozen=True)
 class _Events:
     """The `days` that `file` held when the run was made."""
 
