@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import groupby
 
 from curvefit.data.notes import abridged, quoted
 from curvefit.data.tables import Table
@@ -35,6 +34,9 @@ def replicate_groups(
             by_name = {folded(name): name for name in groups if name not in table.names}
             wanted = [by_name.get(folded(str(one))) for one in y]
             groups = {name: groups[name] for name in wanted if name} if all(wanted) else {}
+        elif groups and (first := next(iter(groups.values()))[0]) != spare[0]:
+            # After other numbers, a heading that merely repeats may be theirs, as `SD` is.
+            groups = groups if MARK.search(first) else {}
     for name, columns in list(groups.items())[:3]:
         of = f"of {quoted(name)}" if len(groups) > 1 else "of one curve"
         table.add_note(f"Took {abridged([*map(quoted, columns)])} for replicates {of}.")
@@ -50,10 +52,13 @@ def _every(size: int, columns: Sequence[str]) -> Groups:
             f"--replicates {size} does not divide the {counted(len(columns), 'column')} of y: "
             f"{abridged([*map(quoted, columns)])}. Choose them with --y, once for each."
         )
-    groups = [tuple(columns[first : first + size]) for first in range(0, len(columns), size)]
+    return _named([tuple(columns[first : first + size]) for first in range(0, len(columns), size)])
+
+
+def _named(groups: Sequence[tuple[str, ...]]) -> Groups:
     names = [_common_name(group) for group in groups]
     if len(set(names)) < len(names):
-        names = [group[0] for group in groups]
+        names = [f"group{number}" for number in range(1, len(groups) + 1)]
     return dict(zip(names, groups, strict=True))
 
 
@@ -66,17 +71,25 @@ def _common_name(columns: Sequence[str]) -> str:
 
 def _by_heading(table: Table, spare: Sequence[str]) -> Groups:
     """Neighbours with one heading but for a mark such as `Rep 2`, or under one merged cell."""
-    headings, above = {}, ""
+    runs: list[list[str]] = [[]]
     for name in table.names:
-        blank = name in table.unnamed and 2 * table.empty_cells(name) < len(table)
-        above = "" if name not in spare else above if blank else _unmarked(name)
-        headings[name] = above
-    runs = [(heading, tuple(names)) for heading, names in groupby(table.names, headings.get)]
+        if name not in spare:
+            runs.append([])
+        elif runs[-1] and _continues(table, runs[-1], name):
+            runs[-1].append(name)
+        else:
+            runs.append([] if name in table.unnamed else [name])
     # One unnamed column beside y is as likely to hold its errors.
-    runs = [(h, run) for h, run in runs if h and len(run) > 1 + (run[-1] in table.unnamed)]
-    names = [name_and_unit(heading)[0] for heading, _ in runs]
-    groups = dict(zip(names, (run for _, run in runs), strict=True))
-    return groups if len(groups) == len(runs) else {}
+    groups = [tuple(run) for run in runs if len(run) > 1 + bool(table.unnamed & set(run))]
+    return _named(groups)
+
+
+def _continues(table: Table, run: Sequence[str], name: str) -> bool:
+    if name in table.unnamed:
+        return 2 * table.empty_cells(name) < len(table)
+    # A second `Rep 1` begins another group, whose name may stand in a row above the header.
+    again = MARK.search(name) and REPEATED.sub("", name) in (REPEATED.sub("", one) for one in run)
+    return _unmarked(name) == _unmarked(run[0]) and not again
 
 
 def _unmarked(column: str) -> str:

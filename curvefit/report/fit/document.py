@@ -52,8 +52,11 @@ def fit_document(stored: StoredFit) -> Document:
     labels, lone = record.labels, record.labels.id is None
     curves = counted(len(record.fits) + len(record.failures), "curve")
     observed = [key.rpartition("/")[2] for key, one in stored.curves.items() if one.of_fit]
+    columns = next(iter(stored.points.values())).columns
+    xs = [labels.x, *(name for name, one in columns.items() if (one != columns["x"]).any())]
+    ys = listed([*dict.fromkeys(observed)]) or labels.y
     about = (
-        f"{listed([*dict.fromkeys(observed)]) or labels.y} against {labels.x} in {labels.dataset}",
+        f"{ys} against {listed(xs)} in {labels.dataset}",
         counted(first.points, "point") if lone else curves,
         sentences.time_origin(labels),
     )

@@ -51,10 +51,18 @@ def test_each_group_of_replicates_is_a_curve(tmp_path, header, settings):
         assert_pooled(one.fits["KO"], YS[3:])
 
 
-@pytest.mark.parametrize("header", ["dose,Sample 1,Sample 2", "dose,OD,", "dose,OD,,", "t,OD,t,OD"])
+@pytest.mark.parametrize(
+    "header", ["dose,Sample 1,Sample 2", "dose,OD,", "dose,OD,,", "t,OD,t,OD", "t,A,B,SD,SD"]
+)
 def test_columns_that_may_be_anything_else_are_not_pooled(tmp_path, header):
     with pytest.raises(CurvefitError, match="choose"):
         fit(plate(tmp_path, header), "line")
+
+
+def test_marks_that_start_again_begin_another_curve(tmp_path):
+    result = fit(plate(tmp_path, "dose" + ",Rep 1,Rep 2,Rep 3" * 2), "line")
+    assert_pooled(result.fits["group1"], YS[:3])
+    assert_pooled(result.fits["group2"], YS[3:])
 
 
 def test_columns_that_are_chosen_one_by_one_stay_curves_of_their_own(tmp_path):
