@@ -7,8 +7,10 @@ from itertools import takewhile
 import numpy as np
 
 from curvefit.diagnosis.findings import Diagnosis
+from curvefit.diagnosis.sample import Sample, rms
 from curvefit.diagnosis.symptoms.collapse import DULL, EXPLODED
 from curvefit.diagnosis.trace import Passage
+from curvefit.text import number
 
 # A cast to this many whole numbers, or fewer, leaves no height to read.
 FEW_INTEGERS = 4
@@ -60,12 +62,16 @@ UNTRAINED = Culprit(
     "Train for longer, or with a higher learning rate. Where the curve leaves its training range, "
     "forecast changes from the last value. In curvefit, that is --set model.anchor=last.",
 )
+UNPAIRED = (
+    "Train for longer, or with a higher learning rate. Check that each input kept its own target "
+    "in training: X and y must be shuffled together."
+)
 Rule = Callable[[Passage], Culprit | None]
 
 
-def culprit_of(found: Diagnosis, passages: Sequence[Passage], baseline: str) -> Culprit | None:
-    """`passages` start with the input. `baseline` names the best one."""
-    layers = passages[1:]
+def culprit_of(found: Diagnosis, passages: Sequence[Passage], sample: Sample) -> Culprit | None:
+    """`passages` start with the input."""
+    layers, baseline = passages[1:], sample.best
     if found.verdict == "clipped" or "fed_back_steps" in found.evidence or not layers:
         return None
     if found.verdict == "diverged":
@@ -81,7 +87,8 @@ def culprit_of(found: Diagnosis, passages: Sequence[Passage], baseline: str) -> 
             or _first(last, _clips, _shrunk)
             or _dropped_output(layers)
             or _too_large(layers)
-            or UNTRAINED
+            or _large_targets(layers, sample)
+            or (UNTRAINED if sample.window else replace(UNTRAINED, remedy=UNPAIRED))
         )
     elif found.verdict == "frozen-peaks":
         culprit = _first(layers, _bad_ids, _cast, _saturated) or _last_loss(layers, DULL)
@@ -89,12 +96,12 @@ def culprit_of(found: Diagnosis, passages: Sequence[Passage], baseline: str) -> 
         culprit = _dropped_output(layers) or _all_linear(layers, baseline)
         if not MEASURED & found.evidence.keys():
             broken = _first(layers, _bad_ids, _cast, _dead, _saturated, _shrunk)
-            culprit = broken or culprit or _too_large(layers)
+            culprit = broken or culprit or _too_large(layers) or _large_targets(layers, sample)
     # Some other path may carry the signal, and yet be learnt.
     if culprit and (layers[-1].out.sensitivity > GONE or _may_revive(layers, culprit.layer)):
         culprit = replace(culprit, lasting=False)
     # Ids from a second input are not moved by any probe.
-    if culprit and culprit is not UNTRAINED:
+    if culprit and culprit.cause != UNTRAINED.cause:
         return culprit
     return next(filter(None, (_bad_ids(one, though_cast=True) for one in layers)), culprit)
 
@@ -151,10 +158,10 @@ def _cast(layer: Passage) -> Culprit | None:
     if layer.integers is None or layer.integers > FEW_INTEGERS:
         return None
     before, after = layer.into.distinct, layer.out.distinct
-    merged = f": {before:,} distinct windows become {after:,}" if after < before else ""
+    merged = f", so {before:,} distinct windows become {after:,}" if after < before else ""
     return _culprit(
         layer,
-        f"casts the values to integers, which leaves only {layer.integers}{merged}.",
+        f"casts the values to integers, which leaves only {layer.integers} of them{merged}.",
         "Feed the values to a layer that takes numbers, or scale them to span 64 or more ids "
         "before the cast. In curvefit, those are --model lstm and --model binned.",
         lasting=True,
@@ -251,6 +258,22 @@ def _too_large(layers: Sequence[Passage]) -> Culprit | None:
         return None
     cause = f"is handed unscaled input of size {first.into.size:.3g}, on which training crawls."
     return _culprit(first, cause, SCALE) if first.into.size > HUGE else None
+
+
+def _large_targets(layers: Sequence[Passage], sample: Sample) -> Culprit | None:
+    """Each step of training moves a weight by little, so outputs take very long to grow."""
+    forecasts, truth = (
+        rms(sample.raw(np.nan_to_num(one))) for one in (sample.predicted, sample.actual)
+    )
+    own_units = forecasts < 2 * layers[-1].out.size
+    if not own_units or truth < max(HUGE, 2 * forecasts):
+        return None
+    return Culprit(
+        None,
+        f"Its outputs, of size {number(forecasts, 3)}, have not grown to that of the targets, "
+        f"{number(truth, 3)}.",
+        "Scale the inputs and the targets to a mean of 0 and a deviation of 1, and train again.",
+    )
 
 
 def _last_loss(layers: Sequence[Passage], limit: float) -> Culprit | None:

@@ -60,7 +60,7 @@ def examine(sample: Sample, thorough: bool = False, interim: bool = False) -> Ex
         changed = PROBES[blind or "crests"](sample.values) if sample.window else sample.values
         passages = follow(sample.taps.batch(rows, sample.raw(changed)[rows]))
         found = replace(found, trace=tuple(passage.row for passage in passages))
-        if sample.taps.whole and (culprit := culprit_of(found, passages, sample.best)):
+        if sample.taps.whole and (culprit := culprit_of(found, passages, sample)):
             found, lasting = culprit.added_to(found), lasting or culprit.lasting
     return Examination(found, _exhibits(sample, probes, ladder), lasting)
 

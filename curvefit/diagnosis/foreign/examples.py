@@ -106,6 +106,8 @@ def output_mistake(output: Shape, target: Shape) -> str | None:
             f"last recurrent layer, or Dense({size}), then Reshape({target})"
         )
     shaped = f", then Reshape({target})" if len(wanted) > 1 else ""
+    if len(output) == 2 and output[1] == 1 and len(wanted) == 1:
+        shaped = f" behind Flatten(), or RepeatVector({size}) in an encoder-decoder"
     return f"{said} You probably meant an output for each target: Dense({size}){shaped}"
 
 

@@ -14,11 +14,14 @@ from curvefit.diagnosis.foreign.reading import MOST_TRIED, Reading
 from curvefit.diagnosis.foreign.samples import example_sample
 from curvefit.diagnosis.foreign.scalers import KINDS, Scaling
 from curvefit.diagnosis.foreign.scalings import scalings
+from curvefit.diagnosis.foreign.scope import with_wrong_loss
 from curvefit.diagnosis.foreign.targets import MOST_COLUMNS
 from curvefit.diagnosis.sample import rms
+from curvefit.diagnosis.symptoms.accuracy import SAME_SIZE
 from curvefit.diagnosis.verdicts import SOUND, examine
 from curvefit.progress import Monitor
 from curvefit.scoring.metrics import Errors, Tally
+from curvefit.text import number
 
 MOST_SCORED = 5000
 # Under this error, where the mean scores 1, a model has learnt something of these targets.
@@ -47,8 +50,11 @@ def with_scalers(
         ]
         both = [way for way in ways if way.scaling.outputs]
         # Where a curve's past is scaled, so are its next values, unless that plainly fails.
-        if both and one.targets[0].past and (guessed or min(way.error for way in both) < SKILL):
-            ways = both
+        if both and one.targets[0].past:
+            if min(way.error for way in both) < SKILL:
+                ways = both
+            elif guessed:
+                ways = [way for way in ways if way.scaling.outputs or way.error < CLEARLY]
         note = "The model's outputs are taken as unscaled. --y-scaler says otherwise."
         found += [way if way.scaling.outputs or y_scaler else way.noted(note) for way in ways]
     return found
@@ -87,7 +93,7 @@ def judge(
             reading = bare.noted("The data is scaled already, so --scaler was not applied.")
         return diagnosed(reading)
     found = diagnosed(reading)
-    if reading.error < NEARLY_EXACT or not _may_be_unscaled(found):
+    if reading.error < NEARLY_EXACT or not _may_be_unscaled(found) or _is_prepared(reading, found):
         return found
     guesses = {
         kind: likeliest(with_scalers(readings, kind, None, guessed=True), monitor) for kind in KINDS
@@ -116,6 +122,16 @@ def _is_raw(reading: Reading) -> bool:
     return any(not FAINT < rms(one) < LARGE for one in inputs if one.dtype.kind in "iuf")
 
 
+def _is_prepared(reading: Reading, found: ScoredDiagnosis) -> bool:
+    """Whether windows that came cut, and of a scaled size, are followed in their own units.
+
+    A scaler fitted to those alone would magnify them, and so shrink any bias of the model's.
+    """
+    follows = SAME_SIZE[0] < (found.evidence.get("slope") or 0) < SAME_SIZE[1]
+    came_cut = bool(reading.targets[0].past) and not reading.examples.first_judged
+    return came_cut and not _is_raw(reading) and (follows or reading.error < SKILL)
+
+
 def _is_scaled_already(bare: Reading, scaled: Reading) -> bool:
     # A flat model does as well on any inputs, and it is rare to scale only a curve's past.
     by_half = bool(scaled.targets[0].past) and not scaled.scaling.outputs
@@ -133,7 +149,11 @@ def _may_be_unscaled(found: ScoredDiagnosis) -> bool:
 
 def _unscaled(found: ScoredDiagnosis, scaled: ScoredDiagnosis, kind: str) -> ScoredDiagnosis:
     before, after = (one.test.rmse if one.test else None for one in (found, scaled))
-    errors = f": its RMSE falls from {before:.3g} to {after:.3g}" if before and after else ""
+    errors = (
+        f": its RMSE falls from {number(before, 3)} to {number(after, 3)}"
+        if before and after
+        else ""
+    )
     return replace(
         scaled,
         verdict="unscaled",
@@ -170,7 +190,7 @@ def examine_examples(
             examined,
             key=lambda one: (one[1].diagnosis.verdict, one[1].diagnosis.cause == SOUND.cause),
         )
-    diagnosis = found.diagnosis.without_flags()
+    diagnosis = with_wrong_loss(found.diagnosis.without_flags(), reading.function, target.of(truth))
     if target.name and diagnosis.cause != SOUND.cause:
         diagnosis = replace(diagnosis, cause=f"For {target.name}: {diagnosis.cause}")
 

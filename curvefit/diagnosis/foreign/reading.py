@@ -20,7 +20,7 @@ from curvefit.diagnosis.foreign.scope import (
     require_no_autoencoder,
     require_point_forecasts,
 )
-from curvefit.diagnosis.foreign.targets import Target, column_counts, find_targets
+from curvefit.diagnosis.foreign.targets import Target, column_counts, find_targets, leak_notes
 from curvefit.diagnosis.function import Arrays, Earlier, Function, Watcher, tapped
 from curvefit.diagnosis.sample import deviation, rms
 from curvefit.errors import DataError, ShapeError
@@ -127,6 +127,7 @@ def pair_reading(function: Function, pair: Pair) -> Reading:
     notes = [*pair.notes, *missing_notes(examples)]
     found = find_targets(examples, names)
     require_no_autoencoder(function, examples, found)
+    notes += leak_notes(examples, found)
     if skipped := [f"'{one}'" for one in function.output_names if one not in names]:
         notes.append(f"Left out {listed(skipped)}, as its targets are classes.")
     if any(one.steps > 1 for one in found):

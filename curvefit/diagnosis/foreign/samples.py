@@ -147,5 +147,6 @@ def _batch(reading: Reading, target: Target, probed: Ints, windows: Floats, most
             columns = inputs[input].reshape(-1, examples.columns[input])
             changed = lower_crests(columns, axis=0).reshape(inputs[input].shape)[-len(probed) :]
         inputs[input][-len(probed) :] = changed
-    values = inputs[moved[0]] if moved else np.zeros((len(rows), 1))
+    # The trace starts with what the model is handed, behind any scaler.
+    values = reading.scaling.forward(inputs)[moved[0]] if moved else np.zeros((len(rows), 1))
     return Batch(values, len(real), lambda watcher: reading.outputs(rows, inputs, watcher))

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from curvefit.data.arrays import Floats
+from curvefit.diagnosis.findings import Diagnosis
 from curvefit.diagnosis.foreign.examples import Examples
 from curvefit.diagnosis.foreign.targets import Target
 from curvefit.diagnosis.function import Arrays, Function, Tap
@@ -75,6 +78,18 @@ def require_no_autoencoder(
     raise ModelError(
         "The targets are the inputs, so the model is an autoencoder, which is out of scope. If it "
         "was meant to forecast, make the targets start at the row after the window's end."
+    )
+
+
+def with_wrong_loss(found: Diagnosis, function: Function, targets: Floats) -> Diagnosis:
+    """No other cure helps a regression that keeps a classifier's loss. Shares may have one."""
+    shares = targets.min() >= 0 and targets.max() <= 1 and "categorical" not in function.loss
+    if not found.is_fault or not _has_class_loss(function) or function.output_names[1:] or shares:
+        return found
+    return replace(
+        found,
+        cause=f"{found.cause} The model was compiled with a loss for classes, not for numbers.",
+        remedy="Compile it with loss='mse', give its last layer no activation, and train again.",
     )
 
 

@@ -21,6 +21,8 @@ LEAST_CHANGES = 4
 LEAST_DISTINCT = 20
 # More unrelated outputs than this are taken for one curve.
 MOST_COLUMNS = 12
+# Columns with a correlation above this differ only by their units and by rounding.
+SAME_COLUMN = 1 - 1e-9
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,24 @@ def find_targets(examples: Examples, names: Sequence[str]) -> list[Target]:
             parts += [f"column {target.column + 1}"] * (target.columns > 1)
             targets.append(replace(target, name=", ".join(parts)))
     return targets
+
+
+def leak_notes(examples: Examples, targets: Sequence[Target]) -> Iterator[str]:
+    """Of a regression's targets that were left among its columns, scaled or not."""
+    rows, inputs = examples.complete[:MOST_EXAMPLES], examples.inputs[0]
+    if inputs.ndim != 2 or examples.columns[0] == 1 or inputs.dtype.kind not in "iuf":
+        return
+    for target in targets[:MOST_COLUMNS]:
+        values = target.of([one[rows] for one in examples.targets])[:, 0]
+        if len(np.unique(values)) < LEAST_DISTINCT:
+            continue
+        with np.errstate(all="ignore"):
+            likeness = np.abs([np.corrcoef(one, values)[0, 1] for one in inputs[rows].T])
+        for column in np.flatnonzero(likeness > SAME_COLUMN)[:1]:
+            yield (
+                f"Column {column + 1} of the inputs is the target itself, so the scores prove "
+                "nothing. Drop that column, and train again."
+            )
 
 
 class _Finder:
@@ -133,14 +153,25 @@ class _Finder:
             ):
                 return replace(target, past=past, continues=True)
         for past, window in windows:
-            inside = window[:, -values.shape[1] :].T
-            if window.shape[1] > 1 and any(_is_copy(first, one, window) for one in inside):
+            inside = window if _is_aperiodic(window) else window[:, -values.shape[1] :]
+            if window.shape[1] > 1 and any(_is_copy(first, one, window) for one in inside.T):
                 return replace(target, past=past, leaks=True)
         near = [
             past for past, one in windows if one.shape[1] > 1 and _found(first, self._values(past))
         ]
         distances = {past: np.abs(self._windows[past][:, -1] - first).mean() for past in near}
         return replace(target, past=min(distances, key=distances.__getitem__, default=None))
+
+
+def _is_aperiodic(window: Floats) -> bool:
+    """Whether these are overlapping windows of a curve that never repeats itself exactly.
+
+    On one that does, a later value equals an early one of the window, with no leak.
+    """
+    if not _found(window[:, 0], window[:, 1:]):
+        return False
+    within = np.mean(window[:, :-1] == window[:, -1:], axis=0).max() > ALL
+    return not within and len(np.unique(window, axis=0)) > MOST * len(window)
 
 
 def _is_copy(targets: Floats, column: Floats, window: Floats) -> bool:

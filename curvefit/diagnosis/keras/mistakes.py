@@ -66,8 +66,9 @@ def _missing_steps(reached: Sequence[tuple[keras.Layer, Any]]) -> str | None:
         return None
     if len(shape := shape_of(reached[-1][1])) != 2:
         return None
-    layers = [one for one, _ in reached]
-    if stacked := stacking_mistake(layers[layers.index(layer) :: -1][::-1]):
+    # A layer is reached again each time that Keras tries another way to build the model.
+    layers = list(dict.fromkeys(one for one, _ in reached))
+    if stacked := stacking_mistake(layers[: layers.index(layer) + 1]):
         return stacked
     if layers[0] is layer:
         cure = f"X = X[..., None], with keras.Input(({shape[1]}, 1))"

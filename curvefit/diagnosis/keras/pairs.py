@@ -38,6 +38,11 @@ def pair_of(data: object, model: keras.Model) -> Pair | None:
         return _of_stream(data, batched=True)
     if isinstance(data, tuple | list) and len(data) in (2, 3) and not np.isscalar(data[0]):
         return Pair(_arrays(data[0]), _arrays(data[1]), "the arrays")
+    if isinstance(data, np.ndarray) and data.ndim > 2:
+        raise DataError(
+            f"The data has the shape {data.shape}, of windows without their targets. Give both, "
+            "as one argument: (X, y)."
+        )
     return None
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from curvefit.data.arrays import Floats
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.diagnosis.sample import Sample, deviation
+from curvefit.text import number
 
 # Far worse is so many times a baseline's RMSE, with at least so much of the data's variance missed.
 # On a clean curve a baseline is all but exact, and a ratio alone would condemn every model.
@@ -25,11 +26,18 @@ REPAIRED, UNEXPLAINED = 0.25, 0.7
 SAME_SIZE = (0.8, 1.25)
 # A wrong sign leaves the size right to within this factor.
 MIRRORED = 2.0
+# Squared errors within this factor of each other are about as good.
+AS_GOOD = 1.5
 
 INVERT = (
     "Apply the inverse of the targets' scaling to the forecasts: end the model with "
     "Rescaling({slope:.4g}, {offset:.4g}), or give diagnose their scaler (y_scaler= or "
     "--y-scaler). If they were not scaled, scale them and train for longer."
+)
+RECENTRE = (
+    "If the targets were centred for training, add their mean back: end the model with "
+    "Rescaling(1, {offset:.4g}). If not, train for longer or, where the curve leaves its training "
+    "range, forecast changes from the last value."
 )
 
 
@@ -47,7 +55,7 @@ def poor(sample: Sample) -> Diagnosis | None:
     )
     found = _logarithms(sample) or _rescaled(sample)
     # On a wave, half a cycle's shift is a change of sign, which is the likelier slip.
-    return _told(sample, found or shifted or unknown)
+    return _told(sample, found or shifted or _short_window(sample) or unknown)
 
 
 def left_scaled(sample: Sample) -> Diagnosis | None:
@@ -74,7 +82,7 @@ def wrong_sign(sample: Sample) -> Diagnosis | None:
 def both_errors(sample: Sample) -> str:
     mine, theirs = sample.rmse(sample.predicted), sample.rmse(sample.rival)
     noun = "windows" if sample.window else "examples"
-    return f"RMSE {mine:.3g} against {theirs:.3g} on {len(sample.actual)} {noun}"
+    return f"RMSE {number(mine, 3)} against {number(theirs, 3)} on {len(sample.actual)} {noun}"
 
 
 def _told(sample: Sample, found: Diagnosis) -> Diagnosis:
@@ -129,7 +137,7 @@ def _rescaled(sample: Sample) -> Diagnosis | None:
     if not _repairs(sample, slope * sample.raw(sample.predicted) + offset):
         return None
     # Random weights run against the targets half of the time, but not at their size.
-    if slope < 0 and not (1 / MIRRORED < -slope < MIRRORED or _looks_scaled(forecasts)):
+    if slope < 0 and not 1 / MIRRORED < -slope < MIRRORED:
         return None
     remedy = INVERT.format(slope=slope, offset=offset)
     if slope < 0:
@@ -137,13 +145,14 @@ def _rescaled(sample: Sample) -> Diagnosis | None:
         remedy = "Check the sign of the targets that it was trained on, and of any difference."
     elif SAME_SIZE[0] < slope < SAME_SIZE[1]:
         miss = forecasts.mean() - truth.mean()
-        cause = f"Its forecasts follow the targets, at an offset of {miss:.4g}."
+        cause = f"Its forecasts follow the targets, at an offset of {number(miss)}."
+        remedy = RECENTRE.format(offset=-miss)
     else:
         forgotten = _looks_scaled(forecasts) and not _looks_scaled(truth)
         why = ", as if the inverse scaling was forgotten" * forgotten
         cause = (
             f"Its forecasts follow the targets, but on another scale{why}: the targets are "
-            f"{slope:.4g} × forecast {'-' if offset < 0 else '+'} {abs(offset):.4g}."
+            f"{number(slope)} × forecast {'-' if offset < 0 else '+'} {number(abs(offset))}."
         )
     return Diagnosis("poor", cause, remedy, evidence={"slope": slope, "offset": offset})
 
@@ -174,23 +183,43 @@ def _changes(sample: Sample) -> Diagnosis | None:
     return Diagnosis("poor", cause, "Undo the differencing: add the last value to the forecasts.")
 
 
+def _short_window(sample: Sample) -> Diagnosis | None:
+    """A model that is about as good as the last value, where the baseline sees a whole season."""
+    if not 0 < sample.window < sample.season or "last" not in sample.baselines:
+        return None
+    if sample.error(sample.predicted) > AS_GOOD * sample.error(sample.baselines["last"]):
+        return None
+    return Diagnosis(
+        "poor",
+        f"Its window of {sample.window} is shorter than the data's season of {sample.season}.",
+        f"Give the model a window of {sample.season + 1} or more, and train for longer.",
+    )
+
+
 def _shifted(sample: Sample) -> Diagnosis | None:
     """The nearest step whose truth the forecasts fit far better than their own."""
     line = np.hstack([sample.values, sample.actual, sample.later])
     error = sample.error(sample.predicted)
+    shifts = range(-min(sample.window, sample.later.shape[1]), sample.later.shape[1] + 1)
+    truths = {shift: line[:, sample.window + shift :][:, : sample.horizon] for shift in shifts}
     errors = {}
-    for shift in range(-min(sample.window, sample.later.shape[1]), sample.later.shape[1] + 1):
-        residuals = line[:, sample.window + shift :][:, : sample.horizon] - sample.predicted
+    for shift, truth in truths.items():
+        residuals = truth - sample.predicted
         if np.isfinite(residuals).mean() > 0.5:
             errors[shift] = np.nanmean(residuals**2)
     least = min(errors.values(), default=np.inf)
     if not least < min(REPAIRED * error, UNEXPLAINED):
         return None
     shift = min((one for one in errors if errors[one] <= 1.1 * least + 1e-9), key=abs)
+    # What was trained to copy an earlier value does no better than that value.
+    if shift < 0 and AS_GOOD * error < sample.error(truths[shift]):
+        return None
     steps = f"{abs(shift)} step{'s' * (abs(shift) > 1)} {'later' if shift > 0 else 'earlier'}"
     return Diagnosis(
         "poor",
         f"Its forecasts fit the values {steps}, so its training targets were probably shifted.",
-        "Make the targets start at the row just after the window's end, and train again.",
+        "Make the targets start at the row just after the window's end, and train again."
+        + " If it is meant to forecast that far ahead, diagnose it on its own (X, y)."
+        * (shift > 0),
         evidence={"shift": shift},
     )

@@ -181,7 +181,8 @@ def leaked(sample: Sample) -> Diagnosis | None:
         "lagging",
         "The targets are values from inside their own windows, so a model only learns to copy.",
         "Make the targets start at the row just after the window's end, and train again. For a "
-        "target at every step, that is y = series[1:] for X = series[:-1].",
+        "target at every step, that is y = series[1:] for X = series[:-1]. With "
+        f"timeseries_dataset_from_array, the targets are series[{sample.window}:].",
     )
 
 

@@ -69,6 +69,7 @@ def _draw_forecasts(part: SubFigure, shown: Exhibits, in_time: bool) -> None:
     scatter.plot(actual, actual, color=TRUTH, linewidth=0.8)
     scatter.plot(actual, predicted, ".", color=PREDICTION, markersize=3)
     scatter.set(title="Against the truth", xlabel="truth", ylabel="model")
+    scatter.locator_params(axis="x", nbins=4)
 
 
 def _draw_probe(ax: Axes, probe: Probe, window: int) -> None:

@@ -10,7 +10,7 @@ from curvefit.display import Shown
 from curvefit.errors import RunError
 from curvefit.progress import Monitor
 from curvefit.report.cells import frame_table
-from curvefit.report.document import Document, Table
+from curvefit.report.document import Document, Facts, Table
 from curvefit.report.lookup import document_of
 from curvefit.report.media.page import fragment
 from curvefit.report.media.terminal import plain
@@ -33,7 +33,10 @@ def html_of(result: Shown) -> str:
 
 
 def text_of(result: Shown) -> str:
-    return plain(_for_python(result))
+    """With the notes, which a terminal would have shown during the work."""
+    document = _for_python(result)
+    notes = [Facts([("Note", note) for note in document.notes])] * bool(document.notes)
+    return plain(replace(document, evidence=[*document.evidence, *notes]))
 
 
 def _for_python(result: Shown) -> Document:
