@@ -162,8 +162,9 @@ def _cast(layer: Passage) -> Culprit | None:
     return _culprit(
         layer,
         f"casts the values to integers, which leaves only {layer.integers} of them{merged}.",
-        "Feed the values to a layer that takes numbers, or scale them to span 64 or more ids "
-        "before the cast. In curvefit, those are --model lstm and --model binned.",
+        "Feed the values to a layer that takes numbers, with Reshape((steps, 1)) in place of any "
+        "Embedding, or scale them to span 64 or more ids before the cast. In curvefit, those are "
+        "--model lstm and --model binned.",
         lasting=True,
     )
 
