@@ -60,7 +60,11 @@ def _slots(
     formula: Formula, count: int, points: Points, options: Options
 ) -> tuple[PeakFit, list[Peak]]:
     """A fit of the baseline alone, and the `count` peaks that `formula` offers it."""
-    problem = pose(formula, points, options).plain
+    posed = pose(formula, points, options)
+    # Where a tall peak is known to be noisier, its noise must not pass for further peaks.
+    problem = (
+        next(posed.objective.stand_ins(posed.plain)) if options.noise != "normal" else posed.plain
+    )
     if len(problem.y) > 2 * MAX_ROWS and can_bin(problem):
         problem = binned(problem, MAX_ROWS)
     # What is fixed or bounded in a peak waits for the final fit, where its number is known.

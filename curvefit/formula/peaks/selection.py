@@ -30,6 +30,8 @@ LOOKAHEAD = 2
 CROWD = 6
 # The noise is judged over so many rows, and counts as uneven from this many times its usual size.
 NOISE_ROWS, UNEVEN = 25, 1.5
+# In a short spectrum it is judged over fewer, so that there are this many stretches.
+NOISE_STRETCHES = 8
 # No noise is taken to be less than this part of y's range.
 LEAST_NOISE = 1e-6
 # Residuals that lean this far to one side show whether there are peaks or dips.
@@ -118,8 +120,9 @@ def _weighted(fit: PeakFit, weights: Floats) -> PeakFit:
     local, by_height = np.zeros((2, len(rough)))
     # It may vary along x, and with the height of the peaks, as that of counts does.
     heights = np.argsort(abs(fit.curve([peak.tree for peak in fit.peaks])), kind="stable")
+    rows = int(np.clip(len(rough) // NOISE_STRETCHES, NOISE_STRETCHES, NOISE_ROWS))
     for result, order in ((local, slice(None)), (by_height, heights)):
-        means = ndimage.uniform_filter1d((rough[order] / size) ** 2, NOISE_ROWS)
+        means = ndimage.uniform_filter1d((rough[order] / size) ** 2, rows)
         result[order] = size * np.sqrt(means.clip(0))
     usual = max(np.median(local), LEAST_NOISE * np.ptp(weights * problem.y)) or 1.0
     local = np.maximum(local, by_height)

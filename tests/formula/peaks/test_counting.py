@@ -132,3 +132,13 @@ def test_rock_salt_has_its_known_reflections(shared_data):
     angles = 2 * np.degrees(np.arcsin(orders * np.sin(np.radians(24.72 / 2))))
     found = numbered(fit(x, y, "peaks(voigt) + line"), "center")
     assert found == pytest.approx(angles, rel=0.03)
+
+
+@pytest.mark.parametrize("noise", ["normal", "poisson"])
+def test_the_noise_of_tall_counts_in_a_short_spectrum_is_no_further_peak(noise):
+    x = np.linspace(0, 10, 80)
+    rate = 5 + 200 * np.exp(-((x - 3) ** 2) / 0.3) + 90 * np.exp(-((x - 7) ** 2) / 0.5)
+    y = np.random.default_rng(1).poisson(rate)
+    found = fit(x, y, "peaks(gaussian) + line", noise=noise).parameters
+    centres = [one.value for name, one in found.items() if name.startswith("center")]
+    assert centres == pytest.approx([3, 7], abs=0.1)
