@@ -178,6 +178,8 @@ def require_only_resume(*allowed: str) -> None:
     context = click.get_current_context()
     for parameter in context.command.params:
         typed = context.get_parameter_source(str(parameter.name)) == ParameterSource.COMMANDLINE
+        # Some versions of click count an empty list of arguments as typed.
+        typed &= context.params.get(str(parameter.name)) != ()
         if typed and parameter.name not in ("resume", "as_json", *allowed):
             raise click.UsageError(
                 "--resume keeps the run's own settings. "
