@@ -6,7 +6,7 @@ from curvefit.errors import ModelError
 from curvefit.export.graph import Value
 from curvefit.export.inputs import Inputs
 from curvefit.export.scaling import scaled, scales_of, unscaled
-from curvefit.models.kernel import CUSP, SHARPNESS, Kernel
+from curvefit.models.kernel import AT_REST, CUSP, SHARPNESS, Kernel
 from curvefit.models.linear import Linear
 from curvefit.models.naive import Naive
 from curvefit.models.protocol import Forecaster
@@ -41,10 +41,11 @@ def kernel_forecast(model: Kernel, inputs: Inputs) -> Value:
     level = values.along_rows("Mean") * float(model.centred)
     shapes = (values - level) * model.emphasis
     squares = shapes @ (-2 * model.centres.T) + np.sum(model.centres**2, axis=1)
-    squares += (shapes * shapes).sum(1)
+    squares += (size := (shapes * shapes).sum(1))
     likeness = ((squares.op("Abs") + CUSP).op("Sqrt") * -SHARPNESS).op("Exp")
     steps = inputs.graph.op("Concat", likeness, shapes, axis=1) @ model.weights[:-1]
-    return unscaled(level + steps + model.weights[-1], scales, log)
+    moving = ((size + level * level) * (1 / AT_REST)).op("Min", 1.0)
+    return unscaled((level + steps + model.weights[-1]) * moving, scales, log)
 
 
 def linear_forecast(model: Linear, inputs: Inputs) -> Value:

@@ -34,6 +34,9 @@ FADING = 2.0
 # The likeness of two unrelated windows is e to the minus this.
 SHARPNESS = 1.5
 CUSP = 1e-6
+# A window this near its series' centre throughout is that of a constant, which other series must
+# not move.
+AT_REST = 1e-12
 # With fewer training windows, few of them are alike.
 FEWEST_WINDOWS = 300
 
@@ -61,6 +64,7 @@ class Kernel(Forecaster):
             part = slice(done, done := done + len(chunk))
             shapes, level = self._shapes(chunk, scales[part])
             steps = level + _design(shapes, self.centres) @ self.weights
+            steps *= np.minimum((np.sum(shapes**2, axis=1, keepdims=True) + level**2) / AT_REST, 1)
             forecasts[part] = unscaled(steps, scales[part], self.scaling.log)
         return forecasts
 
