@@ -63,7 +63,9 @@ def find_seasons(series: Sequence[Series], step: Step) -> tuple[int, ...]:
         return ()
     calendar = step.calendar_seasons()
     usual = () if calendar else USUAL_SEASONS
-    main = _calendar_season(curves, calendar) or _searched_season(curves, usual)
+    main = _calendar_season(curves, calendar)
+    if not main and (searched := _searched_season(curves, usual)):
+        main = _calendar_neighbour(curves, searched, calendar) or searched
     main = main or _presumed_season(curves, calendar)
     if main is None:
         return ()
@@ -93,6 +95,16 @@ def choose_window(train_rows: Ints, horizon: int, seasons: tuple[int, ...]) -> i
 def _calendar_season(curves: list[Floats], calendar: tuple[float, ...]) -> int | None:
     repeats = (_repeat(curves, round(season)) for season in calendar)
     return next((one.lag for one in repeats if one.reaches(WEAK, CALENDAR_SCORE)), None)
+
+
+def _calendar_neighbour(curves: list[Floats], lag: int, calendar: tuple[float, ...]) -> int | None:
+    """A few cycles cannot tell 11 months from 12, so the calendar has the benefit of the doubt."""
+    if np.median([len(y) for y in curves]) >= FEW_CYCLES * lag:
+        return None
+    best = _repeat(curves, lag)
+    near = (round(season) for season in calendar if abs(season - lag) <= season / 11)
+    floor = best.correlation - CALENDAR_SCORE * best.error
+    return next((one for one in near if _repeat(curves, one).correlation > max(floor, WEAK)), None)
 
 
 def _presumed_season(curves: list[Floats], calendar: tuple[float, ...]) -> int | None:

@@ -88,3 +88,12 @@ def test_the_window_always_fits():
 def test_a_season_is_found_at_any_size_of_value_or_step(size, frequency):
     y = (5 + np.sin(2 * np.pi * np.arange(3000) / 20)) * size
     assert seasons_of(y, frequency) == (20,)
+
+
+def test_three_noisy_years_of_months_repeat_after_twelve_and_not_eleven():
+    found = {seasons_of(sine(38, 12) + 0.6 * noise(38, seed), "MS") for seed in range(200)}
+    assert (12,) in found and not found & {(11,), (13,)}
+
+
+def test_many_cycles_tell_eleven_months_from_twelve():
+    assert seasons_of(sine(400, 11) + 0.1 * noise(400), "MS") == (11,)
