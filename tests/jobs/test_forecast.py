@@ -269,3 +269,9 @@ def test_long_ids_keep_every_digit_in_a_workbook():
     forecast(rows, id="shop", horizon=1, model="last", output="next.xlsx")
     ids = pd.read_excel("next.xlsx", engine="calamine", dtype=str).shop
     assert ids.tolist() == ["100000000000000001", "100000000000000002"]
+
+
+def test_more_steps_change_none_that_the_run_has_forecast(result):
+    issued, longer = curvefit.predict(result), curvefit.predict(result, steps=result.horizon + 5)
+    assert len(longer) == len(issued) + 5
+    assert_frame_equal(longer[: len(issued)], issued)

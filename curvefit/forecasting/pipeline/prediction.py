@@ -28,13 +28,23 @@ def predict_stored(
         unread, dataset = dataset.left_out, without_discontinued(dataset)
         if ended := [id_ for id_ in dataset.left_out if id_ not in unread]:
             monitor.note(f"Left out, as they ended early and have no plan: {some(ended)}.")
-    if is_new or asked.steps > stored.record.horizon:
-        outlook = _anew(stored, dataset, is_new, asked, monitor)
-    elif dataset is stored.dataset:
-        outlook = stored.outlook
-    else:
-        outlook = _scenario(stored, dataset, asked.steps, monitor)
+    if is_new:
+        return Prediction.of(dataset, _anew(stored, dataset, is_new, asked, monitor), asked)
+    outlook, steps = stored.outlook, min(asked.steps, stored.record.horizon)
+    if dataset is not stored.dataset:
+        outlook = _scenario(stored, dataset, steps, monitor)
+    if asked.steps > steps:
+        outlook = _continued(outlook.future, _anew(stored, dataset, is_new, asked, monitor))
     return Prediction.of(dataset, outlook, asked)
+
+
+def _continued(issued: Distribution, longer: Outlook) -> Outlook:
+    """What the run has forecast stays, so that asking for more steps changes no earlier one."""
+    assert issued.quantiles is not None and longer.future.quantiles is not None
+    steps = issued.mean.shape[1]
+    mean = np.hstack([issued.mean, longer.future.mean[:, steps:]])
+    quantiles = np.hstack([issued.quantiles, longer.future.quantiles[:, steps:]])
+    return replace(longer, future=Distribution(mean, quantiles))
 
 
 def _scenario(stored: StoredForecast, dataset: Dataset, steps: int, monitor: Monitor) -> Outlook:
