@@ -24,15 +24,18 @@ from curvefit.formula.discovery.shapes import (
     Shape,
     Term,
     bracket,
+    column,
     edited,
     free,
     sums,
     swapped,
 )
+from curvefit.formula.discovery.tidying import tidy
 
 STARTING_POWERS = np.array([-2, -1, -0.5, 0.5, 1, 2])
 # Plain products are tried this many at a place, and each other family once.
 PRODUCTS_A_PLACE = 4
+NEARLY_LOG = 0.3
 LOOKALIKES = (("tanh", "erf", "atan", "sin"), ("asin", "sinh"))
 
 Proposal = tuple[float, Callable[[], Iterator[Shape]]]
@@ -157,12 +160,23 @@ def _varied_sum(terms: Shape, sample: Sample) -> Iterator[Shape]:
         if len(terms) > 1:
             yield swapped(terms, at)
         for position, factor in enumerate(term.factors):
+            if factor.kind == COLUMN and abs(factor.power.value) < NEARLY_LOG:
+                yield tidy(swapped(terms, at, *_as_logarithm(term, position, sample)))
             before = shapes.product((factor,), sample.columns)
             for new in _varied_factor(factor, sample):
                 after = shapes.product(new, sample.columns)
                 coefficient = free(term.coefficient.value * np.median(before / after))
                 varied = Term(coefficient, swapped(term.factors, position, *new))
                 yield swapped(terms, at, with_all_columns(varied, sample) if not new else varied)
+
+
+def _as_logarithm(term: Term, position: int, sample: Sample) -> Iterator[Term]:
+    """A small power of a column is a straight line in its logarithm."""
+    factor, rest = term.factors[position], swapped(term.factors, position)
+    power, centre = factor.power.value, sample.logs[factor.column].mean()
+    size = term.coefficient.value * np.exp(power * centre)
+    yield Term(free(size * (1 - power * centre)), rest)
+    yield Term(free(size * power), (*rest, Factor("log", (Term(ONE, (column(factor.column),)),))))
 
 
 def _varied_factor(factor: Factor, sample: Sample) -> Iterator[Factors]:
