@@ -131,7 +131,8 @@ def _partial_ends(x: Axis, starts: Axis, step: Step) -> tuple[bool, bool]:
         usual = (weekdays > NOTABLE * weekdays.max()).tolist()
         if np.ptp(x) < np.timedelta64(6, "D"):
             usual[:5] = [True] * 5
-        before, after = np.busday_count([starts[0], x[-1] + 1], [x[0], stops[-1]], usual)
+        end = x[-1] + np.timedelta64(1, "D")
+        before, after = np.busday_count([starts[0], end], [x[0], stops[-1]], usual)
         # One day at the start is more often a holiday than a late beginning.
         return before > step.span / DAY / 20, after > 0
     spacing = find_spacing(x, np.array([0]), step.timezone)
@@ -149,8 +150,9 @@ def _partial_ends(x: Axis, starts: Axis, step: Step) -> tuple[bool, bool]:
 def _room_for_a_step(x: Axis, start: Axis, stop: Axis, step: Step) -> tuple[bool, bool]:
     """Whether evenly stepped `x` leaves out a step after `start`, and one before `stop`."""
     before, after = step.advance(x[[0, -1]], np.array([-1, 1]))
-    rounding = 0 if step.size is None else STRAY * step.size
-    return bool(before >= start - rounding), bool(after < stop - rounding)
+    if step.size is not None:
+        start, stop = start - STRAY * step.size, stop - STRAY * step.size
+    return bool(before >= start), bool(after < stop)
 
 
 def _usually(beyond: Bools, starts: Axis, others: Bools) -> bool:

@@ -82,9 +82,9 @@ def _days(numbers: Ints, short: np.ndarray) -> Axis:
     if short.any():
         year[short] = _full_years(year[short])
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1)
+    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     real = (year > 31) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    return np.where(real, days, np.datetime64("NaT")).astype("datetime64[us]")
+    return np.where(real, days, np.datetime64("NaT", "D")).astype("datetime64[us]")
 
 
 def _full_years(years: Ints) -> Ints:

@@ -56,7 +56,8 @@ class MonthLength(Stage):
 def relative_lengths(x: Axis, step: Step) -> Floats:
     """The days in each x's month, over those in an average month."""
     months = step.local(x).astype("datetime64[M]")
-    days = (months + 1).astype("datetime64[D]") - months.astype("datetime64[D]")
+    following = months + np.timedelta64(1, "M")
+    days = following.astype("datetime64[D]") - months.astype("datetime64[D]")
     return days.astype(float) / (YEAR / DAY / 12)
 
 

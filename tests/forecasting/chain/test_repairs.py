@@ -27,7 +27,7 @@ def test_earlier_rows_are_brought_to_a_new_level(through, weekly, factor, rows):
     mean, noise = weekly(280)
     run = through(mean * noise * np.where(np.arange(280) >= 280 - rows, factor, 1))
     assert_allclose(run.seen.y, factor * mean * noise, rtol=0.04)
-    assert f"on {np.datetime64('2021-01-04') + 280 - rows}" in run.notes
+    assert f"on {np.datetime64('2021-01-04') + np.timedelta64(280 - rows, 'D')}" in run.notes
 
 
 def test_a_shift_is_added_where_the_series_crosses_zero(through):
