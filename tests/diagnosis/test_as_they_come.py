@@ -374,3 +374,8 @@ def test_a_stored_diagnosis_is_shown_and_drawn_again(cli, tmp_path):
     assert curvefit.diagnose("checked") == found
     cli("plot", "checked", "-o", "again.svg")
     assert "clipped at head" in (tmp_path / "again.svg").read_text()
+
+
+def test_a_lambda_of_a_keras_operation_opens_as_it_did_in_the_first_release(cli):
+    model_of(layers.Dense(1), layers.Lambda(keras.ops.square)).save("square.keras")
+    assert "9 parameters" in cli("summary", "square.keras").stdout

@@ -30,6 +30,7 @@ MODELLING = (
     *("constraints", "dtype_policies", "mixed_precision", "quantizers", "optimizers", "losses"),
     "metrics",
 )
+ARITHMETIC = r"keras\.(src\.)?(ops|activations)(\.\w+)?"
 STOCK = {
     *KINDS,
     *("Sequential", "Functional", "Model", "InputLayer", "DTypePolicy", "FloatDTypePolicy"),
@@ -73,13 +74,24 @@ def _checked_archive(copy: Path, path: Path) -> Any:
     with zipfile.ZipFile(copy) as archive:
         config = json.loads(archive.read("config.json"))
     for part in _dicts(config):
-        if part.get("class_name") in RUN_CODE:
+        if part.get("class_name") in RUN_CODE and not _is_arithmetic(part):
             raise _holds_code(path, part["class_name"])
         name = part.get("config" if part.get("class_name") == "function" else "class_name")
         package, area, *rest = (full := f"{part.get('module')}.{name}").split(".")
         if package == "keras" and rest and area not in MODELLING:
             raise _holds_code(path, full)
     return (config.get("compile_config") or {}).get("loss", "")
+
+
+def _is_arithmetic(layer: dict[str, Any]) -> bool:
+    """A Lambda that only names an operation or an activation of Keras holds no code."""
+    function = layer["config"].get("function") if layer["class_name"] == "Lambda" else None
+    return (
+        isinstance(function, dict)
+        and function.get("class_name") == "function"
+        and re.fullmatch(ARITHMETIC, str(function.get("module"))) is not None
+        and isinstance(layer["config"].get("output_shape"), list | None)
+    )
 
 
 def _checked_hdf5(copy: Path, path: Path) -> Any:
