@@ -35,6 +35,7 @@ from curvefit.formula.discovery.tidying import tidy
 STARTING_POWERS = np.array([-2, -1, -0.5, 0.5, 1, 2])
 # Plain products are tried this many at a place, and each other family once.
 PRODUCTS_A_PLACE = 4
+# A power below this bends so little that it may stand in for a logarithm.
 NEARLY_LOG = 0.3
 LOOKALIKES = (("tanh", "erf", "atan", "sin"), ("asin", "sinh"))
 
@@ -181,6 +182,7 @@ def _as_logarithm(term: Term, position: int, sample: Sample) -> Iterator[Term]:
 
 def _varied_factor(factor: Factor, sample: Sample) -> Iterator[Factors]:
     yield ()
+    mirrored = tuple(Term(free(-c.value), factors) for c, factors in factor.inner)
     if factor.kind == COLUMN:
         x = sample.columns[factor.column]
         shift = Term(free(np.abs(x).min() / 4 + np.ptp(x) / 100))
@@ -190,7 +192,6 @@ def _varied_factor(factor: Factor, sample: Sample) -> Iterator[Factors]:
             yield (factor._replace(power=Constant(float(power))),)
     else:
         # exp(u) is the limit of (1 + u/n)^n, and of 1/(1 + exp(-u)) and exp(u) - 1 far out.
-        mirrored = tuple(Term(free(-c.value), factors) for c, factors in factor.inner)
         smallest = shapes.product((factor,), sample.columns)
         yield (bracket(Term(ONE), *mirrored, power=-1),)
         yield (
@@ -200,7 +201,6 @@ def _varied_factor(factor: Factor, sample: Sample) -> Iterator[Factors]:
         )
     if factor.kind in ("sinh", "cosh"):
         # Its two exponentials may have rates of their own.
-        mirrored = tuple(Term(free(-c.value), factors) for c, factors in factor.inner)
         second = Term(free(1 if factor.kind == "cosh" else -1), (Factor("exp", mirrored),))
         yield (Factor(BRACKET, (Term(ONE, (Factor("exp", factor.inner),)), second), factor.power),)
     for group in LOOKALIKES:
