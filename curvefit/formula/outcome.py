@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 from curvefit.data.arrays import Floats
 from curvefit.display import Shown
 from curvefit.errors import ConfigError, DataError
-from curvefit.formula.bands import bands, predictors
 from curvefit.formula.options import require_level
-from curvefit.formula.points import LEFT_OUT, as_numbers
+from curvefit.formula.prediction.bands import bands, predictors
 from curvefit.formula.reading.measures import as_array
+from curvefit.formula.reading.points import LEFT_OUT, as_numbers
 from curvefit.formula.reading.rows import common_shape, predictors_in
 from curvefit.formula.results import Bands, Fit, FitRecord, FTest, Points, StoredFit
 from curvefit.progress import Monitor
@@ -71,7 +71,7 @@ class FitResult(Fit, Shown):
 
     def inverse(self, y: ArrayLike, level: float | None = None) -> "DataFrame":
         """The x that gives each reading `y`, with its interval: a row for each solution."""
-        from curvefit.formula.inverse import inverted
+        from curvefit.formula.prediction.inverse import inverted
 
         require_level(level or self._stored.record.level)
         readings = {key: {"y": as_array(y, "y").ravel()} for key in self._stored.curves}

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvefit.errors import ConfigError, DataError
-from curvefit.formula.derived import Derivations, derivations, names_a_curve
+from curvefit.formula.derived.definitions import Derivations, derivations, names_a_curve
+from curvefit.formula.fitting.posing import is_least_squares
 from curvefit.formula.language.expansion import expand
 from curvefit.formula.language.formula import Formula
 from curvefit.formula.language.recognition import is_spline, with_families
 from curvefit.formula.options import Options
-from curvefit.formula.points import Curves
-from curvefit.formula.posing import is_least_squares
+from curvefit.formula.reading.points import Curves
 from curvefit.formula.results import Points, stacked
 from curvefit.text import counted, listed
 

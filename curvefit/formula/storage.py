@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curvefit.formula.bands import bands
+from curvefit.formula.prediction.bands import bands
 from curvefit.formula.results import Curve, FitRecord, Points, StoredFit
 from curvefit.runs.files import strict_json
 from curvefit.runs.folder import Run

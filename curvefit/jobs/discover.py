@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from curvefit.display import python_monitor
-from curvefit.formula.curves import fit_curves
 from curvefit.formula.discovery.finding import Finding, find
 from curvefit.formula.discovery.request import (
     Limits,
@@ -16,6 +15,7 @@ from curvefit.formula.discovery.request import (
     read_curve,
     sample_of,
 )
+from curvefit.formula.fitting.curves import fit_curves
 from curvefit.formula.language.parser import parse
 from curvefit.formula.outcome import FitResult, result_of
 from curvefit.formula.plan import planned

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from curvefit.display import python_monitor
-from curvefit.formula.curves import fit_curves
+from curvefit.formula.fitting.curves import fit_curves
 from curvefit.formula.language.parser import parse
 from curvefit.formula.outcome import FitResult, result_of
 from curvefit.formula.plan import planned
-from curvefit.formula.points import curves_of
+from curvefit.formula.reading.points import curves_of
 from curvefit.formula.reading.rows import read_rows
 from curvefit.formula.reading.source import Settings, settings_from
 from curvefit.formula.results import Noise, StoredFit
@@ -138,7 +138,7 @@ def run_fit(
 def store_fit(run: Run, stored: StoredFit, monitor: Monitor) -> None:
     # A fit that writes no folder needs neither pandas nor matplotlib.
     from curvefit.data.output import csv_text
-    from curvefit.formula.predicting import fitted_rows
+    from curvefit.formula.prediction.forward import fitted_rows
     from curvefit.report.figures.style import save_figure
     from curvefit.report.fit.figure import fit_figure
 

@@ -99,8 +99,8 @@ def predict_run(
 
 
 def _evaluate(run: Run, request: PredictRequest, monitor: Monitor) -> pd.DataFrame:
-    from curvefit.formula.inverse import invert_fit
-    from curvefit.formula.predicting import predict_fit
+    from curvefit.formula.prediction.forward import predict_fit
+    from curvefit.formula.prediction.inverse import invert_fit
 
     if request.given("sum_by"):
         raise ConfigError(

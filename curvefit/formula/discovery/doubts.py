@@ -36,7 +36,7 @@ def smoother_share(best: Candidate, sample: Sample) -> float:
         return 1.0
     if len(sample.x) > 1:
         return _thin_plate_share(sample.x.T[:MOST_ROWS_TO_SMOOTH], residuals[:MOST_ROWS_TO_SMOOTH])
-    from curvefit.formula.spline import fit_spline
+    from curvefit.formula.fitting.spline import fit_spline
 
     try:
         spline = fit_spline(Points({"x": sample.x[0]}, sample.y, 1 / weights)).fit

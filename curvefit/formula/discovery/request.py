@@ -13,7 +13,7 @@ from curvefit.formula.language.parser import parse
 from curvefit.formula.language.printer import written
 from curvefit.formula.language.recognition import without_families
 from curvefit.formula.language.tokens import tidy
-from curvefit.formula.points import Curves, curves_of
+from curvefit.formula.reading.points import Curves, curves_of
 from curvefit.formula.reading.source import Source
 from curvefit.formula.reading.table import ERROR_NAME, rows_of_table
 from curvefit.formula.results import Points

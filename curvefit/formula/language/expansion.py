@@ -56,7 +56,7 @@ def expand(
     if offset and only_families and all(map(_takes_offset, tree.parts("+"))):
         tree = join("+", [tree, OFFSET])
     formula = replace(formula, tree=tree)
-    return _Writer(formula, columns, y).formula()
+    return _Expander(formula, columns, y).formula()
 
 
 def peak_shape(formula: Formula) -> str:
@@ -117,7 +117,7 @@ class _Use:
         return curve, {name + self.suffix: substitute(_tree(text), names) for name, text in derived}
 
 
-class _Writer:
+class _Expander:
     def __init__(self, formula: Formula, columns: Mapping[str, Floats], y: Floats | None) -> None:
         self.source, self.columns, x = formula, columns, columns["x"]
         self.x = {"t": shifted(x) if is_far_from_zero(x) else X}

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from curvefit.errors import DataError
-from curvefit.formula.fitting import Fitted, fit_formula
+from curvefit.formula.fitting.posing import pose
+from curvefit.formula.fitting.single import FittedCurve, fit_formula
 from curvefit.formula.language.expansion import peak_shape, with_peaks
 from curvefit.formula.language.formula import Formula
 from curvefit.formula.options import Options
 from curvefit.formula.peaks.selection import significant_peaks
 from curvefit.formula.peaks.visibility import broad_peaks, in_place, visible_peaks
-from curvefit.formula.posing import pose
 from curvefit.formula.results import Points
 from curvefit.formula.solve.problem import Problem
 from curvefit.formula.starts.binning import binned, can_bin
@@ -28,7 +28,7 @@ RIGID, PLIANT = ("gaussian", "lorentzian"), "pseudo_voigt"
 NAMED = 3
 
 
-def fit_peaks(formula: Formula, points: Points, options: Options) -> Fitted:
+def fit_peaks(formula: Formula, points: Points, options: Options) -> FittedCurve:
     found, guess = count_peaks(formula, points, options)
     options.check(found, points.columns)
     return fit_formula(found, points, options, guess={**guess, **options.start})

@@ -12,7 +12,6 @@ from curvefit.errors import ConfigError, DataError
 from curvefit.formula.language.equations import observed, observing
 from curvefit.formula.language.formula import OBSERVED, Formula
 from curvefit.formula.language.recognition import is_spline, written_names
-from curvefit.formula.points import Rows, one_after_another
 from curvefit.formula.reading.measures import (
     as_array,
     each_written,
@@ -21,6 +20,7 @@ from curvefit.formula.reading.measures import (
     measure_of,
     trees_of,
 )
+from curvefit.formula.reading.points import Rows, one_after_another
 from curvefit.formula.reading.source import Source
 from curvefit.formula.results import Labels, Noise
 from curvefit.text import listed

@@ -20,9 +20,9 @@ from curvefit.formula.language.formula import Formula
 from curvefit.formula.language.parser import parse
 from curvefit.formula.language.printer import written
 from curvefit.formula.language.recognition import uses_x, written_names
-from curvefit.formula.points import Rows, one_after_another
 from curvefit.formula.reading.bare_names import with_full_names
 from curvefit.formula.reading.measures import each_written, expression, flag_of, trees_of
+from curvefit.formula.reading.points import Rows, one_after_another
 from curvefit.formula.reading.replicates import Groups, common_unit, replicate_groups
 from curvefit.formula.reading.rows import named_after, with_ys
 from curvefit.formula.reading.source import Source

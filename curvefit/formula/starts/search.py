@@ -51,18 +51,18 @@ EQUATIONS = Effort(400, 20, ((18, 4), (5, 10), (2, 25)), 2, 5)
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     """The best `point`, and `(count, free)` others that were met with a cost near to its own."""
 
     point: Floats
     rivals: Floats
 
 
-def search(problem: Problem, rounds: int = MAX_ROUNDS) -> Found | None:
+def search(problem: Problem, rounds: int = MAX_ROUNDS) -> SearchResult | None:
     """None if the formula was undefined at every point tried."""
     if problem.linear.all():
         points, costs = project(problem, np.zeros((1, len(problem.free))))
-        return Found(points[0], points[:0]) if np.isfinite(costs[0]) else None
+        return SearchResult(points[0], points[:0]) if np.isfinite(costs[0]) else None
     if len(problem.y) > MANY_ROWS and can_bin(problem):
         found = search(binned(problem, BINS), rounds)
         if found and not hides_detail(problem, found.point, BINS):
@@ -103,7 +103,7 @@ class _Search:
         self.lowest, self.idle, self.patterned = np.inf, 0, True
         self.met: list[Floats] = []
 
-    def run(self, rounds: int, first: Floats | None = None) -> Found | None:
+    def run(self, rounds: int, first: Floats | None = None) -> SearchResult | None:
         if first is not None:
             self.judge(first[None])
         for _ in range(min(rounds, self.effort.rounds)):
@@ -117,7 +117,9 @@ class _Search:
         screen = self.sample(SCREENING_ROWS)
         points, costs = project(screen, np.vstack([self.best, *self.met]))
         order = 1 + np.argsort(costs[1:])
-        return Found(self.best, points[order[costs[order] < RIVAL * costs[0] + screen.floor]])
+        return SearchResult(
+            self.best, points[order[costs[order] < RIVAL * costs[0] + screen.floor]]
+        )
 
     def sample(self, size: int) -> Problem:
         return sample(size, self.from_data, self.from_residuals)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 
 from curvefit.formula.results import Fit, FitRecord, Parameter, StoredFit
-from curvefit.formula.rounding import plus_minus
+from curvefit.formula.results.rounding import plus_minus
 from curvefit.formula.storage import load_fit
 from curvefit.report.document import Block, Cell, Document, Facts, Heading, Paragraph, Table
 from curvefit.report.fit import discovery, sentences

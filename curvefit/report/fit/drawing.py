@@ -10,8 +10,8 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 
 from curvefit.data.arrays import Axis, Floats
-from curvefit.formula.bands import as_y, bands, parsed, row_noise, values_at
-from curvefit.formula.posing import left_side
+from curvefit.formula.fitting.posing import left_side
+from curvefit.formula.prediction.bands import as_y, bands, parsed, row_noise, values_at
 from curvefit.formula.results import Bands, Curve, Labels, Points, StoredFit
 from curvefit.formula.solve.likelihoods import LIKELIHOODS
 from curvefit.report.figures.axes import (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from curvefit.formula.results import FitRecord, Parameter
-from curvefit.formula.rounding import rounded, rounded_error
+from curvefit.formula.results.rounding import rounded, rounded_error
 from curvefit.report.document import Cell, Table
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 from curvefit.data.arrays import Floats
 from curvefit.errors import DataError
 from curvefit.formula.results import Fit, FitRecord, Labels, Points, StoredFit
-from curvefit.formula.rounding import plus_minus
+from curvefit.formula.results.rounding import plus_minus
 from curvefit.report.figures.axes import Ticks, draw_band, format_y, inches_wide
 from curvefit.report.figures.sheet import NOTE_DENSITY, Sheet, caption, label_axes
 from curvefit.report.figures.style import (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from curvefit.errors import ConfigError
 from curvefit.formula.results import FitRecord, StoredFit
-from curvefit.formula.rounding import rounded
+from curvefit.formula.results.rounding import rounded
 from curvefit.progress import Monitor
 from curvefit.report.fit.estimates import (
     error,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from curvefit.formula.results import Fit, FitRecord, FTest, Labels, Sharing, StoredFit
-from curvefit.formula.rounding import exponent
+from curvefit.formula.results.rounding import exponent
 from curvefit.text import fixed, listed, number
 
 MOST_CORRELATIONS, MOST_PEAKS = 8, 2

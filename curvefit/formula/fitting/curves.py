@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from curvefit.errors import DataError, FormulaError
-from curvefit.formula.between import CHECKED_CURVES, compared
-from curvefit.formula.derived import Intervals, completed, derivations
-from curvefit.formula.fitting import Fitted, fit_formula
+from curvefit.formula.derived.between import CHECKED_CURVES, compared
+from curvefit.formula.derived.definitions import derivations
+from curvefit.formula.derived.intervals import Intervals, completed
+from curvefit.formula.fitting.posing import require_enough
+from curvefit.formula.fitting.single import FittedCurve, fit_formula
 from curvefit.formula.language.formula import OBSERVED, Formula
 from curvefit.formula.language.recognition import is_spline
 from curvefit.formula.plan import FitPlan
-from curvefit.formula.points import Curves
-from curvefit.formula.posing import require_enough
+from curvefit.formula.reading.points import Curves
 from curvefit.formula.results import Curve, FitRecord, Points, StoredFit
 from curvefit.parallel import TaskFailure, open_executor
 from curvefit.progress import Monitor
@@ -35,7 +36,7 @@ def fit_curves(
                 outcomes[index] = outcome
                 monitor.advance("fitting", len(outcomes), len(curves.points))
         by_id = {key: outcomes[index] for index, key in enumerate(curves.points)}
-        fitted = {key: one for key, one in by_id.items() if isinstance(one, Fitted)}
+        fitted = {key: one for key, one in by_id.items() if isinstance(one, FittedCurve)}
         failures = {key: one.error for key, one in by_id.items() if isinstance(one, TaskFailure)}
         _require_some(fitted, failures)
         fitted, record = compared(plan, fitted, replace(record, failures=failures))
@@ -46,7 +47,7 @@ def fit_curves(
     return StoredFit(record, {key: c for key, c, _ in drawn}, {key: p for key, _, p in drawn})
 
 
-def fit_curve(plan: FitPlan, points: Points, monitor: Monitor | None = None) -> Fitted:
+def fit_curve(plan: FitPlan, points: Points, monitor: Monitor | None = None) -> FittedCurve:
     require_enough(len(points.y), 0)
     monitor = monitor or Monitor()
     fitted = _fitted(plan, points, monitor)
@@ -57,14 +58,14 @@ def fit_curve(plan: FitPlan, points: Points, monitor: Monitor | None = None) -> 
     return completed(fitted, trees.each, intervals).warned(fitted.formula.notes)
 
 
-def _fitted(plan: FitPlan, points: Points, monitor: Monitor) -> Fitted:
+def _fitted(plan: FitPlan, points: Points, monitor: Monitor) -> FittedCurve:
     # Each of these imports a part of scipy that takes longer to load than most fits take.
     if plan.formula is None:
-        from curvefit.formula.ranking import fit_best_family
+        from curvefit.formula.fitting.ranking import fit_best_family
 
         return fit_best_family(points, plan.options, monitor)
     if is_spline(plan.formula):
-        from curvefit.formula.spline import fit_spline
+        from curvefit.formula.fitting.spline import fit_spline
 
         return fit_spline(points)
     if plan.formula.has_peaks:
@@ -82,8 +83,8 @@ def _require_some(fitted: Mapping[str, object], failures: Mapping[str, str]) -> 
 
 def _together(
     plan: FitPlan, formula: Formula, curves: Curves, record: FitRecord, monitor: Monitor
-) -> tuple[dict[str, Fitted], FitRecord]:
-    from curvefit.formula.sharing import fit_shared
+) -> tuple[dict[str, FittedCurve], FitRecord]:
+    from curvefit.formula.sharing.together import fit_shared
 
     options, failures = plan.options, {}
     held = (*next(iter(curves.points.values())).columns, *options.fix, *options.share)
@@ -117,7 +118,7 @@ def _together(
     return compared(plan, fitted, record, shared.estimate)
 
 
-def _curves(key: str, fitted: Fitted, curves: Curves) -> Iterator[tuple[str, Curve, Points]]:
+def _curves(key: str, fitted: FittedCurve, curves: Curves) -> Iterator[tuple[str, Curve, Points]]:
     """A fit's curve with its points or, for equations, one for each observed column."""
     points = curves.points[key]
     if not fitted.by_column or fitted.formula is None:

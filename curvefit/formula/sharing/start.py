@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.formula.minimising import minimise
+from curvefit.formula.fitting.minimising import minimise
 from curvefit.formula.solve.joint import Joint, descend_jointly
 from curvefit.formula.solve.patterns import has_pattern
 from curvefit.formula.solve.problem import Problem

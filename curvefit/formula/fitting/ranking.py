@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from curvefit.errors import CurvefitError, DataError
-from curvefit.formula.fitting import Fitted, fit_formula
+from curvefit.formula.fitting.posing import is_least_squares
+from curvefit.formula.fitting.single import FittedCurve, fit_formula
+from curvefit.formula.fitting.spline import fit_spline
 from curvefit.formula.language.expansion import expand
 from curvefit.formula.language.families import FAMILIES, SPLINE
 from curvefit.formula.language.parser import parse
 from curvefit.formula.options import Options
-from curvefit.formula.posing import is_least_squares
-from curvefit.formula.results import Candidate, Points
-from curvefit.formula.spline import fit_spline
+from curvefit.formula.results import Points, RankedFamily
 from curvefit.progress import Monitor
 
 DEGREES = (2, 3, 4)
@@ -22,7 +22,7 @@ ROUNDS = 2
 MIN_DOF = 3
 
 
-def fit_best_family(points: Points, options: Options, monitor: Monitor) -> Fitted:
+def fit_best_family(points: Points, options: Options, monitor: Monitor) -> FittedCurve:
     """The winner, which carries the ranking. A fit that fails or does not converge is left out."""
     fits = dict(_families(_names(rare=False), points, options, monitor))
     spline = _spline(points, options)
@@ -37,7 +37,7 @@ def fit_best_family(points: Points, options: Options, monitor: Monitor) -> Fitte
         )
     ranked = sorted(fits.items(), key=lambda pair: pair[1].fit.bic)
     ranking = tuple(
-        Candidate(name, one.fit.formula, one.parameters, one.fit.rss, one.fit.aic, one.fit.bic)
+        RankedFamily(name, one.fit.formula, one.parameters, one.fit.rss, one.fit.aic, one.fit.bic)
         for name, one in ranked
     )
     name, best = ranked[0]
@@ -57,7 +57,7 @@ def _names(rare: bool) -> list[str]:
 
 def _families(
     names: list[str], points: Points, options: Options, monitor: Monitor
-) -> Iterator[tuple[str, Fitted]]:
+) -> Iterator[tuple[str, FittedCurve]]:
     bare = [name for name in names if name in FAMILIES and FAMILIES[name].offset]
     forms = [*((name, True) for name in names), *((name, False) for name in bare)]
     for done, (name, offset) in enumerate(forms):
@@ -69,13 +69,13 @@ def _families(
                 yield name if offset else f"{name}, no offset", fitted
 
 
-def _leaves_room(families: dict[str, Fitted], spline: Fitted | None) -> bool:
+def _leaves_room(families: dict[str, FittedCurve], spline: FittedCurve | None) -> bool:
     """Whether the best of `families` misses enough that a rarer one is worth its time."""
     best = min(families.values(), key=lambda one: one.fit.bic, default=None)
     return best is None or spline is None or spline.fit.aic < best.fit.aic
 
 
-def _spline(points: Points, options: Options) -> Fitted | None:
+def _spline(points: Points, options: Options) -> FittedCurve | None:
     with suppress(DataError):
         if is_least_squares(points, options) and (one := fit_spline(points)).fit.dof >= MIN_DOF:
             return one

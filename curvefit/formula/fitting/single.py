@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from curvefit.data.arrays import Bools, Floats
+from curvefit.formula.fitting.minimising import minimise
+from curvefit.formula.fitting.posing import knows_noise, pose, require_enough
 from curvefit.formula.language.equations import observing
 from curvefit.formula.language.formula import OBSERVED, Formula
 from curvefit.formula.language.printer import written
-from curvefit.formula.minimising import minimise
 from curvefit.formula.options import Options
-from curvefit.formula.posing import knows_noise, pose, require_enough
 from curvefit.formula.results import Curve, Fit, Parameter, Points
-from curvefit.formula.rounding import MOST_DIGITS, rounded
+from curvefit.formula.results.rounding import MOST_DIGITS, rounded
 from curvefit.formula.solve import checks
 from curvefit.formula.solve.intervals import Estimate
 from curvefit.formula.solve.joint import Joint, Root
@@ -28,7 +28,7 @@ PRINTING_ERROR, PRINTING_ROWS = 0.25, 500
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedCurve:
     """A spline has no `formula` and no `estimate`."""
 
     fit: Fit
@@ -40,7 +40,7 @@ class Fitted:
     by_column: dict[str, Curve] = field(default_factory=dict)
     """The curve of each observed column, where equations have several."""
 
-    def warned(self, warnings: Iterable[str]) -> "Fitted":
+    def warned(self, warnings: Iterable[str]) -> "FittedCurve":
         return replace(self, fit=replace(self.fit, warnings=(*self.fit.warnings, *warnings)))
 
 
@@ -51,7 +51,7 @@ def fit_formula(
     options: Options,
     rounds: int = MAX_ROUNDS,
     guess: Mapping[str, float] | None = None,
-) -> Fitted:
+) -> FittedCurve:
     """With a `guess` of every parameter there is no search."""
     problem = pose(formula, points, options)
     require_enough(len(problem.y), len(problem.free))
@@ -77,7 +77,7 @@ def measured(
     undetermined: Bools,
     converged: bool,
     level: float,
-) -> Fitted:
+) -> FittedCurve:
     """The figures and warnings of a curve at `point`. `unit_root` is as for `Misfit.curve`."""
     problem = misfit.problem
     lost = [name for name, gone in zip(problem.free, undetermined, strict=True) if gone]
@@ -95,7 +95,7 @@ def measured(
         extra_digits=_extra_digits(misfit, point, [found[name] for name in problem.free]),
     )
     by_column = _by_column(formula, curve, misfit, point) if formula.observed else {}
-    fitted = Fitted(fit, curve, len(point), formula, by_column=by_column)
+    fitted = FittedCurve(fit, curve, len(point), formula, by_column=by_column)
     return fitted.warned(
         (
             *checks.about_parameters(problem, point, fit, lost, endless),

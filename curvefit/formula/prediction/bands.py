@@ -8,10 +8,10 @@ import numpy as np
 from scipy import special
 
 from curvefit.data.arrays import Floats
+from curvefit.formula.fitting.posing import left_side
 from curvefit.formula.language.expression import differentiate
 from curvefit.formula.language.functions import FUNCTIONS
 from curvefit.formula.language.parser import parse
-from curvefit.formula.posing import left_side
 from curvefit.formula.results import Bands, Curve, Points
 from curvefit.formula.solve.likelihoods import LIKELIHOODS
 from curvefit.formula.solve.statistics import multiplier
@@ -96,7 +96,7 @@ def _as_one_normal(mixes: Floats, level: float) -> Floats:
 def _linearised(curve: Curve, columns: Mapping[str, Floats]) -> tuple[Floats, Floats]:
     """The values `(rows,)`, and their derivatives `(rows, free)`."""
     if curve.knots:
-        from curvefit.formula.spline import spline_basis
+        from curvefit.formula.fitting.spline import spline_basis
 
         basis = spline_basis(np.array(curve.knots), columns["x"])
         return basis @ list(curve.values.values()), basis

@@ -12,8 +12,8 @@ from curvefit.data.ingest.columns import NO_X, ROW_NUMBERS, joined_ids, several
 from curvefit.data.ingest.spacing import find_spacing
 from curvefit.data.tables import Table
 from curvefit.errors import ConfigError, DataError
-from curvefit.formula.bands import bands, predictors
-from curvefit.formula.points import as_numbers, typed_x
+from curvefit.formula.prediction.bands import bands, predictors
+from curvefit.formula.reading.points import as_numbers, typed_x
 from curvefit.formula.reading.table import open_table
 from curvefit.formula.results import Clock, Labels, Points, StoredFit
 from curvefit.formula.storage import load_fit

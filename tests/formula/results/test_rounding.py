@@ -1,7 +1,7 @@
 import pytest
 
 from curvefit.formula.results import Parameter
-from curvefit.formula.rounding import plus_minus
+from curvefit.formula.results.rounding import plus_minus
 
 
 @pytest.mark.parametrize(

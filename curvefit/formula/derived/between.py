@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from curvefit.errors import ConfigError
-from curvefit.formula.derived import Intervals, curves_named, for_curve, is_relative, quantity
-from curvefit.formula.fitting import Fitted
+from curvefit.formula.derived.definitions import curves_named, for_curve, is_relative, quantity
+from curvefit.formula.derived.intervals import Intervals
+from curvefit.formula.fitting.single import FittedCurve
 from curvefit.formula.language.expression import Node
 from curvefit.formula.options import Options
 from curvefit.formula.plan import FitPlan
@@ -19,8 +20,11 @@ CHECKED_CURVES = 8
 
 
 def compared(
-    plan: FitPlan, fitted: Mapping[str, Fitted], record: FitRecord, shared: Estimate | None = None
-) -> tuple[dict[str, Fitted], FitRecord]:
+    plan: FitPlan,
+    fitted: Mapping[str, FittedCurve],
+    record: FitRecord,
+    shared: Estimate | None = None,
+) -> tuple[dict[str, FittedCurve], FitRecord]:
     """Both with their values between curves. `shared` is of all `fitted`, if they are one fit."""
     done = dict(fitted)
     for name, tree in plan.derived.between.items() if plan.derived else ():
@@ -45,7 +49,7 @@ def compared(
 def _value(
     name: str,
     tree: Node,
-    fitted: Mapping[str, Fitted],
+    fitted: Mapping[str, FittedCurve],
     shared: Estimate | None,
     options: Options,
     check: bool,

@@ -10,7 +10,8 @@ from scipy.interpolate import BSpline
 
 from curvefit.data.arrays import Floats
 from curvefit.errors import DataError
-from curvefit.formula.fitting import Fitted, pose
+from curvefit.formula.fitting.posing import pose
+from curvefit.formula.fitting.single import FittedCurve
 from curvefit.formula.language.families import SPLINE
 from curvefit.formula.language.parser import parse
 from curvefit.formula.options import Options
@@ -25,7 +26,7 @@ CAUTION = 1.4
 
 
 @np.errstate(all="ignore")
-def fit_spline(points: Points) -> Fitted:
+def fit_spline(points: Points) -> FittedCurve:
     """The stiffness is chosen by generalised cross-validation."""
     problem = pose(parse("x"), points, Options())
     distinct = np.unique(problem.x)
@@ -52,7 +53,7 @@ def fit_spline(points: Points) -> Fitted:
     # The stiffness was fitted too, which a fair ranking must count.
     misfit = replace(misfit, parameters=misfit.parameters + 1)
     values = {f"c{index}": value for index, value in enumerate(coefficients.tolist())}
-    return Fitted(
+    return FittedCurve(
         replace(misfit.fit(SPLINE, True), warnings=tuple(about_residuals(misfit, True))),
         replace(misfit.curve(SPLINE, values, root), knots=tuple(knots.tolist())),
         misfit.parameters,

@@ -8,12 +8,12 @@ from scipy import special
 
 from curvefit.data.arrays import Floats
 from curvefit.errors import FormulaError
-from curvefit.formula.fitting import Fitted, measured
+from curvefit.formula.fitting.posing import knows_noise, pose, require_enough
+from curvefit.formula.fitting.single import FittedCurve, measured
 from curvefit.formula.language.formula import Formula
 from curvefit.formula.options import Options
-from curvefit.formula.posing import knows_noise, pose, require_enough
 from curvefit.formula.results import FTest, Points, Sharing
-from curvefit.formula.shared_start import in_natural_form, separate_minima, shared_start
+from curvefit.formula.sharing.start import in_natural_form, separate_minima, shared_start
 from curvefit.formula.solve.intervals import Estimate
 from curvefit.formula.solve.joint import Joint, descend_jointly
 from curvefit.formula.solve.likelihoods import Counting
@@ -30,7 +30,7 @@ UNEQUAL_CHANCE, UNEQUAL_FACTOR = 1e-3, 3.0
 
 @dataclass(frozen=True)
 class SharedFit:
-    curves: list[Fitted]
+    curves: list[FittedCurve]
     estimate: Estimate
     sharing: Sharing
     """Without its parameters, whose intervals are still to be chosen."""

@@ -14,8 +14,8 @@ import pandas as pd
 from curvefit.data.arrays import Floats, Ints
 from curvefit.data.tables import Table
 from curvefit.errors import ConfigError, DataError
-from curvefit.formula.bands import bands
-from curvefit.formula.predicting import (
+from curvefit.formula.prediction.bands import bands
+from curvefit.formula.prediction.forward import (
     id_columns,
     opened_to_predict,
     rows_by_curve,

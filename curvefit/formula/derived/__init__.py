@@ -1,0 +1,1 @@
+"""Values computed from the parameters, of one curve or between curves."""
