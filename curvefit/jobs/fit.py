@@ -16,6 +16,7 @@ from curvefit.formula.reading.rows import read_rows
 from curvefit.formula.reading.source import Settings, settings_from
 from curvefit.formula.results import Noise, StoredFit
 from curvefit.formula.storage import fingerprint, headline, write_fit
+from curvefit.parallel import require_jobs
 from curvefit.progress import Monitor
 from curvefit.report.fit.paper import paper_outputs
 from curvefit.report.saving import sparing_the_run
@@ -113,6 +114,7 @@ def run_fit(
     scheduler: str | None = None,
 ) -> FitResult:
     """`out` is the run's folder: None for a new one under `runs/`, and False for none at all."""
+    require_jobs(jobs)
     reads = [settings.config, *settings.source.tables]
     papers = paper_outputs(outputs, width, reads, out or None, monitor)
     typed = None if settings.formula is None else parse(settings.formula)

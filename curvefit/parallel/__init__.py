@@ -46,8 +46,7 @@ def open_executor(
     jobs: int = 1, scheduler: str | None = None, monitor: Monitor | None = None
 ) -> AbstractContextManager[Executor]:
     """The Dask cluster at `scheduler`, or else `jobs` processes. Leaving it stops all its work."""
-    if jobs < 1:
-        raise ConfigError(f"--jobs must be at least 1, not {jobs}.")
+    require_jobs(jobs)
     if scheduler and jobs > 1:
         raise ConfigError("A cluster runs a task on each of its workers: leave out --jobs.")
     if scheduler:
@@ -66,3 +65,8 @@ class _Serial:
 
     def close(self) -> None:
         pass
+
+
+def require_jobs(jobs: int) -> None:
+    if jobs < 1:
+        raise ConfigError(f"--jobs must be at least 1, not {jobs}.")

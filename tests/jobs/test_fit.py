@@ -69,6 +69,7 @@ def test_missing_rows_are_left_out_with_a_word():
         ({"bounds": {"slope": (0, 1)}, "start": {"slope": 5}}, "outside"),
         ({"formula": None, "fix": {"a": 1}}, "needs a formula"),
         ({"level": 0.95}, "percentage"),
+        ({"jobs": 0}, "at least 1"),
     ],
 )
 def test_bad_input_is_explained(changes, words):

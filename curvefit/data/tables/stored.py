@@ -77,8 +77,10 @@ def _side_by_side(columns: dict[str, Any], observed: list[str], lengths: Any) ->
     frame, which = pd.DataFrame(columns), np.repeat(observed, lengths)
     y, same = frame.pop("y"), [frame[name] for name in frame]
     replicate = y.groupby([*same, which]).cumcount().rename(None)
-    wide = y.groupby([*same, replicate, which], sort=False).first().unstack(sort=False)
-    return dict(wide.droplevel(-1).reset_index().items())
+    # Not by `unstack(sort=False)`, which in pandas 3.0 gives the values to the wrong rows.
+    rows = y.groupby([*same, replicate], sort=False).ngroup()
+    ys = {name: y.set_axis(rows)[which == name] for name in dict.fromkeys(observed)}
+    return dict(frame.groupby(rows).first().assign(**ys).items())
 
 
 def _json(path: Path) -> dict[str, Any]:
