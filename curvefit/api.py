@@ -6,10 +6,12 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Any
+from types import NoneType
+from typing import Any, get_args
 
-from curvefit.errors import CurvefitError
+from curvefit.errors import ConfigError, CurvefitError
 
 # TensorFlow starts silently only if these are set before it is first imported.
 QUIET_TENSORFLOW = {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}
@@ -27,6 +29,13 @@ _FLAG = re.compile(
 )
 _SWITCHES = {"force", "robust", "profile", "totals", "pretrained", "refit", "repair", "calendar"}
 _KEYWORDS = {None: "output", "bound": "bounds"}
+# The plain kinds of keyword that a job takes as they are, since the command has parsed its flags.
+_KINDS: dict[frozenset[Any], str] = {
+    frozenset({int}): "a whole number",
+    frozenset({float}): "a number",
+    frozenset({bool}): "True or False",
+    frozenset({str, os.PathLike[str]}): "a path",
+}
 
 
 def in_python(message: str) -> str:
@@ -75,10 +84,34 @@ def with_home(value: Any) -> Any:
     return value
 
 
+def parsed(value: Any, parameter: Parameter | None) -> Any:
+    """A number, a switch or a path, read as a setting is: "80" is 80, and None is not given."""
+    if parameter is None:
+        return value
+    kinds = frozenset(get_args(parameter.annotation) or [parameter.annotation]) - {NoneType}
+    if kinds not in _KINDS:
+        return value
+    if value is None and parameter.default is not Parameter.empty:
+        return parameter.default
+    if str not in kinds:
+        from pydantic import TypeAdapter
+
+        with suppress(ValueError):
+            plain = value.tolist() if hasattr(value, "tolist") else value
+            return TypeAdapter(*kinds).validate_python(plain)
+    elif isinstance(value, str | os.PathLike):
+        return value
+    raise ConfigError(f"`{parameter.name}` should be {_KINDS[kinds]}, but it is {value!r:.80}.")
+
+
 def public(job: Callable[..., Any]) -> Callable[..., Any]:
+    parameters = signature(job).parameters
+
     @wraps(job)
     def call(*args: Any, **kwargs: Any) -> Any:
-        kwargs = {name: with_home(value) for name, value in kwargs.items()}
+        kwargs = {
+            name: parsed(with_home(value), parameters.get(name)) for name, value in kwargs.items()
+        }
         with safe_imports():
             try:
                 return job(*map(with_home, args), **kwargs)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import click
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -99,3 +100,33 @@ def test_a_backend_that_was_handed_down_stops_no_figure_and_still_holds(tmp_path
 def test_a_resumed_comparison_takes_no_new_plan(given):
     with pytest.raises(curvefit.CurvefitError, match=f"Leave {next(iter(given))} out"):
         curvefit.compare(resume="r", **given)
+
+
+@pytest.fixture(scope="module")
+def made():
+    return curvefit.forecast([float(row % 7) for row in range(40)], model="last")
+
+
+def test_a_plain_keyword_is_read_as_a_setting_is(made):
+    expected = curvefit.predict(made, level=80, steps=2)
+    assert curvefit.predict(made, level="80", steps=np.int64(2)).equals(expected)
+    assert curvefit.generate("sine", points=None).equals(curvefit.generate("sine"))
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"level": "high"}, "`level` should be a number, but it is 'high'"),
+        ({"steps": 2.5}, "`steps` should be a whole number"),
+        ({"output": 3}, "`output` should be a path"),
+        ({"sum_by": 3}, "sum_by"),
+    ],
+)
+def test_a_keyword_of_the_wrong_kind_is_named(made, keywords, message):
+    with pytest.raises(curvefit.CurvefitError, match=message):
+        curvefit.predict(made, **keywords)
+
+
+def test_the_word_no_does_not_force(made):
+    with pytest.raises(curvefit.CurvefitError, match="force=True"):
+        curvefit.forecast([1.0, 2.0, 3.0, 4.0], model="last", out=made.run, force="no")

@@ -68,8 +68,9 @@ def predict(
     is in the frame's `attrs["notes"]`.
     """
     points = list(at) if np.ndim(at) else [at]
+    period = None if sum_by is None else str(sum_by)
     request = PredictRequest(
-        data, steps, level, future, points, quantiles, sum_by, inverse, settings
+        data, steps, level, future, points, quantiles, period, inverse, settings
     )
     monitor = NoteKeeper(python_monitor())
     frame = predict_run(open_run(run), request, output, monitor)
