@@ -54,7 +54,7 @@ def curvefit_epochs(name, windows, epochs):
     from curvefit.data.series import Series
     from curvefit.data.task import Task
     from curvefit.data.windows import Panel
-    from curvefit.models.network import fit_network
+    from curvefit.models.network.model import fit_network
     from curvefit.progress import Monitor
     from curvefit.settings.schema import TrainingConfig
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from curvefit.data.task import Task
 from curvefit.errors import ConfigError, suggestion
-from curvefit.models import network_specs
 from curvefit.models.blend import Blend
+from curvefit.models.network import specs as network_specs
 from curvefit.models.protocol import Fitted
 from curvefit.models.search import Search
 from curvefit.models.selection import THIN_EVIDENCE, Selection

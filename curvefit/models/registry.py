@@ -6,8 +6,9 @@ from pathlib import Path
 
 from curvefit.data.task import Task
 from curvefit.errors import ConfigError, ModelError, suggestion
-from curvefit.models import auto, kernel, linear, naive, network_specs, smoother
+from curvefit.models import auto, kernel, linear, naive, smoother
 from curvefit.models.chronos import model as chronos
+from curvefit.models.network import specs as network_specs
 from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.spec import ModelSpec
 from curvefit.models.storage import load_parts, reading

@@ -38,7 +38,7 @@ def split():
 
 @pytest.fixture(scope="session")
 def fit():
-    from curvefit.models.network import fit_network
+    from curvefit.models.network.model import fit_network
 
     def train(task, monitor=None, model=(), **training):
         small = {"name": "dense", "units": 16, "depth": 1, "anchor": "last", "dropout": 0.1}

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from curvefit.data.generators import generate
-from curvefit.models.network import build_model, fit_network
+from curvefit.models.network.model import build_model, fit_network
 from curvefit.networks.blueprint import Traits
 from curvefit.networks.defaults import resolve
 from curvefit.progress import Monitor

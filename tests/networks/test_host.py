@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from curvefit.api import OWN_PROCESS
 from curvefit.errors import ModelError
-from curvefit.models.network import NetworkModel
+from curvefit.models.network.model import NetworkModel
 from curvefit.networks import compiled
 from curvefit.networks.host import keras_defaults, settle_threads
 

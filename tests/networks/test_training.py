@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from curvefit.data.features.scaling import fit_scaling
 from curvefit.errors import DataError, ModelError
-from curvefit.models.network import fit_network
+from curvefit.models.network.model import fit_network
 from curvefit.networks.blueprint import Blueprint
 from curvefit.networks.compiled import compiled
 from curvefit.networks.defaults import EPOCH_WINDOWS

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from curvefit.data.windows import Panel
 from curvefit.errors import ConfigError, RunError
-from curvefit.models.network import NetworkModel
+from curvefit.models.network.model import NetworkModel
 from curvefit.progress import Monitor
 
 

@@ -13,7 +13,7 @@ from curvefit.diagnosis.keras.mistakes import explained, stacking_mistake
 from curvefit.diagnosis.keras.watching import declared, intercepted, operations, undisturbed
 from curvefit.diagnosis.layer_shapes import LayerState, LayerSummary, Summary
 from curvefit.errors import ShapeError
-from curvefit.models.network import build_model
+from curvefit.models.network.model import build_model
 from curvefit.networks.stack import (
     Entry,
     extra_axes,

@@ -4,7 +4,7 @@ import pytest
 from curvefit.data.generators import generate
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel
-from curvefit.models.network import build_model, fit_network
+from curvefit.models.network.model import build_model, fit_network
 from curvefit.progress import Monitor
 from curvefit.scoring.peaks import peak_pairs, peak_response
 from curvefit.settings.schema import ModelConfig, TrainingConfig

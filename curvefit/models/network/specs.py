@@ -1,4 +1,4 @@
-"""The networks' specs. They stand apart from network.py, which imports TensorFlow."""
+"""The networks' specs. They stand apart from model.py, which imports TensorFlow."""
 
 from dataclasses import replace
 from typing import Any
@@ -24,8 +24,8 @@ _COMMON |= {"batch_size", "patience", "learning_rate", "schedule", "loss", "seed
 def _spec(name: str) -> ModelSpec:
     return ModelSpec(
         name,
-        fit=deferred("curvefit.models.network:fit_network"),
-        load=deferred("curvefit.models.network:NetworkModel.load"),
+        fit=deferred("curvefit.models.network.model:fit_network"),
+        load=deferred("curvefit.models.network.model:NetworkModel.load"),
         export=deferred("curvefit.export.network:network_forecast"),
         settings=frozenset({*_COMMON, *ARCHITECTURES[name][1]}),
         inputs=frozenset({"features", "known", "vectors"}),

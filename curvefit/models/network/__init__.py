@@ -1,0 +1,1 @@
+"""Keras networks as models. Only model.py imports TensorFlow."""
