@@ -49,7 +49,7 @@ Watcher = Callable[[Tap], Floats | None]
 """Sees each tap as its layer runs. An array that it returns takes the place of the output."""
 
 
-class Function(Protocol):
+class ModelFunction(Protocol):
     """Has no memory, and takes any number of examples."""
 
     ports: list[Port]
@@ -70,6 +70,6 @@ class Function(Protocol):
         """The same function, made ready for many calls on inputs of one shape."""
 
 
-def tapped(function: Function, inputs: Arrays) -> tuple[list[Floats], list[Tap]]:
+def tapped(function: ModelFunction, inputs: Arrays) -> tuple[list[Floats], list[Tap]]:
     taps: list[Tap] = []
     return function(inputs, (), taps.append), taps

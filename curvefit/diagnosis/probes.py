@@ -10,7 +10,7 @@ import numpy as np
 
 from curvefit.data.arrays import Floats, Ints
 from curvefit.diagnosis.findings import Ladder, Probe
-from curvefit.diagnosis.sample import Sample, rms
+from curvefit.diagnosis.sample import ScoredSample, rms
 
 # Probes go to the windows whose forecasts lie farthest out, the peaks and troughs.
 # In fewer than LEAST_PROBED, chance may leave alone the few values that a model reads.
@@ -61,7 +61,7 @@ PROBES: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-def run_probes(sample: Sample) -> tuple[dict[str, Probe], Ladder | None]:
+def run_probes(sample: ScoredSample) -> tuple[dict[str, Probe], Ladder | None]:
     """Every probe and the ladder, in one call of the model. Neither, where it has no window."""
     if sample.respond is None:
         return {}, None
@@ -94,7 +94,7 @@ def run_probes(sample: Sample) -> tuple[dict[str, Probe], Ladder | None]:
     return probes, Ladder(_levels(answers), raw(rungs), raw(answers[:, 0]))
 
 
-def probed_rows(sample: Sample) -> Ints:
+def probed_rows(sample: ScoredSample) -> Ints:
     """Rows of the sample with the most outlying forecasts, the highest first.
 
     The best baseline has a say, since all the peaks of a frozen model look alike.

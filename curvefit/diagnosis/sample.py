@@ -50,7 +50,7 @@ class Taps:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sample:
+class ScoredSample:
     """A value in the data's units is `centre + spread * value`; those two are `(examples, 1)`.
 
     `values` is the target's own past, `(examples, window)`: a regression has a window of 0.
@@ -70,6 +70,8 @@ class Sample:
     """Runs of the data in time order, where that is known."""
     extremes: tuple[float, float]
     season: int = 1
+    season_ago: Floats | None = None
+    """The forecast that repeats the last season, where the data has one."""
     driven: bool = False
     """Whether the model has more to go by than the window."""
     leaks: bool = False
@@ -87,6 +89,11 @@ class Sample:
     @property
     def horizon(self) -> int:
         return self.actual.shape[1]
+
+    @property
+    def last(self) -> Floats | None:
+        """The forecast that repeats the window's last value, `(examples, 1)`."""
+        return self.values[:, -1:] if self.window else None
 
     @cached_property
     def best(self) -> str:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvefit.data.windows import Windows
-from curvefit.diagnosis.blame import culprit_of
+from curvefit.diagnosis.blame.search import culprit_of
 from curvefit.diagnosis.findings import Diagnosis, Exhibits, Ladder, Probe
 from curvefit.diagnosis.probes import PROBES, probed_rows, run_probes
-from curvefit.diagnosis.sample import EXACT, ROUNDING, Sample
+from curvefit.diagnosis.sample import EXACT, ROUNDING, ScoredSample
 from curvefit.diagnosis.symptoms import accuracy, collapse
 from curvefit.diagnosis.symptoms.feedback import fed_back
 from curvefit.diagnosis.symptoms.reach import clipped
@@ -40,7 +40,7 @@ def diagnose(
 
 
 @np.errstate(all="ignore")
-def examine(sample: Sample, thorough: bool = False, interim: bool = False) -> Examination:
+def examine(sample: ScoredSample, thorough: bool = False, interim: bool = False) -> Examination:
     """A `thorough` one also traces a model that shows no fault, and feeds its forecasts back.
 
     An `interim` one does not trace a model that answers every probe and may only need training.
@@ -65,7 +65,7 @@ def examine(sample: Sample, thorough: bool = False, interim: bool = False) -> Ex
     return Examination(found, _exhibits(sample, probes, ladder), lasting)
 
 
-def _verdict(sample: Sample, probes: dict[str, Probe], ladder: Ladder | None) -> Diagnosis:
+def _verdict(sample: ScoredSample, probes: dict[str, Probe], ladder: Ladder | None) -> Diagnosis:
     if plain := (
         collapse.not_finite(sample)
         or collapse.leaked(sample)
@@ -98,7 +98,7 @@ def _verdict(sample: Sample, probes: dict[str, Probe], ladder: Ladder | None) ->
 
 
 def _evidence(
-    sample: Sample, probes: dict[str, Probe], ladder: Ladder | None
+    sample: ScoredSample, probes: dict[str, Probe], ladder: Ladder | None
 ) -> dict[str, float | None]:
     truth = sample.variation(sample.actual)
     numbers = {
@@ -112,6 +112,6 @@ def _evidence(
     return {k: v if v is not None and np.isfinite(v) else None for k, v in numbers.items()}
 
 
-def _exhibits(sample: Sample, probes: dict[str, Probe], ladder: Ladder | None) -> Exhibits:
+def _exhibits(sample: ScoredSample, probes: dict[str, Probe], ladder: Ladder | None) -> Exhibits:
     actual, predicted = (sample.raw(one)[:, 0] for one in (sample.actual, sample.predicted))
     return Exhibits(actual, predicted, probes, ladder)

@@ -14,11 +14,12 @@ from curvefit.diagnosis.sample import (
     MOST_SAMPLED,
     MOST_TRACED,
     Batch,
-    Sample,
+    ScoredSample,
     Taps,
     centre_and_spread,
     sample_size,
 )
+from curvefit.models.naive import Naive
 from curvefit.models.protocol import Forecaster, Network, Predictor
 
 # A series' level and spread come from at least this many rows before each window's end.
@@ -33,7 +34,7 @@ def sampled(windows: Windows, model: Predictor, most: int = MOST_SAMPLED) -> Win
 
 def window_sample(
     model: Predictor, windows: Windows, season: int, baselines: Mapping[str, Predictor]
-) -> Sample:
+) -> ScoredSample:
     """Of all of `windows`, with no taps."""
     context, horizon = windows.values(max(model.window, CONTEXT)), model.horizon
     centre, spread = centre_and_spread(windows.which, context)
@@ -43,7 +44,7 @@ def window_sample(
     def scaled(values: Floats) -> Floats:
         return (values - centre) / spread
 
-    return Sample(
+    return ScoredSample(
         centre=centre,
         spread=spread,
         series=windows.which,
@@ -55,6 +56,7 @@ def window_sample(
         stretches=[panel.series[index].y[-MOST_ROWS:] for index in chosen],
         extremes=(panel.y.min(), panel.y.max()),
         season=season,
+        season_ago=scaled(Naive(season, horizon, season).forecast(windows)) if season > 1 else None,
         driven=bool(panel.series[0].features.size),
         respond=lambda rows, values: model.forecast(with_values([windows[rows]], values, horizon)),
     )
@@ -66,7 +68,7 @@ def forecaster_sample(
     season: int,
     baselines: Mapping[str, Predictor],
     traced: Windows | None = None,
-) -> Sample:
+) -> ScoredSample:
     """Of one of curvefit's models, with taps if it has a network. The trace follows `traced`."""
     affordable = model.most_windows if isinstance(model, Forecaster) else None
     windows = sampled(windows, model, min(affordable or MOST_SAMPLED, MOST_SAMPLED))

@@ -4,12 +4,12 @@ import numpy as np
 
 from curvefit.export.forecasters import forecast_of
 from curvefit.export.graph import Value
-from curvefit.export.inputs import Inputs
+from curvefit.export.inputs import GraphInputs
 from curvefit.models.blend import Blend
 from curvefit.models.combining import LEAST_WEIGHT, WILD_DEVIATIONS
 
 
-def blend_forecast(model: Blend, inputs: Inputs) -> Value:
+def blend_forecast(model: Blend, inputs: GraphInputs) -> Value:
     graph, (past, _) = inputs.graph, inputs.past(model.context)
     forecasts = [forecast_of(one, inputs).op("Unsqueeze", [0]) for one in model.parts()]
     means = graph.op("Concat", *forecasts, axis=0)

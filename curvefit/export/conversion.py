@@ -17,7 +17,7 @@ from curvefit.errors import DataError, ModelError
 from curvefit.export.description import End, Export, Surroundings
 from curvefit.export.forecasters import forecast_of, require_exportable
 from curvefit.export.graph import Graph
-from curvefit.export.inputs import Inputs
+from curvefit.export.inputs import GraphInputs
 from curvefit.models.protocol import Forecaster
 
 CHECKED_WINDOWS, CHECKED_AS_NEW = 256, 16
@@ -38,7 +38,7 @@ def convert(
     require_exportable(model)
     lags = [one.lag for one in around.drivers.terms] if around.drivers else []
     context = model.context + max([0, *lags])
-    inputs = Inputs(Graph(), dataset, around, model.window, context, model.horizon)
+    inputs = GraphInputs(Graph(), dataset, around, model.window, context, model.horizon)
     longest = max(len(one) for one in dataset.series)
     if longest < model.window:
         raise ModelError(
@@ -97,7 +97,9 @@ class _Samples(NamedTuple):
     ranges: Floats
 
 
-def _samples(inputs: Inputs, rows: int, count: int, dtype: str, as_new: bool = False) -> _Samples:
+def _samples(
+    inputs: GraphInputs, rows: int, count: int, dtype: str, as_new: bool = False
+) -> _Samples:
     """`as_new` gives each an id of its own, so that a model must scale it afresh."""
     dataset, panel = inputs.dataset, Panel(inputs.dataset.series)
     windows = panel.windows(rows, panel.lengths, horizon=0).sample(count)
@@ -114,7 +116,7 @@ def _samples(inputs: Inputs, rows: int, count: int, dtype: str, as_new: bool = F
 
 
 def _difference(
-    session: Any, reference: Reference, inputs: Inputs, samples: _Samples, dtype: str
+    session: Any, reference: Reference, inputs: GraphInputs, samples: _Samples, dtype: str
 ) -> np.floating[Any]:
     origins = np.full(len(samples.ranges), samples.rows)
     expected = reference(samples.dataset, origins)

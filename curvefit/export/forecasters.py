@@ -4,7 +4,7 @@ import numpy as np
 
 from curvefit.errors import ModelError
 from curvefit.export.graph import Value
-from curvefit.export.inputs import Inputs
+from curvefit.export.inputs import GraphInputs
 from curvefit.export.scaling import scaled, scales_of, unscaled
 from curvefit.models.kernel import AT_REST, CUSP, SHARPNESS, Kernel
 from curvefit.models.linear import Linear
@@ -25,17 +25,17 @@ def require_exportable(model: Forecaster) -> None:
             )
 
 
-def forecast_of(model: Forecaster, inputs: Inputs) -> Value:
+def forecast_of(model: Forecaster, inputs: GraphInputs) -> Value:
     export = spec_of_kind(model.kind).export
     assert callable(export), "require_exportable comes first"
     return export(model, inputs)
 
 
-def naive_forecast(model: Naive, inputs: Inputs) -> Value:
+def naive_forecast(model: Naive, inputs: GraphInputs) -> Value:
     return inputs.curve().take(np.arange(model.horizon) % model.season - model.season)
 
 
-def kernel_forecast(model: Kernel, inputs: Inputs) -> Value:
+def kernel_forecast(model: Kernel, inputs: GraphInputs) -> Value:
     scales, log = scales_of(model.scaling, inputs), model.scaling.log
     values = scaled(inputs.curve().take(np.arange(-len(model.emphasis), 0)), scales, log)
     level = values.along_rows("Mean") * float(model.centred)
@@ -48,7 +48,7 @@ def kernel_forecast(model: Kernel, inputs: Inputs) -> Value:
     return unscaled((level + steps + model.weights[-1]) * moving, scales, log)
 
 
-def linear_forecast(model: Linear, inputs: Inputs) -> Value:
+def linear_forecast(model: Linear, inputs: GraphInputs) -> Value:
     scales, log = scales_of(model.scaling, inputs), model.scaling.log
     of_lags, of_taps = np.split(model.weights, [len(model.lags)])
     steps = scaled(inputs.curve().take(model.lags), scales, log) @ of_lags

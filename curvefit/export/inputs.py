@@ -17,7 +17,7 @@ END = np.iinfo(np.int64).max
 
 
 @dataclass(frozen=True)
-class Inputs:
+class GraphInputs:
     """An input becomes part of the file when a model first asks for it.
 
     `dataset` lacks the calendar's columns, which the file makes from dates. Where the `context`

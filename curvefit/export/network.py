@@ -10,7 +10,7 @@ import tf2onnx
 
 from curvefit.errors import ModelError
 from curvefit.export.graph import OPSET, Value
-from curvefit.export.inputs import Inputs
+from curvefit.export.inputs import GraphInputs
 from curvefit.export.scaling import scales_of
 from curvefit.networks.graph import VECTORS
 
@@ -18,7 +18,7 @@ from curvefit.networks.graph import VECTORS
 logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
 
 
-def network_forecast(model: Any, inputs: Inputs) -> Value:
+def network_forecast(model: Any, inputs: GraphInputs) -> Value:
     whole = model.keras_model
     ends = {one.name: one for one in whole.inputs}
     readers = {"window": inputs.values, "features": inputs.features, "known": inputs.known}
@@ -45,7 +45,7 @@ def network_forecast(model: Any, inputs: Inputs) -> Value:
     return inputs.graph.include(converted, given)
 
 
-def _vectors(layer: Any, inputs: Inputs) -> Value:
+def _vectors(layer: Any, inputs: GraphInputs) -> Value:
     """Each key's finished vector is stored, so the file needs no attributes."""
     keys = layer.lookup.keys
     table = layer(keys).numpy()

@@ -6,7 +6,7 @@ from curvefit.export.graph import Value
 from curvefit.models.pasts import MOST_GROWTH
 
 
-class Scale:
+class GraphScale:
     """`past` is `(batch, rows)`, and `seen`, `(rows,)`, is 0 for padding and else 1."""
 
     def __init__(self, past: Value, seen: Value, log: bool) -> None:

@@ -6,13 +6,13 @@ import numpy as np
 
 from curvefit.data.features.scaling import ENOUGH_ROWS, LARGEST_LOG, Scaling
 from curvefit.export.graph import Value
-from curvefit.export.inputs import Inputs
+from curvefit.export.inputs import GraphInputs
 
 Scales = tuple[Any, Any, Any]
 """The unit, centre and spread: numbers for one series, and `(batch, 1)` for many."""
 
 
-def scales_of(scaling: Scaling, inputs: Inputs) -> Scales:
+def scales_of(scaling: Scaling, inputs: GraphInputs) -> Scales:
     """A training series is known by its id. A new id is scaled by its window."""
     stored = np.array(list(scaling.series.values()), dtype=float)
     if not scaling.many:
@@ -40,7 +40,7 @@ def unscaled(values: Value, scales: Scales, log: bool) -> Value:
     return (grown - grown.op("Reciprocal")) / 2.0 * unit
 
 
-def _own_scales(scaling: Scaling, inputs: Inputs) -> Scales:
+def _own_scales(scaling: Scaling, inputs: GraphInputs) -> Scales:
     values, unit = inputs.curve(), 1.0
     if scaling.log:
         lowest, size = values.along_rows("Min"), values.op("Abs").along_rows("Mean")

@@ -8,20 +8,20 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.export.graph import Value
-from curvefit.export.inputs import Inputs
-from curvefit.export.pasts import Scale
+from curvefit.export.inputs import GraphInputs
+from curvefit.export.pasts import GraphScale
 from curvefit.models.smoother import GRIDS, TEMPERING, Smoother
 from curvefit.models.smoothing import CYCLE_DECAY
 
 GRID = np.vstack(GRIDS)
 
 
-def smoother_forecast(model: Smoother, inputs: Inputs) -> Value:
+def smoother_forecast(model: Smoother, inputs: GraphInputs) -> Value:
     """Tensors are `(smoothers, batch, ...)`."""
     graph, (past, seen) = inputs.graph, inputs.past(model.memory)
     forecasts, errors = [], []
     for log in model.logs:
-        scale = Scale(past, seen, log)
+        scale = GraphScale(past, seen, log)
         adjusted, seasonal = _deseasoned(scale.past, seen, model)
         trends, squares = _smoothed(adjusted, seen, model)
         forecasts.append(scale.restored(trends + seasonal))

@@ -4,12 +4,12 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from curvefit.export.graph import Value
-from curvefit.export.inputs import Inputs
-from curvefit.export.pasts import Scale
+from curvefit.export.inputs import GraphInputs
+from curvefit.export.pasts import GraphScale
 from curvefit.models.structural.model import TEMPERING, Structural
 
 
-def structural_forecast(model: Structural, inputs: Inputs) -> Value:
+def structural_forecast(model: Structural, inputs: GraphInputs) -> Value:
     graph, (past, seen) = inputs.graph, inputs.past(model.memory)
     factors, weights, _ = map(np.array, zip(*model.filters, strict=True))
     identity = np.eye(model.memory - 1)
@@ -18,7 +18,7 @@ def structural_forecast(model: Structural, inputs: Inputs) -> Value:
     present = seen.take(earlier, axis=0)
     determinants = (present * np.log(np.diagonal(factors, axis1=1, axis2=2))[:, None]).sum(2)
 
-    scales, evidence, steps = [Scale(past, seen, log) for log in model.logs], [], []
+    scales, evidence, steps = [GraphScale(past, seen, log) for log in model.logs], [], []
     for scale in scales:
         # Each of these is (candidates, batch, ...).
         innovations = (scale.past.take(earlier) - scale.past.take([-1])) @ whitening * present

@@ -10,10 +10,10 @@ import numpy as np
 from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
 from curvefit.diagnosis.findings import ScoredDiagnosis
-from curvefit.diagnosis.foreign.reading import Reading
+from curvefit.diagnosis.foreign.reading import DataReading
 from curvefit.diagnosis.foreign.samples import CurveModel
 from curvefit.diagnosis.foreign.scalers import checked_scaler
-from curvefit.diagnosis.sample import Sample
+from curvefit.diagnosis.sample import ScoredSample
 from curvefit.diagnosis.subjects import keras_model_of
 from curvefit.diagnosis.verdicts import examine
 from curvefit.diagnosis.windows import forecaster_sample
@@ -49,7 +49,7 @@ def diagnose_training(run: Run, data: object | None, flags: Mapping[str, Any]) -
     effects = TrainedEffects.load(run.path, config)
     seen = effects.through(prepared)
 
-    def sample(windows: Windows) -> Sample:
+    def sample(windows: Windows) -> ScoredSample:
         own = replace(windows, panel=seen.panel)
         return forecaster_sample(model, own, seen.task.season, rivals, _every_window(seen, model))
 
@@ -77,7 +77,7 @@ def diagnose_keras_model(
     readings, dataset = readings_of(model, data, config)
     with_baselines = cache(lambda horizon: _with_baselines(dataset, config, horizon))
 
-    def diagnosed(reading: Reading) -> ScoredDiagnosis:
+    def diagnosed(reading: DataReading) -> ScoredDiagnosis:
         if reading.curve:
             return _of_curve(name, reading, *with_baselines(reading.horizon))
         return examine_examples(reading, name)[0]
@@ -95,11 +95,11 @@ def _with_baselines(
 
 
 def _of_curve(
-    name: str, reading: Reading, prepared: Prepared, baselines: Baselines
+    name: str, reading: DataReading, prepared: Prepared, baselines: Baselines
 ) -> ScoredDiagnosis:
     model, test = CurveModel(reading, reading.window, reading.horizon), prepared.test_windows()
 
-    def sample(windows: Windows) -> Sample:
+    def sample(windows: Windows) -> ScoredSample:
         every = _every_window(prepared, model)
         return model.sample(windows, prepared.task.season, baselines.models, every)
 
@@ -118,7 +118,7 @@ def _scored(
     prepared: Prepared,
     held_out: Windows,
     baselines: Baselines,
-    sample: Callable[[Windows], Sample],
+    sample: Callable[[Windows], ScoredSample],
 ) -> ScoredDiagnosis:
     """Where nothing could be held out, the verdict is from all the windows, with no score."""
     scorer = Scorer(held_out, prepared.task.season)

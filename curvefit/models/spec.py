@@ -21,7 +21,7 @@ class ModelSpec:
     load: Callable[..., Forecaster]
     """Takes what `Forecaster.save` stored, as keywords. A dataclass is its own `load`."""
     export: Callable[[Any, Any], Any] | str = "its package gives no ONNX form of it"
-    """From the model and a file's `Inputs` to its forecast as ONNX operators, or else why not."""
+    """From the model and its `GraphInputs` to its forecast as ONNX operators, or else why not."""
     settings: frozenset[str] = frozenset()
     """The keys of the `model` and `training` sections that it reads."""
     inputs: frozenset[Input] = frozenset()

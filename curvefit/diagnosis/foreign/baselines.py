@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from curvefit.data.arrays import Floats, Ints
-from curvefit.diagnosis.foreign.examples import Examples, some_of
-from curvefit.diagnosis.foreign.targets import Target
+from curvefit.diagnosis.foreign.examples import ExampleSet, some_of
+from curvefit.diagnosis.foreign.targets import TargetColumn
 from curvefit.diagnosis.ridge import FOLDS, blocks, cross_validated_ridge
 from curvefit.diagnosis.sample import centre_and_spread
 
@@ -17,7 +17,7 @@ NEIGHBOURS, MOST_DIMENSIONS = 5, 12
 LEAST_DISTINCT = 40
 
 
-def baseline_forecasts(examples: Examples, target: Target, rows: Ints) -> dict[str, Floats]:
+def baseline_forecasts(examples: ExampleSet, target: TargetColumn, rows: Ints) -> dict[str, Floats]:
     """`(rows, horizon)` by name. They learn from the examples before, or else across folds."""
     before = some_of(examples.complete[examples.complete < examples.first_judged], MOST_LEARNT)
     every = np.concatenate([before, rows])
@@ -55,7 +55,7 @@ def _originals(x: Floats, y: Floats) -> tuple[Ints, Ints]:
     )
 
 
-def _features(examples: Examples, rows: Ints) -> Floats:
+def _features(examples: ExampleSet, rows: Ints) -> Floats:
     """The numbers among the inputs, of the latest steps, each column at a deviation of 1."""
     numeric = [n for n, one in enumerate(examples.inputs) if one.dtype.kind in "biuf"]
     parts = [np.empty((len(rows), 0))]

@@ -26,7 +26,7 @@ MOST_CANDIDATES = 16
 
 
 @dataclass(frozen=True)
-class Source:
+class OpenedData:
     """Data as series and as a table, as far as it can be read as each. `problem` says why not."""
 
     config: DataConfig
@@ -54,18 +54,18 @@ class Cut:
     unlikely: bool = False
 
 
-def open_source(data: object, config: DataConfig) -> Source:
+def open_source(data: object, config: DataConfig) -> OpenedData:
     path = Path(data) if isinstance(data, str | PathLike) and data != "-" else None
     if path and (path.name == SERIES or not path.is_file() or path.suffix in (".yaml", ".yml")):
-        return Source(config, open_data(data, config))
+        return OpenedData(config, open_data(data, config))
     table = open_table(data, config)
     try:
-        return Source(config, dataset_from(table, config), table)
+        return OpenedData(config, dataset_from(table, config), table)
     except DataError as problem:
-        return Source(config, None, table, problem)
+        return OpenedData(config, None, table, problem)
 
 
-def cuts(source: Source, shape: tuple[int, ...], outputs: int) -> Iterator[Cut]:
+def cuts(source: OpenedData, shape: tuple[int, ...], outputs: int) -> Iterator[Cut]:
     """For an input of `shape` and so many output values, the likeliest first."""
     size, window = math.prod(shape), source.config.window
     one_axis = size in shape

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from curvefit.data.arrays import Ints
-from curvefit.diagnosis.function import Arrays, Function, Port, Shape
+from curvefit.diagnosis.function import Arrays, ModelFunction, Port, Shape
 from curvefit.errors import DataError, ShapeError
 from curvefit.text import counted, listed
 
@@ -25,7 +25,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Examples:
+class ExampleSet:
     """An array for each of a model's inputs and outputs.
 
     `columns` counts each input's quantities: its last axis, or 1 for a window of one curve. The
@@ -62,12 +62,12 @@ def some_of(rows: Ints, most: int) -> Ints:
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
-def inputs_for(function: Function, pair: Pair) -> list[np.ndarray]:
+def inputs_for(function: ModelFunction, pair: Pair) -> list[np.ndarray]:
     arrays = _in_order(pair.inputs, [port.name for port in function.ports], "input")
     return [_fitted(array, port) for array, port in zip(arrays, function.ports, strict=True)]
 
 
-def targets_for(function: Function, pair: Pair, count: int) -> list[np.ndarray]:
+def targets_for(function: ModelFunction, pair: Pair, count: int) -> list[np.ndarray]:
     """`count` is that of the inputs' examples. The model has been called."""
     arrays = _in_order(pair.targets, function.output_names, "output")
     inputs = _in_order(pair.inputs, [port.name for port in function.ports], "input")

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.diagnosis.blame import FAINT, LARGE
+from curvefit.diagnosis.blame.layer import FAINT, LARGE
 from curvefit.diagnosis.findings import ScoredDiagnosis
 from curvefit.diagnosis.foreign.baselines import baseline_forecasts
-from curvefit.diagnosis.foreign.reading import MOST_TRIED, Reading
+from curvefit.diagnosis.foreign.reading import MOST_TRIED, DataReading
 from curvefit.diagnosis.foreign.samples import example_sample
-from curvefit.diagnosis.foreign.scalers import KINDS, Scaling
+from curvefit.diagnosis.foreign.scalers import KINDS, OuterScaling
 from curvefit.diagnosis.foreign.scalings import scalings
 from curvefit.diagnosis.foreign.scope import with_wrong_loss
 from curvefit.diagnosis.foreign.targets import MOST_COLUMNS
@@ -38,8 +38,8 @@ NO_SCALER = "If its values were scaled outside it, give diagnose that scaler (sc
 
 
 def with_scalers(
-    readings: Sequence[Reading], scaler: Any, y_scaler: Any, guessed: bool = False
-) -> list[Reading]:
+    readings: Sequence[DataReading], scaler: Any, y_scaler: Any, guessed: bool = False
+) -> list[DataReading]:
     if scaler is None and y_scaler is None:
         return list(readings)
     found = []
@@ -60,7 +60,7 @@ def with_scalers(
     return found
 
 
-def likeliest(readings: Sequence[Reading], monitor: Monitor | None = None) -> Reading:
+def likeliest(readings: Sequence[DataReading], monitor: Monitor | None = None) -> DataReading:
     """The first, unless the model does clearly better on another."""
     best = readings[0]
     for done, reading in enumerate(readings[1:], 1):
@@ -73,22 +73,22 @@ def likeliest(readings: Sequence[Reading], monitor: Monitor | None = None) -> Re
     return best
 
 
-def _in_right_units(reading: Reading, other: Reading) -> bool:
+def _in_right_units(reading: DataReading, other: DataReading) -> bool:
     """Whether a model without skill is at least near the targets here, and nowhere near there."""
     return not reading.unlikely and reading.error < min(NEAR, other.error / FAR_OFF)
 
 
 def judge(
-    readings: Sequence[Reading],
+    readings: Sequence[DataReading],
     scaler: Any,
     y_scaler: Any,
-    diagnosed: Callable[[Reading], ScoredDiagnosis],
+    diagnosed: Callable[[DataReading], ScoredDiagnosis],
     monitor: Monitor,
 ) -> ScoredDiagnosis:
     """With no scaler given, a model is tried on scaled values before it is blamed."""
     reading = likeliest(with_scalers(readings, scaler, y_scaler), monitor)
     if scaler is not None or y_scaler is not None:
-        bare = replace(reading, scaling=Scaling({}, {}))
+        bare = replace(reading, scaling=OuterScaling({}, {}))
         if y_scaler is None and _is_scaled_already(bare, reading):
             reading = bare.noted("The data is scaled already, so --scaler was not applied.")
         return diagnosed(reading)
@@ -116,13 +116,13 @@ def judge(
     return found
 
 
-def _is_raw(reading: Reading) -> bool:
+def _is_raw(reading: DataReading) -> bool:
     """Whether an input is of a size that no usual scaler leaves."""
     inputs = reading.inputs(reading.examples.judged(MOST_TRIED))
     return any(not FAINT < rms(one) < LARGE for one in inputs if one.dtype.kind in "iuf")
 
 
-def _is_prepared(reading: Reading, found: ScoredDiagnosis) -> bool:
+def _is_prepared(reading: DataReading, found: ScoredDiagnosis) -> bool:
     """Whether windows that came cut, and of a scaled size, are followed in their own units.
 
     A scaler fitted to those alone would magnify them, and so shrink any bias of the model's.
@@ -132,7 +132,7 @@ def _is_prepared(reading: Reading, found: ScoredDiagnosis) -> bool:
     return came_cut and not _is_raw(reading) and (follows or reading.error < SKILL)
 
 
-def _is_scaled_already(bare: Reading, scaled: Reading) -> bool:
+def _is_scaled_already(bare: DataReading, scaled: DataReading) -> bool:
     # A flat model does as well on any inputs, and it is rare to scale only a curve's past.
     by_half = bool(scaled.targets[0].past) and not scaled.scaling.outputs
     no_worse = by_half and bare.error * BETTER < scaled.error > SKILL
@@ -170,7 +170,7 @@ def _unscaled(found: ScoredDiagnosis, scaled: ScoredDiagnosis, kind: str) -> Sco
 
 
 def examine_examples(
-    reading: Reading, model: str, thorough: bool = True, interim: bool = False
+    reading: DataReading, model: str, thorough: bool = True, interim: bool = False
 ) -> tuple[ScoredDiagnosis, bool]:
     """Of several targets, the first with a fault. Also, whether no training can cure that."""
     rows = reading.examples.judged(MOST_SCORED if thorough else 128)

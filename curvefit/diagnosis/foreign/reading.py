@@ -8,20 +8,20 @@ import numpy as np
 
 from curvefit.data.arrays import Floats, Ints
 from curvefit.diagnosis.foreign.examples import (
-    Examples,
+    ExampleSet,
     Pair,
     inputs_for,
     output_mistake,
     targets_for,
 )
-from curvefit.diagnosis.foreign.scalers import Scaling
+from curvefit.diagnosis.foreign.scalers import OuterScaling
 from curvefit.diagnosis.foreign.scope import (
     regression_outputs,
     require_no_autoencoder,
     require_point_forecasts,
 )
-from curvefit.diagnosis.foreign.targets import Target, column_counts, find_targets, leak_notes
-from curvefit.diagnosis.function import Arrays, Earlier, Function, Watcher, tapped
+from curvefit.diagnosis.foreign.targets import TargetColumn, column_counts, find_targets, leak_notes
+from curvefit.diagnosis.function import Arrays, Earlier, ModelFunction, Watcher, tapped
 from curvefit.diagnosis.sample import deviation, rms
 from curvefit.errors import DataError, ShapeError
 from curvefit.text import counted, listed
@@ -33,22 +33,22 @@ WARM_STEPS, LEAST_WARM_CALLS = 64, 4
 
 
 @dataclass(frozen=True)
-class Reading:
+class DataReading:
     """In a stateful model, example i follows example i - `lanes`.
 
     A `curve` reading is of a dataset's series, on which curvefit's own baselines can be run.
     An `unlikely` one is taken only if the model shows skill on it.
     """
 
-    function: Function
-    examples: Examples
-    targets: Sequence[Target]
+    function: ModelFunction
+    examples: ExampleSet
+    targets: Sequence[TargetColumn]
     name: str
     notes: tuple[str, ...] = ()
     lanes: int = 0
     curve: bool = False
     unlikely: bool = False
-    scaling: Scaling = field(default_factory=lambda: Scaling({}, {}))
+    scaling: OuterScaling = field(default_factory=lambda: OuterScaling({}, {}))
 
     @property
     def window(self) -> int:
@@ -93,7 +93,7 @@ class Reading:
             spreads = [deviation(one.of(truth)) for one in targets]
             return float(np.nan_to_num(np.mean(np.divide(misses, spreads) ** 2), nan=np.inf))
 
-    def noted(self, *notes: str) -> "Reading":
+    def noted(self, *notes: str) -> "DataReading":
         return replace(self, notes=(*self.notes, *notes))
 
     def _of_windows(self, function: Callable[[Arrays], list[Floats]], windows: Floats) -> Floats:
@@ -110,7 +110,7 @@ class Reading:
         ]
 
 
-def pair_reading(function: Function, pair: Pair) -> Reading:
+def pair_reading(function: ModelFunction, pair: Pair) -> DataReading:
     """Of `(X, y)`, which needs no cutting."""
     inputs = inputs_for(function, pair)
     first = [one[: function.lanes or 2] for one in inputs]
@@ -123,7 +123,7 @@ def pair_reading(function: Function, pair: Pair) -> Reading:
             raise ShapeError(mistake)
         if name:
             targets[index] = targets[index].reshape(len(inputs[0]), *output.shape[1:] or (1,))
-    examples = Examples(inputs, targets, column_counts(inputs))
+    examples = ExampleSet(inputs, targets, column_counts(inputs))
     notes = [*pair.notes, *missing_notes(examples)]
     found = find_targets(examples, names)
     require_no_autoencoder(function, examples, found)
@@ -132,10 +132,10 @@ def pair_reading(function: Function, pair: Pair) -> Reading:
         notes.append(f"Left out {listed(skipped)}, as its targets are classes.")
     if any(one.steps > 1 for one in found):
         notes.append("There is a target for every step, and the last step's is judged.")
-    return Reading(function, examples, found, pair.name, tuple(notes), function.lanes)
+    return DataReading(function, examples, found, pair.name, tuple(notes), function.lanes)
 
 
-def missing_notes(examples: Examples) -> list[str]:
+def missing_notes(examples: ExampleSet) -> list[str]:
     if not len(examples.judged(1)):
         raise DataError("Every example holds NaN or infinity. Fill or drop the missing values.")
     if not (missing := len(examples) - len(examples.complete)):

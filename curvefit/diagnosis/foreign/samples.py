@@ -8,15 +8,15 @@ import numpy as np
 from curvefit.data.arrays import Floats, Ints
 from curvefit.data.windows import Windows
 from curvefit.diagnosis.foreign.examples import some_of
-from curvefit.diagnosis.foreign.reading import Reading
-from curvefit.diagnosis.foreign.targets import ALL, Target
+from curvefit.diagnosis.foreign.reading import DataReading
+from curvefit.diagnosis.foreign.targets import ALL, TargetColumn
 from curvefit.diagnosis.function import Watcher
 from curvefit.diagnosis.probes import lower_crests
 from curvefit.diagnosis.sample import (
     LATER_STEPS,
     MOST_TRACED,
     Batch,
-    Sample,
+    ScoredSample,
     Taps,
     centre_and_spread,
     sample_size,
@@ -29,7 +29,7 @@ from curvefit.models.protocol import Predictor
 class CurveModel:
     """A `curve` reading as a `Predictor`."""
 
-    reading: Reading
+    reading: DataReading
     window: int
     horizon: int
 
@@ -41,7 +41,7 @@ class CurveModel:
 
     def sample(
         self, windows: Windows, season: int, baselines: Mapping[str, Predictor], traced: Windows
-    ) -> Sample:
+    ) -> ScoredSample:
         windows = sampled(windows, self)
         taps = Taps(
             batches(self, self.forecast, windows, traced),
@@ -53,8 +53,12 @@ class CurveModel:
 
 
 def example_sample(
-    reading: Reading, target: Target, judged: Ints, predicted: Floats, baselines: dict[str, Floats]
-) -> Sample:
+    reading: DataReading,
+    target: TargetColumn,
+    judged: Ints,
+    predicted: Floats,
+    baselines: dict[str, Floats],
+) -> ScoredSample:
     """`predicted` and `baselines` are the forecasts of the examples `judged`."""
     examples = reading.examples
     width = sum(one[0].size for one in examples.inputs)
@@ -85,7 +89,7 @@ def example_sample(
     after = rows[:, None] + 1 + np.arange(LATER_STEPS)
     later = np.where(in_order & (after < len(truth)), truth[after % len(truth), -1], np.nan)
     known = truth[examples.complete]
-    return Sample(
+    return ScoredSample(
         centre=centre,
         spread=spread,
         series=np.zeros(len(rows), int),
@@ -108,7 +112,7 @@ def example_sample(
     )
 
 
-def _is_in_order(reading: Reading, target: Target, truth: Floats) -> bool:
+def _is_in_order(reading: DataReading, target: TargetColumn, truth: Floats) -> bool:
     """Whether each example's window is the one before, moved on by a row."""
     if target.past is None:
         return False
@@ -120,7 +124,9 @@ def _is_in_order(reading: Reading, target: Target, truth: Floats) -> bool:
     return len(windows) > 1 and bool(np.mean(windows[1:, :-1] == windows[:-1, 1:]) > ALL)
 
 
-def _changed(reading: Reading, target: Target, rows: Ints, windows: Floats) -> list[np.ndarray]:
+def _changed(
+    reading: DataReading, target: TargetColumn, rows: Ints, windows: Floats
+) -> list[np.ndarray]:
     """The inputs of `rows`, with `windows` for the target's past."""
     assert target.past
     inputs, (input, column) = reading.inputs(rows), target.past
@@ -130,7 +136,9 @@ def _changed(reading: Reading, target: Target, rows: Ints, windows: Floats) -> l
     return inputs
 
 
-def _batch(reading: Reading, target: Target, probed: Ints, windows: Floats, most: int) -> Batch:
+def _batch(
+    reading: DataReading, target: TargetColumn, probed: Ints, windows: Floats, most: int
+) -> Batch:
     """Where a target has no past, every input that is no id has its extremes drawn in."""
     examples, real = reading.examples, some_of(reading.examples.complete, most)
     rows = np.concatenate([real, probed, probed])

@@ -50,7 +50,7 @@ class Affine:
 
 
 @dataclass(frozen=True)
-class Columns:
+class ScalerColumns:
     """Some of the `width` columns of a scaler, for an array whose values run through them."""
 
     scaler: Any
@@ -75,11 +75,11 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Scaling:
+class OuterScaling:
     """What is applied to each input, and undone on each output. The others stay as they are."""
 
-    inputs: dict[int, Columns]
-    outputs: dict[int, Columns]
+    inputs: dict[int, ScalerColumns]
+    outputs: dict[int, ScalerColumns]
 
     def forward(self, arrays: Arrays) -> list[np.ndarray]:
         return _applied(self.inputs, "transform", arrays)
@@ -88,7 +88,7 @@ class Scaling:
         return _applied(self.outputs, "inverse_transform", arrays)
 
 
-def _applied(parts: dict[int, Columns], method: str, arrays: Arrays) -> list[np.ndarray]:
+def _applied(parts: dict[int, ScalerColumns], method: str, arrays: Arrays) -> list[np.ndarray]:
     return [parts[n].apply(method, one) if n in parts else one for n, one in enumerate(arrays)]
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from curvefit.data.arrays import Floats, Ints
-from curvefit.diagnosis.foreign.examples import Examples, some_of
-from curvefit.diagnosis.foreign.scalers import KINDS, NONE, Affine, Columns, Scaling
-from curvefit.diagnosis.foreign.targets import Target
+from curvefit.diagnosis.foreign.examples import ExampleSet, some_of
+from curvefit.diagnosis.foreign.scalers import KINDS, NONE, Affine, OuterScaling, ScalerColumns
+from curvefit.diagnosis.foreign.targets import TargetColumn
 from curvefit.errors import ConfigError
 from curvefit.scoring.metrics import unit_of
 
@@ -19,8 +19,8 @@ MOST_PLACES = 16
 
 
 def scalings(
-    examples: Examples, targets: Sequence[Target], scaler: Any, y_scaler: Any
-) -> Iterator[Scaling]:
+    examples: ExampleSet, targets: Sequence[TargetColumn], scaler: Any, y_scaler: Any
+) -> Iterator[OuterScaling]:
     """The ways in which training may have used the scalers, the likeliest first."""
     every = examples.complete
     training = every[every < examples.first_judged]
@@ -30,10 +30,10 @@ def scalings(
         rows = some_of(rows, MOST_FITTED)
         inputs = _of_inputs(examples, targets, scaler, rows)
         if y_scaler is not None:
-            yield Scaling(inputs, _of_outputs(examples, targets, y_scaler, rows))
+            yield OuterScaling(inputs, _of_outputs(examples, targets, y_scaler, rows))
             continue
         outputs = _like_inputs(examples, targets, scaler, inputs, rows)
-        ways = [Scaling(inputs, outputs)] * bool(outputs) + [Scaling(inputs, {})]
+        ways = [OuterScaling(inputs, outputs)] * bool(outputs) + [OuterScaling(inputs, {})]
         # A scaler with a column for each input, and none to spare, was made for the inputs.
         taken = sum(len(part.picked) for part in inputs.values())
         theirs = not named and all(part.width <= taken for part in inputs.values())
@@ -43,23 +43,23 @@ def scalings(
             yield from (_targets_at(ways[0], place) for place in range(min(taken, MOST_PLACES)))
 
 
-def _targets_at(last: Scaling, place: int) -> Scaling:
+def _targets_at(last: OuterScaling, place: int) -> OuterScaling:
     """With the targets' columns moved from the scaler's end to `place`."""
     width = next(iter(last.inputs.values())).width
     end = place + sum(len(part.picked) for part in last.outputs.values())
     columns = [*range(place), *range(end, width), *range(place, end)]
 
-    def moved(parts: dict[int, Columns]) -> dict[int, Columns]:
+    def moved(parts: dict[int, ScalerColumns]) -> dict[int, ScalerColumns]:
         return {
             n: replace(one, picked=[columns[k] for k in one.picked]) for n, one in parts.items()
         }
 
-    return Scaling(moved(last.inputs), moved(last.outputs))
+    return OuterScaling(moved(last.inputs), moved(last.outputs))
 
 
 def _of_inputs(
-    examples: Examples, targets: Sequence[Target], scaler: Any, rows: Ints
-) -> dict[int, Columns]:
+    examples: ExampleSet, targets: Sequence[TargetColumn], scaler: Any, rows: Ints
+) -> dict[int, ScalerColumns]:
     if scaler in (None, NONE):
         return {}
     pasts = {target.past[0] for target in targets if target.past}
@@ -80,13 +80,14 @@ def _of_inputs(
     if not fits:
         raise _wrong_width("--scaler", width, "inputs", total)
     return {
-        n: Columns(scaler, width, range(width)) for n in [n for n in fits if n in pasts] or fits
+        n: ScalerColumns(scaler, width, range(width))
+        for n in [n for n in fits if n in pasts] or fits
     }
 
 
 def _of_outputs(
-    examples: Examples, targets: Sequence[Target], scaler: Any, rows: Ints
-) -> dict[int, Columns]:
+    examples: ExampleSet, targets: Sequence[TargetColumn], scaler: Any, rows: Ints
+) -> dict[int, ScalerColumns]:
     if scaler == NONE:
         return {}
     counts = {target.output: target.columns for target in targets}
@@ -99,27 +100,27 @@ def _of_outputs(
         return _side_by_side(scaler, width, counts)
     if not all(width in (1, examples.targets[n][0].size) for n in counts):
         raise _wrong_width("--y-scaler", width, "targets", len(targets))
-    return {n: Columns(scaler, width, range(width)) for n in counts}
+    return {n: ScalerColumns(scaler, width, range(width)) for n in counts}
 
 
 def _like_inputs(
-    examples: Examples,
-    targets: Sequence[Target],
+    examples: ExampleSet,
+    targets: Sequence[TargetColumn],
     scaler: Any,
-    inputs: dict[int, Columns],
+    inputs: dict[int, ScalerColumns],
     rows: Ints,
-) -> dict[int, Columns]:
+) -> dict[int, ScalerColumns]:
     """The targets under the inputs' scaler: as their own past is, or else as its last columns."""
     if not inputs:
         return {}
     pasts = [one.past for one in targets if one.past and one.past[0] in inputs]
     if len(pasts) == len(targets):
-        outputs: dict[int, Columns] = {}
+        outputs: dict[int, ScalerColumns] = {}
         for target, (input, column) in zip(targets, pasts, strict=True):
             part = inputs[input]
             earlier = outputs[target.output].picked if target.output in outputs else ()
             picked = [*earlier, part.picked[column % len(part.picked)]]
-            outputs[target.output] = Columns(part.scaler, part.width, picked)
+            outputs[target.output] = ScalerColumns(part.scaler, part.width, picked)
         return outputs
     if isinstance(scaler, str):
         return _of_outputs(examples, targets, scaler, rows)
@@ -132,16 +133,16 @@ def _like_inputs(
 
 def _side_by_side(
     scaler: Any, width: int, counts: dict[int, int], first: int = 0
-) -> dict[int, Columns]:
+) -> dict[int, ScalerColumns]:
     ends = first + np.cumsum([*counts.values()])
     pairs = zip(counts.items(), ends, strict=True)
-    return {n: Columns(scaler, width, range(end - count, end)) for (n, count), end in pairs}
+    return {n: ScalerColumns(scaler, width, range(end - count, end)) for (n, count), end in pairs}
 
 
-def _fitted(kind: str, rows: Floats) -> Columns:
+def _fitted(kind: str, rows: Floats) -> ScalerColumns:
     unit = unit_of(np.abs(rows).max(axis=0).astype(float))
     offset, scale = (unit * one for one in KINDS[kind](rows / unit))
-    return Columns(Affine(offset, np.where(scale > 0, scale, 1)), len(unit), range(len(unit)))
+    return ScalerColumns(Affine(offset, np.where(scale > 0, scale, 1)), len(unit), range(len(unit)))
 
 
 def _wrong_width(flag: str, width: int, end: str, columns: int) -> ConfigError:

@@ -8,9 +8,9 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.diagnosis.findings import Diagnosis
-from curvefit.diagnosis.foreign.examples import Examples
-from curvefit.diagnosis.foreign.targets import Target
-from curvefit.diagnosis.function import Arrays, Function, Tap
+from curvefit.diagnosis.foreign.examples import ExampleSet
+from curvefit.diagnosis.foreign.targets import TargetColumn
+from curvefit.diagnosis.function import Arrays, ModelFunction, Tap
 from curvefit.errors import ModelError
 
 # A file's loss may come with the names of its outputs, such as "acceleration".
@@ -22,7 +22,7 @@ SCOPE = (
 
 
 def regression_outputs(
-    function: Function, taps: Sequence[Tap], outputs: Arrays, targets: Arrays
+    function: ModelFunction, taps: Sequence[Tap], outputs: Arrays, targets: Arrays
 ) -> list[str]:
     """The outputs' names, with "" for each that gives classes."""
     names = [
@@ -34,7 +34,9 @@ def regression_outputs(
     return names
 
 
-def require_point_forecasts(function: Function, output: np.ndarray, target: np.ndarray) -> None:
+def require_point_forecasts(
+    function: ModelFunction, output: np.ndarray, target: np.ndarray
+) -> None:
     """Several outputs for each target are no slip of shape where the user's own loss reads them."""
     count, left = divmod(output[0].size, target[0].size)
     if _has_own_loss(function) and count > 1 and not left and output.shape[-1] % count == 0:
@@ -45,7 +47,7 @@ def require_point_forecasts(function: Function, output: np.ndarray, target: np.n
         )
 
 
-def require_numbers(function: Function, taps: Sequence[Tap], shape: Sequence[int]) -> None:
+def require_numbers(function: ModelFunction, taps: Sequence[Tap], shape: Sequence[int]) -> None:
     """For a series or a table, where no targets tell what the model is for."""
     if any("Conv2D" in tap.kind for tap in taps) and len(shape) > 2 and min(shape[:2]) > 1:
         raise ModelError(
@@ -62,7 +64,7 @@ def require_numbers(function: Function, taps: Sequence[Tap], shape: Sequence[int
 
 
 def require_no_autoencoder(
-    function: Function, examples: Examples, targets: Sequence[Target]
+    function: ModelFunction, examples: ExampleSet, targets: Sequence[TargetColumn]
 ) -> None:
     """A model that never looks ahead, and is asked for its own inputs, has unshifted targets."""
     inputs, wanted = examples.inputs[0][:50], examples.targets[0][:50]
@@ -81,7 +83,7 @@ def require_no_autoencoder(
     )
 
 
-def with_wrong_loss(found: Diagnosis, function: Function, targets: Floats) -> Diagnosis:
+def with_wrong_loss(found: Diagnosis, function: ModelFunction, targets: Floats) -> Diagnosis:
     """No other cure helps a regression that keeps a classifier's loss. Shares may have one."""
     shares = targets.min() >= 0 and targets.max() <= 1 and "categorical" not in function.loss
     if not found.is_fault or not _has_class_loss(function) or function.output_names[1:] or shares:
@@ -98,15 +100,17 @@ def _head(taps: Sequence[Tap], output: np.ndarray) -> str:
     return " ".join(tap.activation for tap in giving)
 
 
-def _has_class_loss(function: Function) -> bool:
+def _has_class_loss(function: ModelFunction) -> bool:
     return bool(CLASS_LOSSES.search(function.loss))
 
 
-def _has_own_loss(function: Function) -> bool:
+def _has_own_loss(function: ModelFunction) -> bool:
     return bool(function.loss) and not any(word in function.loss for word in POINT_LOSSES)
 
 
-def _gives_classes(function: Function, head: str, output: np.ndarray, target: np.ndarray) -> bool:
+def _gives_classes(
+    function: ModelFunction, head: str, output: np.ndarray, target: np.ndarray
+) -> bool:
     if target.dtype.kind not in "biuf":
         return True
     labels = np.unique(target[np.isfinite(target)])

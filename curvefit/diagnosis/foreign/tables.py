@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from curvefit.data.splits import DEFAULT_SPLIT
-from curvefit.diagnosis.foreign.cuts import Cut, Source, cuts, numeric_columns
-from curvefit.diagnosis.foreign.examples import Examples, output_mistake
-from curvefit.diagnosis.foreign.reading import Reading, missing_notes
+from curvefit.diagnosis.foreign.cuts import Cut, OpenedData, cuts, numeric_columns
+from curvefit.diagnosis.foreign.examples import ExampleSet, output_mistake
+from curvefit.diagnosis.foreign.reading import DataReading, missing_notes
 from curvefit.diagnosis.foreign.scope import require_numbers
-from curvefit.diagnosis.foreign.targets import Target
-from curvefit.diagnosis.function import Function, tapped
+from curvefit.diagnosis.foreign.targets import TargetColumn
+from curvefit.diagnosis.function import ModelFunction, tapped
 from curvefit.errors import CurvefitError, DataError, ModelError, ShapeError
 from curvefit.settings.schema import DataConfig
 from curvefit.text import counted, listed
@@ -23,7 +23,7 @@ AS_ARRAYS = "give (X, y) as in training: from Python, or in an .npz file."
 Sizes = tuple[int, ...]
 
 
-def table_readings(function: Function, source: Source) -> list[Reading]:
+def table_readings(function: ModelFunction, source: OpenedData) -> list[DataReading]:
     """The likeliest first."""
     config, shape = source.config, _input_shape(function, source.config)
     given, taps = tapped(function, [np.zeros((function.lanes or 2, *shape))])
@@ -60,7 +60,7 @@ def table_readings(function: Function, source: Source) -> list[Reading]:
     return readings
 
 
-def _input_shape(function: Function, config: DataConfig) -> Sizes:
+def _input_shape(function: ModelFunction, config: DataConfig) -> Sizes:
     port, *others = function.ports
     if others:
         raise ShapeError(
@@ -80,7 +80,7 @@ def _input_shape(function: Function, config: DataConfig) -> Sizes:
     return tuple(one or next(free, None) or 1 for one in shape)
 
 
-def _no_columns(source: Source, shape: Sizes) -> CurvefitError:
+def _no_columns(source: OpenedData, shape: Sizes) -> CurvefitError:
     size, window = math.prod(shape), source.config.window
     if window and size % window == 0 and size not in shape:
         size //= shape[-1]
@@ -123,14 +123,14 @@ def _lanes(batch: int, steps: int) -> list[int]:
 
 
 def _reading(
-    function: Function,
+    function: ModelFunction,
     cut: Cut,
     shape: Sizes,
     steps: int,
     horizon: int,
     lanes: int,
     config: DataConfig,
-) -> Reading | None:
+) -> DataReading | None:
     """None where the data is too short for it."""
     most = np.clip(MOST_VALUES // math.prod(shape), LEAST_EXAMPLES, MOST_EXAMPLES)
     if cut.steps:
@@ -149,19 +149,21 @@ def _reading(
     columns = cut.targets.shape[1] // count
     # Only the last step is judged, so the others' targets are left as copies of it.
     wanted = [np.repeat(one[:, None], steps, 1) for one in np.split(cut.targets[ahead], count, 2)]
-    examples = Examples(
+    examples = ExampleSet(
         [cut.inputs[past].reshape(-1, *shape)], wanted, [cut.inputs.shape[1]], first
     )
     pasts = [None if own is None else (0, own) for own in cut.pasts]
     targets = [
-        Target(n // columns, n % columns, columns, steps, past, continues=True, name=name)
+        TargetColumn(n // columns, n % columns, columns, steps, past, continues=True, name=name)
         for n, (past, name) in enumerate(zip(pasts, cut.target_names, strict=True))
     ]
     notes = [*cut.notes, *missing_notes(examples)]
     if steps > 1:
         notes.append("The model forecasts at every step, and its last step's forecast is judged.")
     curve = cut.curve and not function.lanes
-    return Reading(function, examples, targets, cut.name, tuple(notes), lanes, curve, cut.unlikely)
+    return DataReading(
+        function, examples, targets, cut.name, tuple(notes), lanes, curve, cut.unlikely
+    )
 
 
 def _test_start(rows: int, config: DataConfig) -> int:

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from curvefit.data.arrays import Floats
-from curvefit.diagnosis.foreign.examples import Examples
+from curvefit.diagnosis.foreign.examples import ExampleSet
 from curvefit.diagnosis.function import Arrays
 
 # So many examples and values tell how the arrays were cut.
@@ -26,7 +26,7 @@ SAME_COLUMN = 1 - 1e-9
 
 
 @dataclass(frozen=True)
-class Target:
+class TargetColumn:
     """One quantity of an output: `column` of its `columns`, at the last of its `steps`.
 
     `past` is the input and column that hold its earlier values. It `continues` them if it starts
@@ -65,7 +65,7 @@ def column_counts(inputs: Arrays) -> list[int]:
     return [count(array) for array in inputs]
 
 
-def find_targets(examples: Examples, names: Sequence[str]) -> list[Target]:
+def find_targets(examples: ExampleSet, names: Sequence[str]) -> list[TargetColumn]:
     """Of the outputs that have a name."""
     finder = _Finder(examples)
     targets = []
@@ -77,7 +77,7 @@ def find_targets(examples: Examples, names: Sequence[str]) -> list[Target]:
     return targets
 
 
-def leak_notes(examples: Examples, targets: Sequence[Target]) -> Iterator[str]:
+def leak_notes(examples: ExampleSet, targets: Sequence[TargetColumn]) -> Iterator[str]:
     """Of a regression's targets that were left among its columns, scaled or not."""
     rows, inputs = examples.complete[:MOST_EXAMPLES], examples.inputs[0]
     if inputs.ndim != 2 or examples.columns[0] == 1 or inputs.dtype.kind not in "iuf":
@@ -96,7 +96,7 @@ def leak_notes(examples: Examples, targets: Sequence[Target]) -> Iterator[str]:
 
 
 class _Finder:
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, examples: ExampleSet) -> None:
         width = max(one[0].size for one in examples.inputs)
         rows = examples.complete[: max(min(MOST_EXAMPLES, MOST_VALUES // width), 50)]
         self._targets = [one[rows] for one in examples.targets]
@@ -112,19 +112,21 @@ class _Finder:
             lambda past: np.unique(_pairs(self._windows[past][:, :-1], self._windows[past][:, 1:]))
         )
 
-    def targets(self, output: int) -> Iterator[Target]:
+    def targets(self, output: int) -> Iterator[TargetColumn]:
         array = self._targets[output]
-        first = self._placed(Target(output))
+        first = self._placed(TargetColumn(output))
         steps, width = 1, array.shape[-1]
         if self._is_stepwise(array, first):
             steps, width = array.shape[1], array[0, 0].size
-        whole = self._placed(Target(output, steps=steps))
+        whole = self._placed(TargetColumn(output, steps=steps))
         if width == 1 or ((array.ndim == 2 or steps > 1) and self._is_one_curve(whole)):
             yield whole
         else:
-            yield from (self._placed(Target(output, one, width, steps)) for one in range(width))
+            yield from (
+                self._placed(TargetColumn(output, one, width, steps)) for one in range(width)
+            )
 
-    def _is_stepwise(self, array: np.ndarray, first: Target) -> bool:
+    def _is_stepwise(self, array: np.ndarray, first: TargetColumn) -> bool:
         """Whether there is a target for each step of the window, and not for the steps after."""
         same = [one for one in self._windows.values() if one.shape[1] == array.shape[1] > 1]
         if not same or first.continues:
@@ -133,7 +135,7 @@ class _Finder:
         shifted = (max(_equal(lead[:, :-1], one[:, 1:]), _equal(lead, one)) > ALL for one in same)
         return array.ndim > 2 or any(shifted)
 
-    def _is_one_curve(self, whole: Target) -> bool:
+    def _is_one_curve(self, whole: TargetColumn) -> bool:
         values = whole.of(self._targets)
         if _equal(values[1:, 0], values[:-1, 1]) > ALL:
             return True
@@ -141,7 +143,7 @@ class _Finder:
             return values.shape[1] > MOST_COLUMNS
         return _found(_pairs(values[:, 0], values[:, 1]), self._neighbours(whole.past))
 
-    def _placed(self, target: Target) -> Target:
+    def _placed(self, target: TargetColumn) -> TargetColumn:
         values = target.of(self._targets).astype(np.float32)
         first, windows = values[:, 0], self._windows.items()
         if not np.ptp(first):

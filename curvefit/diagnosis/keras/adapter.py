@@ -1,4 +1,4 @@
-"""Any Keras model as a `Function`. Calling it changes no weight, state or seed of the model."""
+"""Any Keras model as a `ModelFunction`. A call changes no weight, state or seed of the model."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress

@@ -20,7 +20,7 @@ from curvefit.diagnosis.foreign.judging import (
     likeliest,
     with_scalers,
 )
-from curvefit.diagnosis.foreign.reading import Reading
+from curvefit.diagnosis.foreign.reading import DataReading
 from curvefit.diagnosis.foreign.scalers import checked_scaler
 from curvefit.diagnosis.keras.readings import readings_of
 from curvefit.diagnosis.keras.watching import layers_of
@@ -63,7 +63,7 @@ class DiagnosisCallback(keras.callbacks.Callback):
         self.stop, self.verbose = stop, verbose
         self.diagnosis: ScoredDiagnosis | None = None
         self.stopped_epoch: int | None = None
-        self._data, self._readings = data, list[Reading]()
+        self._data, self._readings = data, list[DataReading]()
         self._scalers = checked_scaler(scaler, "scaler"), checked_scaler(y_scaler, "y_scaler")
         self._config = resolve_config(flags={f"data.{k}": v for k, v in settings.items()}).data
 
@@ -147,7 +147,7 @@ class DiagnosisCallback(keras.callbacks.Callback):
             lasting = all(self._diagnosed(one).verdict == found.verdict for one in readings)
         return found, lasting
 
-    def _diagnosed(self, reading: Reading) -> ScoredDiagnosis:
+    def _diagnosed(self, reading: DataReading) -> ScoredDiagnosis:
         return examine_examples(reading, self.model.name, thorough=False)[0]
 
     def _agrees(self, found: ScoredDiagnosis, loss: float) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 
 from curvefit.diagnosis.foreign.cuts import open_source
-from curvefit.diagnosis.foreign.reading import Reading, pair_reading
+from curvefit.diagnosis.foreign.reading import DataReading, pair_reading
 from curvefit.diagnosis.foreign.tables import table_readings
 from curvefit.diagnosis.keras.adapter import KerasFunction
 from curvefit.diagnosis.keras.pairs import pair_of
@@ -13,7 +13,9 @@ from curvefit.settings.schema import DataConfig
 from curvefit.text import listed
 
 
-def readings_of(model: keras.Model, data: object, config: DataConfig) -> tuple[list[Reading], Any]:
+def readings_of(
+    model: keras.Model, data: object, config: DataConfig
+) -> tuple[list[DataReading], Any]:
     """With the `Dataset` that a `curve` reading is of. `(X, y)` has one reading, and none."""
     notes = (
         [] if model.weights or model.built else ["The model has no weights yet: it is untrained."]

@@ -14,8 +14,8 @@ from curvefit.diagnosis.keras.watching import declared, intercepted, operations,
 from curvefit.diagnosis.layer_shapes import LayerState, LayerSummary, Summary
 from curvefit.errors import ShapeError
 from curvefit.models.network.model import build_model
+from curvefit.models.registry import model_spec
 from curvefit.networks.stack import (
-    Entry,
     extra_axes,
     make_steps,
     run_steps,
@@ -35,15 +35,15 @@ BATCH_AXIS = "--input-shape includes the batch axis, and --sample-shape does not
 @undisturbed()
 def summarise_settings(model: ModelConfig, data: DataConfig, shape: Shape | None) -> Summary:
     """One of curvefit's networks, untrained."""
-    if model.name == "custom":
-        return _summarise_stack(model.layers, shape, data.window)
+    if "layers" in model_spec(model.name).settings:
+        return _summarise_stack(model, shape, data.window)
     window = (shape and shape[1]) or data.window or WINDOW
     return summarise_model(build_model(model, window, data.horizon, data.season or 1), shape)
 
 
-def _summarise_stack(entries: Sequence[Entry], shape: Shape | None, window: int | None) -> Summary:
+def _summarise_stack(model: ModelConfig, shape: Shape | None, window: int | None) -> Summary:
     """The stack alone. With no `shape`, it gets the one it declares, or else a training window."""
-    steps = make_steps(entries)
+    steps = make_steps(model.layers)
     if mistake := stacking_mistake([step.layer for step in steps]):
         raise ShapeError(f"{mistake}. In a config, that is return_sequences: true.")
     first = steps[0]
@@ -57,7 +57,7 @@ def _summarise_stack(entries: Sequence[Entry], shape: Shape | None, window: int 
     passed: dict[keras.Layer, Passed] = dict(
         zip((step.layer for step in steps), pairwise([shape, *outputs]), strict=True)
     )
-    return _summary("custom", (shape, outputs[-1]), passed, before)
+    return _summary(model.name, (shape, outputs[-1]), passed, before)
 
 
 @undisturbed()

@@ -6,14 +6,14 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.diagnosis.findings import Diagnosis
-from curvefit.diagnosis.sample import Sample, deviation
+from curvefit.diagnosis.sample import ScoredSample, deviation
 from curvefit.text import number
 
 # Far worse is so many times a baseline's RMSE, with at least so much of the data's variance missed.
 # On a clean curve a baseline is all but exact, and a ratio alone would condemn every model.
 FAR = ((2.0, 0.4), (3.0, 0.1))
 # The same against repeating the last value or season, unless that is exact.
-FAR_FROM_NAIVE, NAIVE, INEXACT = (7.0, 0.02), ("last", "seasonal"), 1e-4
+FAR_FROM_NAIVE, INEXACT = (7.0, 0.02), 1e-4
 # The same where forecasts fit the truth of another step: nothing else does that.
 FAR_IF_SHIFTED = (2.0, 0.01)
 # Two forecasts are the same if their squared distance is under this share of the error.
@@ -41,7 +41,7 @@ RECENTRE = (
 )
 
 
-def poor(sample: Sample) -> Diagnosis | None:
+def poor(sample: ScoredSample) -> Diagnosis | None:
     if not sample.beats(sample.rival, sample.predicted) or len(sample.actual) < LEAST_EXAMPLES:
         return None
     shifted = _shifted(sample)
@@ -58,7 +58,7 @@ def poor(sample: Sample) -> Diagnosis | None:
     return _told(sample, found or shifted or _short_window(sample) or unknown)
 
 
-def left_scaled(sample: Sample) -> Diagnosis | None:
+def left_scaled(sample: ScoredSample) -> Diagnosis | None:
     """Good forecasts in other units, which would pass for flat or exploded."""
     forecasts, truth = _known(sample)
     if len(sample.actual) < LEAST_EXAMPLES or not _is_far(sample):
@@ -69,7 +69,7 @@ def left_scaled(sample: Sample) -> Diagnosis | None:
     return found and _told(sample, found)
 
 
-def wrong_sign(sample: Sample) -> Diagnosis | None:
+def wrong_sign(sample: ScoredSample) -> Diagnosis | None:
     """On a wave, that would pass for a copy of the values half a cycle ago."""
     found = poor(sample)
     return (
@@ -79,42 +79,42 @@ def wrong_sign(sample: Sample) -> Diagnosis | None:
     )
 
 
-def both_errors(sample: Sample) -> str:
+def both_errors(sample: ScoredSample) -> str:
     mine, theirs = sample.rmse(sample.predicted), sample.rmse(sample.rival)
     noun = "windows" if sample.window else "examples"
     return f"RMSE {number(mine, 3)} against {number(theirs, 3)} on {len(sample.actual)} {noun}"
 
 
-def _told(sample: Sample, found: Diagnosis) -> Diagnosis:
+def _told(sample: ScoredSample, found: Diagnosis) -> Diagnosis:
     far = f"The model is far worse than the '{sample.best}' baseline: {both_errors(sample)}."
     return replace(found, cause=f"{far} {found.cause}".strip())
 
 
-def _is_far(sample: Sample, further: tuple[float, float] | None = None) -> bool:
+def _is_far(sample: ScoredSample, further: tuple[float, float] | None = None) -> bool:
     error = sample.error(sample.predicted)
     tests = [(sample.error(sample.rival), *one) for one in (*FAR, further) if one]
-    for name in set(NAIVE) & set(sample.baselines):
-        if (theirs := sample.error(sample.baselines[name])) > INEXACT:
+    for naive in sample.last, sample.season_ago:
+        if naive is not None and (theirs := sample.error(naive)) > INEXACT:
             tests.append((theirs, *FAR_FROM_NAIVE))
     return any(error > max(ratio**2 * theirs, least) for theirs, ratio, least in tests)
 
 
-def _repeats_the_season(sample: Sample) -> bool:
+def _repeats_the_season(sample: ScoredSample) -> bool:
     """That is a simple baseline itself, however much better another one does."""
-    if sample.season == 1 or "seasonal" not in sample.baselines:
+    if sample.season_ago is None:
         return False
-    gap = np.mean((sample.predicted - sample.baselines["seasonal"]) ** 2)
+    gap = np.mean((sample.predicted - sample.season_ago) ** 2)
     return bool(gap < SAME_FORECAST * sample.error(sample.predicted))
 
 
-def _repairs(sample: Sample, repaired: Floats) -> bool:
+def _repairs(sample: ScoredSample, repaired: Floats) -> bool:
     """Whether these forecasts, in the data's units, are far better than the model's own."""
     left = sample.error((repaired - sample.centre) / sample.spread)
     truth = sample.variation(sample.actual) ** 2
     return left < min(REPAIRED * sample.error(sample.predicted), UNEXPLAINED * truth)
 
 
-def _known(sample: Sample) -> tuple[Floats, Floats]:
+def _known(sample: ScoredSample) -> tuple[Floats, Floats]:
     """The forecasts and the truth in the data's units, where that was observed."""
     seen = ~np.isnan(sample.actual)
     return sample.raw(sample.predicted)[seen], sample.raw(sample.actual)[seen]
@@ -128,7 +128,7 @@ def _looks_scaled(values: Floats) -> bool:
     )
 
 
-def _rescaled(sample: Sample) -> Diagnosis | None:
+def _rescaled(sample: ScoredSample) -> Diagnosis | None:
     forecasts, truth = _known(sample)
     if not (spread := deviation(forecasts)):
         return None
@@ -157,7 +157,7 @@ def _rescaled(sample: Sample) -> Diagnosis | None:
     return Diagnosis("poor", cause, remedy, evidence={"slope": slope, "offset": offset})
 
 
-def _logarithms(sample: Sample) -> Diagnosis | None:
+def _logarithms(sample: ScoredSample) -> Diagnosis | None:
     forecasts = sample.raw(sample.predicted)
     if not any(_repairs(sample, inverse(forecasts)) for inverse in (np.exp, np.expm1)):
         return None
@@ -167,7 +167,7 @@ def _logarithms(sample: Sample) -> Diagnosis | None:
     return Diagnosis("poor", cause, "Apply the inverse, exp or expm1, to the forecasts.")
 
 
-def _changes(sample: Sample) -> Diagnosis | None:
+def _changes(sample: ScoredSample) -> Diagnosis | None:
     if not sample.window:
         return None
     last, forecasts = sample.raw(sample.values[:, -1:]), sample.raw(sample.predicted)
@@ -183,11 +183,11 @@ def _changes(sample: Sample) -> Diagnosis | None:
     return Diagnosis("poor", cause, "Undo the differencing: add the last value to the forecasts.")
 
 
-def _short_window(sample: Sample) -> Diagnosis | None:
+def _short_window(sample: ScoredSample) -> Diagnosis | None:
     """A model that is about as good as the last value, where the baseline sees a whole season."""
-    if not 0 < sample.window < sample.season or "last" not in sample.baselines:
+    if sample.last is None or sample.window >= sample.season:
         return None
-    if sample.error(sample.predicted) > AS_GOOD * sample.error(sample.baselines["last"]):
+    if sample.error(sample.predicted) > AS_GOOD * sample.error(sample.last):
         return None
     return Diagnosis(
         "poor",
@@ -196,7 +196,7 @@ def _short_window(sample: Sample) -> Diagnosis | None:
     )
 
 
-def _shifted(sample: Sample) -> Diagnosis | None:
+def _shifted(sample: ScoredSample) -> Diagnosis | None:
     """The nearest step whose truth the forecasts fit far better than their own."""
     line = np.hstack([sample.values, sample.actual, sample.later])
     error = sample.error(sample.predicted)

@@ -4,7 +4,7 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.diagnosis.findings import Diagnosis, Ladder, Probe
-from curvefit.diagnosis.sample import EXACT, ROUNDING, Sample
+from curvefit.diagnosis.sample import EXACT, ROUNDING, ScoredSample
 from curvefit.diagnosis.symptoms.whiteness import is_white
 
 # No sound forecast is this many times the size, or the range, of everything in the data.
@@ -39,14 +39,14 @@ LOWER_RATE = (
 )
 
 
-def not_finite(sample: Sample) -> Diagnosis | None:
+def not_finite(sample: ScoredSample) -> Diagnosis | None:
     if not (broken := float(np.mean(~np.isfinite(sample.raw(sample.predicted))))):
         return None
     cause = f"{broken:.1%} of the forecasts are NaN or infinite."
     return Diagnosis("diverged", cause, LOWER_RATE, evidence={"not_finite": broken})
 
 
-def exploded(sample: Sample) -> Diagnosis | None:
+def exploded(sample: ScoredSample) -> Diagnosis | None:
     seen = sample.values if sample.window else sample.actual
     forecasts, data = sample.raw(sample.predicted), sample.raw(seen)
     reach, size = np.abs(forecasts).max(), np.abs(data).max()
@@ -62,7 +62,7 @@ def exploded(sample: Sample) -> Diagnosis | None:
     return Diagnosis("diverged", cause, LOWER_RATE, evidence={"largest_forecast": float(reach)})
 
 
-def astray(sample: Sample) -> Diagnosis | None:
+def astray(sample: ScoredSample) -> Diagnosis | None:
     """Forecasts that move, but nowhere near the data: no matter of being worse than a baseline."""
     low, high = sample.extremes
     miss = np.nanmean(np.abs(sample.spread * (sample.predicted - sample.actual)))
@@ -78,7 +78,7 @@ def astray(sample: Sample) -> Diagnosis | None:
     )
 
 
-def no_signal(sample: Sample) -> Diagnosis | None:
+def no_signal(sample: ScoredSample) -> Diagnosis | None:
     """White data, on which nothing beats the better of the level and the last value."""
     rivals, level = (sample.predicted, *sample.baselines.values()), np.zeros_like(sample.actual)
     naive = min(level, level + sample.values[:, -1:], key=sample.error) if sample.window else level
@@ -110,7 +110,7 @@ def no_signal(sample: Sample) -> Diagnosis | None:
     return Diagnosis("no-signal", cause, remedy)
 
 
-def constant(sample: Sample) -> Diagnosis | None:
+def constant(sample: ScoredSample) -> Diagnosis | None:
     """No baseline may find a regression's signal, but no sound network is exactly constant."""
     still = sample.variation(sample.predicted) < ROUNDING < sample.variation(sample.actual)
     if sample.window or not still:
@@ -119,7 +119,7 @@ def constant(sample: Sample) -> Diagnosis | None:
     return Diagnosis("flat", cause, "Train for longer, or with a higher learning rate.")
 
 
-def flat(sample: Sample, probes: dict[str, Probe], ladder: Ladder | None) -> Diagnosis | None:
+def flat(sample: ScoredSample, probes: dict[str, Probe], ladder: Ladder | None) -> Diagnosis | None:
     best = sample.rival
     if sample.error(best) >= sample.error(sample.predicted):
         return None
@@ -139,7 +139,7 @@ def flat(sample: Sample, probes: dict[str, Probe], ladder: Ladder | None) -> Dia
 
 
 def frozen_peaks(
-    sample: Sample, probes: dict[str, Probe], ladder: Ladder | None
+    sample: ScoredSample, probes: dict[str, Probe], ladder: Ladder | None
 ) -> Diagnosis | None:
     if ladder is None or _movement(sample, sample.actual)[0] < STILL:
         return None
@@ -157,7 +157,7 @@ def frozen_peaks(
     )
 
 
-def blind_probe(sample: Sample, probes: dict[str, Probe]) -> str | None:
+def blind_probe(sample: ScoredSample, probes: dict[str, Probe]) -> str | None:
     """Of the probes that the model does not see, the one that it sees least."""
     error = sample.error(sample.predicted)
     costly = error > max(COSTLY, 2 * sample.error(sample.rival))
@@ -174,7 +174,7 @@ def blind_probe(sample: Sample, probes: dict[str, Probe]) -> str | None:
     return min(unseen, key=unseen.__getitem__, default=None)
 
 
-def leaked(sample: Sample) -> Diagnosis | None:
+def leaked(sample: ScoredSample) -> Diagnosis | None:
     if not sample.leaks:
         return None
     return Diagnosis(
@@ -186,7 +186,7 @@ def leaked(sample: Sample) -> Diagnosis | None:
     )
 
 
-def lagging(sample: Sample) -> Diagnosis | None:
+def lagging(sample: ScoredSample) -> Diagnosis | None:
     best, horizon, season = sample.rival, sample.horizon, sample.season
     error = sample.error(sample.predicted)
     if not sample.window or error < EXACT or sample.error(best) >= (1 - LEAST_GAIN) * error:
@@ -212,14 +212,14 @@ def lagging(sample: Sample) -> Diagnosis | None:
     )
 
 
-def _flat_limit(sample: Sample, best: Floats) -> float:
+def _flat_limit(sample: ScoredSample, best: Floats) -> float:
     if not sample.beats(best, sample.predicted):
         return STILL
     least, level = sample.error(best), sample.error(np.zeros_like(best))
     return WEAK if sample.error(sample.predicted) > max(level / 2, 2 * least) else FLAT
 
 
-def _movement(sample: Sample, other: Floats) -> tuple[float, str]:
+def _movement(sample: ScoredSample, other: Floats) -> tuple[float, str]:
     """The forecasts' variation as a share of `other`'s, infinite if that has none, and about what.
 
     A model that adds each window's mean back follows the level, however dead its network.

@@ -12,7 +12,7 @@ import numpy as np
 from curvefit.data.arrays import Floats
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.diagnosis.ridge import cross_validated_ridge
-from curvefit.diagnosis.sample import Sample, rms
+from curvefit.diagnosis.sample import ScoredSample, rms
 from curvefit.diagnosis.symptoms.collapse import EXPLODED
 
 STEPS, STARTS, LEAST_EXAMPLES, MOST_LAGS = 200, 16, 30, 64
@@ -31,7 +31,7 @@ REMEDY = (
 )
 
 
-def fed_back(sample: Sample, found: Diagnosis) -> Diagnosis:
+def fed_back(sample: ScoredSample, found: Diagnosis) -> Diagnosis:
     """`found`, or the fault that shows when the forecasts are fed back."""
     known = np.isfinite(sample.actual[:, 0])
     if sample.feed_back is None or known.sum() < LEAST_EXAMPLES:

@@ -12,7 +12,7 @@ import numpy as np
 from curvefit.data.arrays import Floats
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.diagnosis.function import OWN_CODE, UNBOUNDED, Tap
-from curvefit.diagnosis.sample import Sample, Taps, rms
+from curvefit.diagnosis.sample import ScoredSample, Taps, rms
 
 # The odd record or a little noise beyond the range is harmless. A fault is this share of the
 # targets, where the part out of reach is these shares of the model's error and of the variance.
@@ -27,7 +27,7 @@ SAME_END = 1e-4
 RAW = 100.0
 
 
-def clipped(sample: Sample) -> Diagnosis | None:
+def clipped(sample: ScoredSample) -> Diagnosis | None:
     if not sample.taps or not (bounded := _bounded_head(sample, sample.taps)):
         return None
     tap, low, high = bounded
@@ -70,7 +70,7 @@ def _finite(value: float) -> float | None:
     return value if np.isfinite(value) else None
 
 
-def _bounded_head(sample: Sample, taps: Taps) -> tuple[Tap, Floats, Floats] | None:
+def _bounded_head(sample: ScoredSample, taps: Taps) -> tuple[Tap, Floats, Floats] | None:
     """The layer that bounds the forecasts, and their least and greatest values: `(horizon,)`."""
     if not taps.forecast:
         return None
