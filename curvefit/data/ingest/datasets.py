@@ -13,7 +13,7 @@ from curvefit.data.ingest.drivers import find_categories, read_drivers
 from curvefit.data.ingest.faults import without_faulty
 from curvefit.data.ingest.grid import on_grid
 from curvefit.data.ingest.keys import flags_for
-from curvefit.data.ingest.points import Points, points_of
+from curvefit.data.ingest.points import Observations, points_of
 from curvefit.data.ingest.wide import as_long
 from curvefit.data.notes import abridged, quoted
 from curvefit.data.series import ID_SEPARATOR, Dataset, Series
@@ -86,14 +86,15 @@ def columns_of(table: Table, config: DataConfig) -> tuple[Columns, list[str], li
     return columns, past, known
 
 
-def _note_unused_plan(table: Table, columns: Columns, past: list[str], points: Points) -> None:
+def _note_unused_plan(
+    table: Table, columns: Columns, past: list[str], points: Observations
+) -> None:
     """Where columns go on past the last y, their author meant them to be used."""
-    valued = points.valued(len(columns.y) or 1)
-    if valued.all() or not valued.any():
-        return
-    rows = points.rows[(points.x > points.x[valued].max()) & (points.rows >= 0)]
     taken = {columns.x, columns.id, *columns.y, *past, *table.joined.get(columns.id or "", ())}
     spare = [name for name in table.names if name not in taken and table.kind(name) != "date"]
+    if not spare or (valued := points.valued(len(columns.y) or 1)).all() or not valued.any():
+        return
+    rows = points.rows[(points.x > points.x[valued].max()) & (points.rows >= 0)]
     plan = [name for name in spare if len(rows) > 1 and _is_planned(table.text(name), rows)]
     if plan:
         table.add_note(
@@ -133,14 +134,14 @@ def _with_id_parts(
 
 
 def _series(
-    points: Points, ys: Sequence[str], inputs: Sequence[str], known: int, table: Table
+    points: Observations, ys: Sequence[str], inputs: Sequence[str], known: int, table: Table
 ) -> list[Series]:
     """The last `known` of the `inputs` are known ahead."""
     given = np.column_stack(points.values[len(ys) :]) if inputs else np.empty((len(points.x), 0))
     features = np.empty_like(given)
     for at, name in enumerate(inputs):
         features[:, at] = _filled_input(given[:, at], points, name, table)
-    series, empty, trimmed, holes = [], [], [points.rows[:0]], 0
+    series, empty, trimmed, holes = [], [], [np.empty(0, int)], 0
     for name, values in zip(ys, points.values, strict=False):
         observed = ~np.isnan(values)
         whole = observed.all()
@@ -191,7 +192,7 @@ def _carried_forward(values: Floats) -> Floats:
     return values[np.maximum.accumulate(np.where(missing, 0, np.arange(len(values))))]
 
 
-def _filled_input(values: Floats, points: Points, name: str, table: Table) -> Floats:
+def _filled_input(values: Floats, points: Observations, name: str, table: Table) -> Floats:
     """Filled from the past of its own series. Before its first value it has none, and is 0."""
     if np.isnan(values).all():
         raise DataError(f"Column {quoted(name)} of {table.name} has no value. Leave it out.")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from curvefit.data.ingest.points import Points
+from curvefit.data.ingest.points import Observations
 from curvefit.data.ingest.spacing import find_spacing
 from curvefit.data.notes import abridged, quoted
 from curvefit.data.steps import Step
@@ -31,8 +31,8 @@ class UnevenError(DataError):
 
 
 def without_faulty(
-    on_grid: Callable[[Points], tuple[Points, Step]], points: Points, table: Table
-) -> tuple[tuple[Points, Step], dict[str, str]]:
+    on_grid: Callable[[Observations], tuple[Observations, Step]], points: Observations, table: Table
+) -> tuple[tuple[Observations, Step], dict[str, str]]:
     """What `on_grid` makes of the sound series, and why each other one was left out."""
     faults: dict[str, str] = {}
     while True:
@@ -48,7 +48,7 @@ def without_faulty(
             points = points[~np.array([one in found for one in points.ids])[points.which]]
 
 
-def uneven_series(points: Points) -> list[str]:
+def uneven_series(points: Observations) -> list[str]:
     """Those that lack the usual step, found by halving the groups that do not have it."""
     edges = np.append(points.starts, len(points.x))
     count = len(points.starts)

@@ -7,7 +7,7 @@ import numpy as np
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.ingest.columns import ROW_NUMBERS, Columns, joined_ids
 from curvefit.data.ingest.drivers import read_drivers
-from curvefit.data.ingest.points import Points, points_of
+from curvefit.data.ingest.points import Observations, points_of
 from curvefit.data.ingest.resampling import aggregated
 from curvefit.data.ingest.spacing import STRAY
 from curvefit.data.notes import abridged, in_file, quoted, written
@@ -111,7 +111,9 @@ def with_future(dataset: Dataset, table: Table, resampled: bool = False) -> Data
     return replace(dataset, series=series, notes=(*dataset.notes, *notes))
 
 
-def _note_second_plans(points: Points, values: Floats, dataset: Dataset, table: Table) -> None:
+def _note_second_plans(
+    points: Observations, values: Floats, dataset: Dataset, table: Table
+) -> None:
     again = np.flatnonzero(points.repeats & (points.x > min(one.x[-1] for one in dataset.series)))
     same = np.isclose(values[again], values[again - 1], rtol=0, atol=0, equal_nan=True).all(axis=1)
     if len(other := again[~same]):
@@ -125,7 +127,9 @@ def _known_columns(dataset: Dataset) -> list[str]:
     return list(dict.fromkeys(map(dataset.column_of, dataset.known_names)))
 
 
-def _on_clock(points: Points, table: Table, dataset: Dataset, x_name: str | None) -> Points:
+def _on_clock(
+    points: Observations, table: Table, dataset: Dataset, x_name: str | None
+) -> Observations:
     """Dates with no time zone are in that of the data."""
     step = dataset.step
     if (points.x.dtype.kind == "M") != (step.size is None):

@@ -8,7 +8,7 @@ import pandas as pd
 from curvefit.data.ingest.faults import UnevenError, uneven_series
 from curvefit.data.ingest.keys import flags_for, key_columns
 from curvefit.data.ingest.ledgers import TOTALS, resampled
-from curvefit.data.ingest.points import Points, without
+from curvefit.data.ingest.points import Observations, without
 from curvefit.data.ingest.schedules import on_schedule
 from curvefit.data.ingest.spacing import Spacing, find_spacing
 from curvefit.data.ingest.strays import require_no_stray_x
@@ -29,8 +29,8 @@ CLOCK_CHANGE_MONTHS = (3, 4, 9, 10, 11)
 
 
 def on_grid(
-    points: Points, table: Table, config: DataConfig, ys: int, like: Step | None = None
-) -> tuple[Points, Step]:
+    points: Observations, table: Table, config: DataConfig, ys: int, like: Step | None = None
+) -> tuple[Observations, Step]:
     """The first `ys` columns are y. A row that fills a gap is row -1 of the table."""
     spacing: Spacing | None
     given = points
@@ -40,7 +40,7 @@ def on_grid(
         points = _without_repeats(points, table)
         spacing = _spacing(points, table, like)
     totals = config.aggregate in TOTALS
-    if not totals:
+    if not totals and points.x.dtype.kind == "M":
         points, spacing = on_schedule(points, spacing, points.valued(ys), table, like)
     if spacing is None or points is not given or (spacing.leaps > 1).any():
         require_no_stray_x(given, table, spacing.step.span if spacing else 0)
@@ -57,9 +57,8 @@ def on_grid(
     return points, spacing.step
 
 
-def _without_repeats(points: Points, table: Table) -> Points:
-    repeats = points.repeats
-    if not repeats.any():
+def _without_repeats(points: Observations, table: Table) -> Observations:
+    if points.rising or not (repeats := points.repeats).any():
         return points
     if _is_clock_change(points):
         return without(points, repeats, table, "in the hour that repeats when clocks go back")
@@ -83,7 +82,7 @@ def _without_repeats(points: Points, table: Table) -> Points:
     )
 
 
-def _is_clock_change(points: Points) -> bool:
+def _is_clock_change(points: Observations) -> bool:
     """Whether local times repeat only within an hour, early on a Sunday in spring or autumn."""
     if points.x.dtype.kind != "M" or points.timezone:
         return False
@@ -96,7 +95,7 @@ def _is_clock_change(points: Points) -> bool:
     )
 
 
-def _spacing(points: Points, table: Table, like: Step | None) -> Spacing | None:
+def _spacing(points: Observations, table: Table, like: Step | None) -> Spacing | None:
     if points.follows.any():
         return find_spacing(points.x, points.starts, points.timezone)
     step = Step(None, "D", points.timezone) if points.x.dtype.kind == "M" else Step(1.0)
@@ -107,7 +106,7 @@ def _spacing(points: Points, table: Table, like: Step | None) -> Spacing | None:
     return Spacing(step, np.zeros(len(points.x) - 1, dtype=int))
 
 
-def _uneven(points: Points, table: Table) -> UnevenError:
+def _uneven(points: Observations, table: Table) -> UnevenError:
     dated = points.x.dtype.kind == "M"
     rises = np.diff(points.x)[points.follows]
     rises = rises / np.timedelta64(1, "s") if dated else rises
@@ -125,7 +124,7 @@ def _uneven(points: Points, table: Table) -> UnevenError:
     )
 
 
-def _require_few_gaps(points: Points, spacing: Spacing, table: Table, totals: bool) -> None:
+def _require_few_gaps(points: Observations, spacing: Spacing, table: Table, totals: bool) -> None:
     """Note the gaps, or refuse them. In a ledger they are zeros, and may be most of the steps."""
     gaps = spacing.leaps > 1
     absent = int((spacing.leaps[gaps] - 1).sum())
@@ -153,7 +152,7 @@ def _require_few_gaps(points: Points, spacing: Spacing, table: Table, totals: bo
         )
 
 
-def _with_gaps(points: Points, spacing: Spacing, totals: int) -> Points:
+def _with_gaps(points: Observations, spacing: Spacing, totals: int) -> Observations:
     """The first `totals` columns are 0 in a gap, as far as the rows have values."""
     spans = np.append(np.maximum(spacing.leaps, 1, dtype=np.int64), 1)
     spread = points[np.repeat(np.arange(len(spans)), spans)]
@@ -164,4 +163,4 @@ def _with_gaps(points: Points, spacing: Spacing, totals: int) -> Points:
         values[added] = np.nan
         if at < totals and len(valued := spread.x[~np.isnan(values)]):
             values[added & (spread.x < valued.max())] = 0
-    return replace(spread, rows=np.where(added, -1, spread.rows))
+    return replace(spread, taken=np.where(added, -1, spread.rows))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from curvefit.data.arrays import Axis, Bools
-from curvefit.data.ingest.points import Points
+from curvefit.data.ingest.points import Observations
 from curvefit.data.ingest.resampling import (
     aggregated,
     leaps_of,
@@ -33,8 +33,8 @@ FEWEST_PERIODS = 3
 
 
 def resampled(
-    points: Points, table: Table, config: DataConfig, ys: int, for_a_run: bool = False
-) -> tuple[Points, Spacing]:
+    points: Observations, table: Table, config: DataConfig, ys: int, for_a_run: bool = False
+) -> tuple[Observations, Spacing]:
     """The first `ys` columns take the statistic of --aggregate, and the inputs their mean.
 
     New rows `for_a_run` may be few, and their unfinished periods are left out all the same.
@@ -69,7 +69,7 @@ def resampled(
     return points, spacing
 
 
-def _over_the_ledger(points: Points, ys: int) -> Points:
+def _over_the_ledger(points: Observations, ys: int) -> Observations:
     """Each series from the ledger's first step to its last: an item that did not sell sold 0."""
     x = points.x[points.valued(ys)]
     if len(points.starts) == 1 or not len(x):
@@ -84,8 +84,8 @@ def _over_the_ledger(points: Points, ys: int) -> Points:
 
 
 def _whole_periods(
-    points: Points, step: Step, ys: int, totals: bool, table: Table, for_a_run: bool
-) -> Points:
+    points: Observations, step: Step, ys: int, totals: bool, table: Table, for_a_run: bool
+) -> Observations:
     """Without an unfinished last period, nor a first whose total lacks its beginning."""
     x = np.unique(points.x[points.valued(ys)])
     starts = starts_of(x, step) if len(x) else x

@@ -17,15 +17,22 @@ from curvefit.text import counted
 
 
 @dataclass(frozen=True)
-class Points:
-    """Point `i` is row `rows[i]` of the table, and belongs to the series `ids[which[i]]`."""
+class Observations:
+    """Point `i` is row `rows[i]` of the table, and belongs to the series `ids[which[i]]`.
+
+    `taken` is None while the points are all the table's rows, in its order.
+    """
 
     ids: tuple[str, ...]
     which: Ints
-    rows: Ints
+    taken: Ints | None
     x: Axis
     values: tuple[Floats, ...]
     timezone: str | None
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.arange(len(self.x), dtype=np.int32) if self.taken is None else self.taken
 
     @cached_property
     def follows(self) -> Bools:
@@ -35,6 +42,11 @@ class Points:
     @cached_property
     def starts(self) -> Ints:
         return np.append(0, np.flatnonzero(~self.follows) + 1)
+
+    @cached_property
+    def rising(self) -> bool:
+        """Whether x rises from each point to the next of its series."""
+        return not (self.follows & (self.x[1:] <= self.x[:-1])).any()
 
     @property
     def repeats(self) -> Bools:
@@ -55,26 +67,26 @@ class Points:
         which = self.which[self.starts].tolist()
         return {self.ids[one]: slice(*ends) for one, ends in zip(which, edges, strict=True)}
 
-    def __getitem__(self, index: Ints | Bools) -> "Points":
+    def __getitem__(self, index: Ints | Bools) -> "Observations":
         values = tuple(one[index] for one in self.values)
         return replace(
-            self, which=self.which[index], rows=self.rows[index], x=self.x[index], values=values
+            self, which=self.which[index], taken=self.rows[index], x=self.x[index], values=values
         )
 
 
-def points_of(table: Table, columns: Columns, values: Sequence[Floats]) -> Points:
+def points_of(table: Table, columns: Columns, values: Sequence[Floats]) -> Observations:
     """`values` are columns of the table. Rows with no x or no id are left out, with a note."""
-    rows = np.arange(len(table), dtype=np.int32)
-    which, ids = np.zeros(len(rows), np.int8), ("",)
+    which, ids = np.zeros(len(table), np.int8), ("",)
     if columns.id:
-        coded = table.text(columns.id).cat
-        which, ids = coded.codes.to_numpy(), tuple(coded.categories.tolist())
+        coded = table.text(columns.id).array
+        which, ids = coded.codes, tuple(coded.categories.tolist())
     if columns.x:
         x, timezone = table.axis(columns.x), table.timezone(columns.x)
+    elif columns.id:
+        x, timezone = pd.Series(which).groupby(which).cumcount().to_numpy(float), None
     else:
-        counts = pd.Series(which).groupby(which).cumcount().to_numpy() if columns.id else rows
-        x, timezone = counts.astype(float), None
-    points = Points(ids, which, rows, x, tuple(values), timezone)
+        x, timezone = np.arange(len(table), dtype=float), None
+    points = Observations(ids, which, None, x, tuple(values), timezone)
     points = without(points, np.isnan(x), table, f"with no {quoted(columns.x)}")
     if columns.id and "" in ids:
         nameless = points.which == ids.index("")
@@ -82,7 +94,7 @@ def points_of(table: Table, columns: Columns, values: Sequence[Floats]) -> Point
     return _ordered(points, table)
 
 
-def without(points: Points, dropped: Bools, table: Table, why: str) -> Points:
+def without(points: Observations, dropped: Bools, table: Table, why: str) -> Observations:
     if not dropped.any():
         return points
     if dropped.all():
@@ -94,11 +106,10 @@ def without(points: Points, dropped: Bools, table: Table, why: str) -> Points:
     return points[~dropped]
 
 
-def _ordered(points: Points, table: Table) -> Points:
+def _ordered(points: Observations, table: Table) -> Observations:
     if (points.which[1:] < points.which[:-1]).any():
         points = points[np.argsort(points.which, kind="stable")]
-    falls = points.follows & (points.x[1:] < points.x[:-1])
-    if not falls.any():
+    if points.rising or not (falls := points.follows & (points.x[1:] < points.x[:-1])).any():
         return points
     if (points.follows & (points.x[1:] > points.x[:-1])).any():
         table.add_note(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from curvefit.data.arrays import Axis, Floats, Ints
-from curvefit.data.ingest.points import Points
+from curvefit.data.ingest.points import Observations
 from curvefit.data.ingest.spacing import frequency_of
 from curvefit.data.notes import quoted
 from curvefit.data.steps import DAY, MONDAY, WEEK, YEAR, Step
@@ -25,7 +25,7 @@ ROUND_SECONDS = [unit * count for unit in (1, 60) for count in (1, 2, 5, 10, 15,
 ]
 
 
-def aggregated(points: Points, step: Step, statistics: Sequence[str]) -> Points:
+def aggregated(points: Observations, step: Step, statistics: Sequence[str]) -> Observations:
     """A point for each step that has rows, named by its start, with a statistic of each column."""
     return merged(replace(points, x=starts_of(points.x, step)), statistics)
 
@@ -37,14 +37,14 @@ def starts_of(x: Axis, step: Step) -> Axis:
     return step.advance(np.repeat(origin, len(counts)), counts)[which]
 
 
-def leaps_of(points: Points, step: Step) -> Ints:
+def leaps_of(points: Observations, step: Step) -> Ints:
     """The steps from each of the `aggregated` points to the next of its series."""
     if step.on_the_clock:
         return np.diff(_counts(points.x, step, _origin(points.x, step))) * points.follows
     return np.rint(np.diff(points.x) / (step.size or step.duration)).astype(int) * points.follows
 
 
-def merged(points: Points, statistics: Sequence[str]) -> Points:
+def merged(points: Observations, statistics: Sequence[str]) -> Observations:
     """One point for each x. `statistics` has pandas's name of one for each column."""
     firsts = ~points.repeats
     groups = np.cumsum(firsts)
@@ -56,7 +56,7 @@ def merged(points: Points, statistics: Sequence[str]) -> Points:
     return replace(points[firsts], values=tuple(map(reduced, points.values, statistics)))
 
 
-def usual_step(points: Points) -> Step:
+def usual_step(points: Observations) -> Step:
     """A round step near the median one."""
     rises = np.diff(points.x)[points.follows]
     if points.x.dtype.kind != "M":
@@ -69,7 +69,7 @@ def usual_step(points: Points) -> Step:
     return _step_of(min(rounded, key=lambda one: abs(math.log(one / seconds))), points)
 
 
-def parsed_step(asked: str, points: Points) -> Step:
+def parsed_step(asked: str, points: Observations) -> Step:
     if points.x.dtype.kind != "M":
         size = float(pd.to_numeric(asked, errors="coerce"))
         if 0 < size < math.inf:
@@ -91,7 +91,7 @@ def parsed_step(asked: str, points: Points) -> Step:
     )
 
 
-def _step_of(seconds: float, points: Points) -> Step:
+def _step_of(seconds: float, points: Observations) -> Step:
     """Steps of several hours keep their time of day when the clocks change."""
     step = Step(None, frequency_of(seconds), points.timezone)
     hours = 3600 < seconds < DAY and seconds % 3600 == DAY % seconds == 0

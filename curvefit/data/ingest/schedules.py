@@ -6,7 +6,7 @@ import numpy as np
 
 from curvefit.data.arrays import Bools
 from curvefit.data.features.schedules import RARE, closed_steps
-from curvefit.data.ingest.points import Points, without
+from curvefit.data.ingest.points import Observations, without
 from curvefit.data.ingest.spacing import EXACT, Spacing, frequency_of
 from curvefit.data.steps import DAY, WEEK, Step
 from curvefit.data.tables import Table
@@ -17,14 +17,14 @@ JITTER = 0.1
 
 
 def on_schedule(
-    points: Points, spacing: Spacing | None, valued: Bools, table: Table, like: Step | None
-) -> tuple[Points, Spacing | None]:
-    """The points and their spacing on a schedule or, where none fits, as they were.
+    points: Observations, spacing: Spacing | None, valued: Bools, table: Table, like: Step | None
+) -> tuple[Observations, Spacing | None]:
+    """Dated points and their spacing on a schedule or, where none fits, as they were.
 
     `valued` marks the points that have a y. New data for a run can only take the run's schedule,
     which is that of `like`: its model knows no other.
     """
-    if points.x.dtype.kind != "M" or not valued.any():
+    if not valued.any():
         return points, spacing
     step = _schedule(points, spacing, valued) if like is None else _given(like, points)
     if step is None:
@@ -50,14 +50,14 @@ def _is_working_days(step: Step) -> bool:
     return step.span == DAY and step.schedule == WORKING_DAYS
 
 
-def _given(like: Step, points: Points) -> Step | None:
+def _given(like: Step, points: Observations) -> Step | None:
     step = replace(like, timezone=points.timezone)
     if like.frequency == "B":
         return replace(step, frequency="D", schedule=WORKING_DAYS)
     return step if like.schedule else None
 
 
-def _schedule(points: Points, spacing: Spacing | None, valued: Bools) -> Step | None:
+def _schedule(points: Observations, spacing: Spacing | None, valued: Bools) -> Step | None:
     exact = spacing is not None and spacing.stray < EXACT
     if spacing and exact and valued.all() and (spacing.leaps <= 1).all():
         return None
@@ -75,7 +75,7 @@ def _schedule(points: Points, spacing: Spacing | None, valued: Bools) -> Step | 
     )
 
 
-def _base_step(points: Points, spacing: Spacing | None) -> Step | None:
+def _base_step(points: Observations, spacing: Spacing | None) -> Step | None:
     """The longest step that divides a day and has every point on it, by the local clock."""
     found = spacing.step if spacing else None
     if found and (found.months or (found.span > DAY and found.span % DAY == 0)):

@@ -4,7 +4,7 @@ import numpy as np
 
 from curvefit.data.arrays import Axis, Ints
 from curvefit.data.ingest.faults import UnevenError
-from curvefit.data.ingest.points import Points
+from curvefit.data.ingest.points import Observations
 from curvefit.data.notes import written
 from curvefit.data.tables import Table
 
@@ -16,7 +16,7 @@ SHORTEST_GAP = 20
 SHORTEST_GAP_OUT_OF_ORDER = 3
 
 
-def require_no_stray_x(points: Points, table: Table, step: float) -> None:
+def require_no_stray_x(points: Observations, table: Table, step: float) -> None:
     """Refuse a few x beyond a gap that is longer than all the rest, or that break the rows' order.
 
     `step` is in units of x, or in seconds.
@@ -39,7 +39,7 @@ def require_no_stray_x(points: Points, table: Table, step: float) -> None:
                 raise _mistyped(points, strays, x[rest], table)
 
 
-def _mistyped(points: Points, strays: Ints, others: Axis, table: Table) -> UnevenError:
+def _mistyped(points: Observations, strays: Ints, others: Axis, table: Table) -> UnevenError:
     at, zone = strays[np.argmin(points.rows[strays])], points.timezone
     return UnevenError(
         f"{table.name} has x = {written(points.x[at:], zone)} on {table.places[points.rows[at]]}, "
@@ -49,7 +49,7 @@ def _mistyped(points: Points, strays: Ints, others: Axis, table: Table) -> Uneve
     )
 
 
-def _break_the_order(points: Points, strays: Ints) -> bool:
+def _break_the_order(points: Observations, strays: Ints) -> bool:
     """Whether the rows of a stray's series are in order in the file, with it in their midst."""
     own = points.which == points.which[strays[0]]
     own[strays] = False

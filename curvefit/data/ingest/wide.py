@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from curvefit.data.ingest.columns import joined_ids
 from curvefit.data.notes import quoted
 from curvefit.data.tables import Table
-from curvefit.data.tables.header import FEWEST_STEPS, dated_names
+from curvefit.data.tables.layout.header import FEWEST_STEPS, dated_names
 from curvefit.data.tables.spellings import AXIS_NAME, MONTHS, Cells
 from curvefit.settings.schema import DataConfig
 from curvefit.text import listed

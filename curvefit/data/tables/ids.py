@@ -53,14 +53,24 @@ def filled_down(ids: pd.Series, column: RawColumn) -> pd.Series:
     )
 
 
+def comes_in_runs(cells: Cells) -> bool:
+    head = cells[:SAMPLE_CELLS]
+    return 2 * len(pc.run_end_encode(head.combine_chunks()).values) <= len(head)
+
+
+def decoded(cells: Cells) -> Cells:
+    """A reader may hold a column of text as runs of equal cells."""
+    return pc.run_end_decode(cells) if pa.types.is_run_end_encoded(cells.type) else cells
+
+
 def _runs(cells: Cells) -> tuple[Cells, Ints | int]:
     """One cell for each run of equal ones, and its length: comparing is cheaper than hashing."""
-    head = cells[:SAMPLE_CELLS]
-    if 2 * len(pc.run_end_encode(head.combine_chunks()).values) > len(head):
-        return cells, 1
-    chunks = pc.run_end_encode(cells).chunks
-    lengths = np.concatenate([np.diff(one.run_ends, prepend=0) for one in chunks])
-    return pa.chunked_array([one.values for one in chunks]), lengths
+    if not pa.types.is_run_end_encoded(cells.type):
+        if not comes_in_runs(cells):
+            return cells, 1
+        cells = pc.run_end_encode(cells)
+    lengths = np.concatenate([np.diff(one.run_ends, prepend=0) for one in cells.chunks])
+    return pa.chunked_array([one.values for one in cells.chunks]), lengths
 
 
 def _is_plain(text: str) -> bool:

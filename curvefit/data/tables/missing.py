@@ -13,11 +13,15 @@ from curvefit.data.tables.spellings import MISSING, is_text, matching
 
 # Codes that loggers and agencies write for "no reading", and instruments for an overload.
 SENTINELS = (999, 9999, 99999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9.9e37, 9.91e37)
+# These mostly show that 999 is just the largest of many such values, and spare the rest.
+FIRST_ROWS = 10_000
 EMPTY = "empty or marked as missing"
 
 
 def without_codes(column: RawColumn, values: Floats, markers: Sequence[str]) -> Floats:
-    if not np.isfinite(values).all():
+    ends = values.min(), values.max()
+    whole = np.isfinite(ends).all()
+    if not whole:
         infinite = np.isinf(values)
         account_for(column, np.isnan(values), "number", markers)
         column.note(infinite, "read as missing, being infinite")
@@ -27,11 +31,11 @@ def without_codes(column: RawColumn, values: Floats, markers: Sequence[str]) -> 
             coded = values == float(marker.replace(",", "."))
             column.note(coded, "read as missing, as --missing asks")
             values[coded] = np.nan
-    for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
-        if abs(end) not in SENTINELS:
-            continue
+    if markers or not whole:
+        ends = np.fmin.reduce(values), np.fmax.reduce(values)
+    for end in (one for one in ends if abs(one) in SENTINELS):
         low, high = sorted((end / 2, end))
-        if not ((values > low) & (values < high)).any():
+        if not any(((some > low) & (some < high)).any() for some in (values[:FIRST_ROWS], values)):
             column.note(values == end, f"kept that may mean no reading (--missing={end:g})")
     return values
 

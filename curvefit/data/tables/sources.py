@@ -11,8 +11,8 @@ from typing import IO
 
 from curvefit.data.compression import DAMAGE, ZIP, unpacked
 from curvefit.data.memory import memory_limit
-from curvefit.data.tables.clean import read_clean
-from curvefit.data.tables.delimited import read_delimited
+from curvefit.data.tables.delimited.careful import read_delimited
+from curvefit.data.tables.delimited.clean import read_clean
 from curvefit.data.tables.frames import read_npy, read_parquet
 from curvefit.data.tables.stored import read_stored
 from curvefit.data.tables.table import Table

@@ -13,12 +13,12 @@ from curvefit.data.arrays import Axis, Floats
 from curvefit.data.notes import abridged, quoted
 from curvefit.data.series import ID_SEPARATOR
 from curvefit.data.tables.column import Places, RawColumn, Values
-from curvefit.data.tables.date_parts import is_part, joined, parts_after
-from curvefit.data.tables.dates import read_clock, read_dates
-from curvefit.data.tables.ids import filled_down, joined_ids, read_ids
+from curvefit.data.tables.dates.numbered import numbered_dates
+from curvefit.data.tables.dates.parts import is_part, joined, parts_after
+from curvefit.data.tables.dates.written import read_clock, read_dates
+from curvefit.data.tables.ids import decoded, filled_down, joined_ids, read_ids
 from curvefit.data.tables.missing import EMPTY, account_for, without_codes
 from curvefit.data.tables.names import distinct_names, folded, listing, select
-from curvefit.data.tables.numbered_dates import numbered_dates
 from curvefit.data.tables.numbers import DecimalHints, decimal_mark, plain_floats, read_numbers
 from curvefit.data.tables.spellings import MISSING, Cells, Kind, filled, is_text, kind_of, matching
 from curvefit.errors import DataError
@@ -33,7 +33,8 @@ class Table:
     """Columns of text, numbers or dates. `notes` and `units` grow as columns are read.
 
     `aliases` are other names that choose a column, and `joined` has the columns of each joined id.
-    `roles` has the column that a stored fit used as its "id", "sigma" and so on.
+    `roles` has the column that a stored fit used as its "id", "sigma" and so on. `parsed` has
+    the arrays of a reader that made them itself, which need no copy.
     """
 
     def __init__(
@@ -57,6 +58,7 @@ class Table:
         self.units = {name: unit for name, unit in zip(self.names, units, strict=False) if unit}
         self.aliases: dict[str, str] = {}
         self.roles: dict[str, str] = {}
+        self.parsed: dict[str, Axis] = {}
         self.joined: dict[str, tuple[str, ...]] = {}
         self._dtypes = dict(zip(self.names, dtypes, strict=False))
         self._notes = list(notes)
@@ -69,7 +71,7 @@ class Table:
         self._numbers: dict[str, Floats] = {}
         self._axes: dict[str, Values] = {}
         self._ids: dict[str, pd.Series] = {}
-        texts = [cells[:200] for cells in columns[:50] if is_text(cells)]
+        texts = list(filter(is_text, (decoded(cells[:200]) for cells in columns[:50])))
         self._hints = DecimalHints(reading.decimal, delimiter, cache(lambda: _common_mark(texts)))
 
     def __del__(self) -> None:
@@ -112,10 +114,10 @@ class Table:
         return self._kinds[name]
 
     def cells(self, name: str) -> Cells:
-        return self._columns[name].cells
+        return self._column(name).cells
 
     def empty_cells(self, name: str) -> int:
-        cells = self._columns[name].cells
+        cells = self.cells(name)
         return int((~filled(cells)).sum()) if is_text(cells) else cells.null_count
 
     def text(self, name: str) -> pd.Series:
@@ -151,11 +153,11 @@ class Table:
     def numbers(self, name: str) -> Floats:
         """NaN where a cell is missing, infinite or unreadable. Mostly text is refused."""
         if name not in self._numbers:
-            column = self._columns[name]
+            column = self._column(name)
             if self.kind(name) == "date":
                 raise column.error("holds dates, not numbers. Choose another, or use it as --x.")
             if not is_text(column.cells):
-                values = plain_floats(column.cells)
+                values = self.parsed[name] if name in self.parsed else plain_floats(column.cells)
             elif self.kind(name) == "time":
                 values = read_clock(column)
             else:
@@ -174,7 +176,8 @@ class Table:
     def rest_of_date(self, name: str) -> dict[str, str]:
         """The next columns, where they finish this one's dates, by the part that each holds."""
         at = self.names.index(name)
-        following, cells = self.names[at + 1 : at + 5], self.cells(name)[:KIND_CELLS]
+        following = self.names[at + 1 : at + 5]
+        cells = decoded(self._columns[name].cells[:KIND_CELLS])
         if is_part(name, "year"):
             return parts_after("year", following)
         if not following or not is_text(cells) or self.kind(name) != "date":
@@ -186,9 +189,12 @@ class Table:
         # Beside days that never repeat, an hour is something measured.
         return parts_after("day", following) if len(cells.unique()) < len(cells) else {}
 
+    def _column(self, name: str) -> RawColumn:
+        return replace(self._columns[name], cells=decoded(self._columns[name].cells))
+
     def _axis(self, name: str) -> Values:
         if name not in self._axes:
-            column = self._columns[name]
+            column = self._column(name)
             if rest := self.rest_of_date(name):
                 cells = joined(column.cells, {part: self.cells(one) for part, one in rest.items()})
                 self.add_note(
@@ -217,7 +223,7 @@ def require_width(name: str, columns: int) -> None:
 
 
 def _kind(cells: Cells, markers: Sequence[str]) -> Kind:
-    if not is_text(cells):
+    if not is_text(decoded(cells[:1])):
         return "date" if pa.types.is_temporal(cells.type) else "number"
     for _ in range(2):
         starts = (0, len(cells) // 2, max(len(cells) - KIND_CELLS, 0))
@@ -226,7 +232,7 @@ def _kind(cells: Cells, markers: Sequence[str]) -> Kind:
         del kinds["empty"], kinds["missing"]
         if kinds:
             return max(kinds, key=lambda kind: (kinds[kind], kind != "text"))
-        cells = cells.filter(~matching(cells, f"{MISSING}|"))
+        cells = decoded(cells).filter(~matching(decoded(cells), f"{MISSING}|"))
     return "empty"
 
 

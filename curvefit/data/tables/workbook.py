@@ -8,13 +8,19 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from curvefit.data.notes import abridged, quoted
-from curvefit.data.tables.blocks import NUMBER_START, Sheet, chosen_rows
-from curvefit.data.tables.body import Body, notes_above, text_columns, tidy
 from curvefit.data.tables.column import Places
-from curvefit.data.tables.header import (
+from curvefit.data.tables.layout.blocks import NUMBER_START, CellRows, chosen_rows
+from curvefit.data.tables.layout.body import Body, notes_above, text_columns, tidy
+from curvefit.data.tables.layout.header import (
     Block,
     Row,
     find_block,
@@ -27,6 +33,9 @@ from curvefit.data.tables.table import Table
 from curvefit.errors import DataError
 from curvefit.settings.schema import Reading
 from curvefit.text import counted
+
+Merges = list[tuple[tuple[int, int], tuple[int, int]]]
+"""The first and the last cell of each merged range, as row and column."""
 
 MAX_CELLS = 30_000_000
 SAMPLE_CELLS = 50_000
@@ -44,14 +53,14 @@ def read_workbook(name: str, content: bytes, reading: Reading) -> Table:
             one.name for one in book.sheets_metadata if one.visible != SheetVisibleEnum.Visible
         }
         wanted = titles if reading.sheet is None else [_title(name, titles, reading.sheet)]
-        sheets = [book.get_sheet_by_name(title) for title in wanted]
+        sheets = [_sheet(book, title) for title in wanted]
     except CalamineError as error:
         raise DataError(
             f"{name} cannot be opened as a workbook: {error}. Save it again, or as CSV."
         ) from error
     shown = {title: quoted(title) + " (hidden)" * (title in hidden) for title in titles}
-    for sheet in sorted(sheets, key=lambda sheet: (sheet.name in hidden, -sheet.height)):
-        rows, merged = _rows(sheet, name)
+    for sheet, merges in sorted(sheets, key=lambda one: (one[0].name in hidden, -one[0].height)):
+        rows, merged = _rows(sheet, merges, name)
         if block := _block(rows):
             break
     else:
@@ -61,7 +70,7 @@ def read_workbook(name: str, content: bytes, reading: Reading) -> Table:
         )
     at, starts = numeric_column(block, rows), re.compile(NUMBER_START)
     likely = np.array([bool(starts.match(row[at])) for row in rows])
-    part, notes = chosen_rows(Sheet(name, "row", likely, rows.__getitem__, block), reading.block)
+    part, notes = chosen_rows(CellRows(name, "row", likely, rows.__getitem__, block), reading.block)
     if len(wanted) > 1:
         own = shown.pop(sheet.name)
         notes.insert(
@@ -82,6 +91,14 @@ def read_workbook(name: str, content: bytes, reading: Reading) -> Table:
     names, body, skipped = tidy(name, body, block, _names(block, rows) or first_names)
     units = find_units(block, above)
     return Table(name, names, body.columns, body.places, reading, notes + skipped, units=units)
+
+
+def _sheet(book: CalamineWorkbook, title: str) -> tuple[CalamineSheet, Merges]:
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+        return sheet, sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(title, load_merged_cells=False), []
 
 
 def _title(name: str, titles: list[str], sheet: str | int) -> str:
@@ -107,7 +124,7 @@ def _names(block: Block, rows: Sequence[Row]) -> Row:
     return () if header is None else rows[header]
 
 
-def _rows(sheet: CalamineSheet, name: str) -> tuple[list[list[str]], list[int]]:
+def _rows(sheet: CalamineSheet, merges: Merges, name: str) -> tuple[list[list[str]], list[int]]:
     """The cells as text. A cell that is merged down the rows of data belongs to each of them.
 
     Also the row of each number that is so repeated: it may be an id, or a total that now counts
@@ -125,7 +142,7 @@ def _rows(sheet: CalamineSheet, name: str) -> tuple[list[list[str]], list[int]]:
     )
     rows = [list(row) for row in zip(*texts, strict=True)]
     merged = set()
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merges:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row) and any(map(is_value, row)):
                 row[left] = rows[top][left]

@@ -23,7 +23,7 @@ BLOCK_VALUES = 100_000
 
 
 @dataclass(frozen=True)
-class Layout:
+class RowFormat:
     """`tabbed` says that a tab ends the key. `separator` parts the values; None is any blank."""
 
     tabbed: bool
@@ -90,7 +90,7 @@ def _cells(line: str) -> tuple[str, str]:
     return key.strip(" "), values.strip(" \t")
 
 
-def _layout(sample: list[str], dimensions: int | None) -> Layout:
+def _layout(sample: list[str], dimensions: int | None) -> RowFormat:
     cells = [_cells(line)[1] for line in sample if "\t" in line.rstrip("\t")]
     tabbed = 2 * len(cells) >= len(sample)
     with_commas = sum("," in cell and "\t" not in cell for cell in cells)
@@ -100,7 +100,7 @@ def _layout(sample: list[str], dimensions: int | None) -> Layout:
     else:
         votes = Counter(trailing_numbers(line.rstrip("\t")) for line in sample)
     commonest = max(votes, key=lambda count: (votes[count], count), default=1)
-    return Layout(tabbed, separator, dimensions or commonest or 1)
+    return RowFormat(tabbed, separator, dimensions or commonest or 1)
 
 
 def _split_at_space(line: str, dimensions: int) -> tuple[str, str]:
@@ -118,7 +118,7 @@ def _split_at_space(line: str, dimensions: int) -> tuple[str, str]:
     return " ".join(words[:cut]), " ".join(words[cut:])
 
 
-def _parse(rows: list[Line], layout: Layout, keys: Keys) -> Floats:
+def _parse(rows: list[Line], layout: RowFormat, keys: Keys) -> Floats:
     """`(rows, dimensions)`. Only a block with a fault is gone through row by row."""
     block = _numbers([values for _, values in rows], layout.separator)
     if block is not None and block.shape[1] == layout.dimensions:

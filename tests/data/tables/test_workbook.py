@@ -1,4 +1,5 @@
 import io
+import zipfile
 from contextlib import contextmanager
 from datetime import date
 
@@ -70,3 +71,19 @@ def test_a_sheet_of_several_blocks_is_read_one_at_a_time(read):
     with pytest.raises(DataError, match="2: rows 12 to 16, under 'Scan 1'"):
         read(file.getvalue())
     assert read(file.getvalue(), block=2).numbers("v").tolist() == [1] * 5
+
+
+def test_an_opendocument_sheet_is_read(read):
+    def row(*cells):
+        kinds = {str: 'string"><text:p>{}</text:p>', float: 'float" office:value="{}">'}
+        inner = (kinds[type(one)].format(one) for one in cells)
+        cells = (f'<table:table-cell office:value-type="{one}</table:table-cell>' for one in inner)
+        return f"<table:table-row>{''.join(cells)}</table:table-row>"
+
+    rows = row("t", "level") + row(1.0, 2.5) + row(2.0, 3.5)
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Tide">{rows}</table:table>')
+    assert read(content.getvalue()).numbers("level").tolist() == [2.5, 3.5]

@@ -11,13 +11,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from curvefit.data.tables.blocks import NUMBER_START, Sheet, chosen_rows
-from curvefit.data.tables.body import Body, notes_above, tidy
 from curvefit.data.tables.column import Places
-from curvefit.data.tables.dialect import SPACES, Layout, find_layout, split_lines
-from curvefit.data.tables.header import Row, find_units, numeric_column, used_width
+from curvefit.data.tables.delimited.dialect import SPACES, Layout, find_layout, split_lines
+from curvefit.data.tables.delimited.splitting import (
+    MAX_LINE_BYTES,
+    ragged_body,
+    regular_body,
+    too_long,
+)
+from curvefit.data.tables.layout.blocks import NUMBER_START, CellRows, chosen_rows
+from curvefit.data.tables.layout.body import Body, notes_above, tidy
+from curvefit.data.tables.layout.header import Row, find_units, numeric_column, used_width
 from curvefit.data.tables.spellings import is_value
-from curvefit.data.tables.splitting import MAX_LINE_BYTES, ragged_body, regular_body, too_long
 from curvefit.data.tables.table import Table, require_width
 from curvefit.errors import DataError
 from curvefit.settings.schema import Reading
@@ -34,7 +39,7 @@ def read_delimited(name: str, text: bytes, reading: Reading, notes: list[str]) -
     """`text` is UTF-8."""
     layout = _layout(name, text, reading, 0)
     lines = _lines(text)
-    part, said = chosen_rows(_sheet(name, lines, layout), reading.block)
+    part, said = chosen_rows(_cell_rows(name, lines, layout), reading.block)
     if part == slice(0, None):
         del lines
         return _table(name, text, layout, reading, notes + said)
@@ -65,7 +70,7 @@ def _lines(text: bytes) -> pa.Array:
     return pa.LargeStringArray.from_buffers(len(ends) + 1, *map(pa.py_buffer, (starts, text)))
 
 
-def _sheet(name: str, lines: pa.Array, layout: Layout) -> Sheet:
+def _cell_rows(name: str, lines: pa.Array, layout: Layout) -> CellRows:
     def row(number: int) -> Row:
         with suppress(csv.Error):
             for _, cells in split_lines([lines[number].as_py().rstrip("\r\n")], layout.delimiter):
@@ -77,7 +82,7 @@ def _sheet(name: str, lines: pa.Array, layout: Layout) -> Sheet:
     before = min(numeric_column(layout.block, layout.rows), MOST_CELLS_BEFORE)
     likely = pc.match_substring_regex(lines, f"^(?:{cell}){{{before}}}{NUMBER_START}")
     block = replace(layout.block, start=layout.lines[layout.block.start])
-    return Sheet(name, "line", np.asarray(likely), row, block)
+    return CellRows(name, "line", np.asarray(likely), row, block)
 
 
 def _table(

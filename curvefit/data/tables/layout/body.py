@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from curvefit.data.arrays import Bools
 from curvefit.data.notes import quoted
 from curvefit.data.tables.column import Places
-from curvefit.data.tables.header import COMMENT, Block, Row, dated_names
+from curvefit.data.tables.layout.header import COMMENT, Block, Row, dated_names
 from curvefit.data.tables.spellings import MISSING, VALUE, Cells, filled, is_value, matching
 from curvefit.errors import DataError
 from curvefit.text import counted

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.tables.column import RawColumn, Values
-from curvefit.data.tables.days import read_days
+from curvefit.data.tables.dates.days import read_days
 from curvefit.data.tables.spellings import (
     CLOCK,
     DATE,

@@ -9,7 +9,14 @@ from functools import cached_property
 from itertools import pairwise
 
 from curvefit.data.notes import quoted
-from curvefit.data.tables.header import COMMENT, Block, Row, find_block, find_header, is_comment
+from curvefit.data.tables.layout.header import (
+    COMMENT,
+    Block,
+    Row,
+    find_block,
+    find_header,
+    is_comment,
+)
 from curvefit.data.tables.spellings import CLOCK, CTIME, DATE, is_value, kind_of, unnamed
 from curvefit.errors import DataError
 from curvefit.settings.schema import Reading

@@ -3,7 +3,8 @@
 import pytest
 from numpy.testing import assert_array_equal
 
-from curvefit.data.tables import clean, read_table
+from curvefit.data.tables import read_table
+from curvefit.data.tables.delimited import clean
 from curvefit.settings.schema import Reading
 
 ROWS = "".join(f"007,2020-01-{n % 28 + 1:02},{n / 7}\n" for n in range(1200))
@@ -20,11 +21,14 @@ FILES = {
     "trailing separators": ((HEAD + ROWS).replace("\n", ",\n"), True),
     "missing value": (HEAD + ROWS + "7,2020-02-01,NA\n" + LAST, True),
     "padded id": (HEAD + ROWS + " " + LAST, True),
+    "rows that get shorter": (HEAD + ROWS + LAST * 5000, True),
     "empty row": (HEAD + ROWS + "\n" + LAST, False),
     "unreadable value": (HEAD + ROWS + "7,2020-02-01,?0.2\n" + LAST, False),
     "footer": (HEAD + ROWS + "Total,,9.5\n", False),
     "full row of totals": (HEAD + ROWS + "Total,2020-02-01,9.5\n", False),
     "carriage returns": ((HEAD + ROWS).replace("\n", "\r"), False),
+    "a late letter of cp1252": (HEAD + ROWS + "\udce9" + LAST, False),
+    "an early one": ("\udce9" + HEAD + ROWS, False),
     "comment": (HEAD + ROWS + "# paused\n" + LAST, False),
     "quote in an id": (HEAD + ROWS + '"a""b",2020-02-01,1\n' + LAST, False),
 }
@@ -33,10 +37,11 @@ FILES = {
 @pytest.mark.parametrize(("text", "quick"), FILES.values(), ids=FILES)
 def test_both_ways_give_the_same_table(tmp_path, monkeypatch, text, quick):
     path = tmp_path / "long.csv"
-    path.write_bytes(text.encode())
+    path.write_bytes(text.encode(errors="surrogateescape"))
     careful = read_table(path, Reading(), ["shop"])
     monkeypatch.setattr(clean, "FEWEST_BYTES", 0)
     monkeypatch.setattr(clean, "HEAD_BYTES", 1000)
+    monkeypatch.setattr(clean, "PIECE_BYTES", 3000)
     assert (clean.read_clean(path, Reading(), ["shop"]) is not None) == quick
     table = read_table(path, Reading(), ["shop"])
     assert (table.names, table.notes) == (careful.names, careful.notes)

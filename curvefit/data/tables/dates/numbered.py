@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from curvefit.data.arrays import Axis, Floats
 from curvefit.data.tables.column import RawColumn
-from curvefit.data.tables.dates import DAY_SECONDS, duration, read_dates
+from curvefit.data.tables.dates.written import DAY_SECONDS, duration, read_dates
 from curvefit.data.tables.spellings import WEEK_NAME, Cells, matching, rewritten
 
 SERIAL_ZERO = np.datetime64("1899-12-30", "us")
@@ -36,15 +36,14 @@ CODES = (
 
 def numbered_dates(column: RawColumn, numbers: Floats, order: str | None) -> Axis | None:
     """The dates, where every number is one."""
-    present = ~np.isnan(numbers)
     if re.search(DATE_NAME, column.name, re.IGNORECASE):
         serial = (numbers > SERIAL_DAYS[0]) & (numbers < SERIAL_DAYS[1])
-        if serial.any() and (serial == present).all():
+        if serial.any() and (serial != np.isnan(numbers)).all():
             column.note(serial, "read as a spreadsheet's dates, which count days from 1900")
             return SERIAL_ZERO + duration(np.rint(numbers * DAY_SECONDS))
     for cells in _spelled_out(column.name, numbers):
         trial = replace(column, cells=cells, notes=[])
-        dates = read_dates(trial, order).array
+        dates, present = read_dates(trial, order).array, ~np.isnan(numbers)
         if not np.isnat(dates[present]).any():
             column.note(present, f"read as dates, such as {cells.drop_null()[0]}")
             column.notes.extend(trial.notes)

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from curvefit.data.notes import quoted
-from curvefit.data.tables.body import Body, text_columns
 from curvefit.data.tables.column import Places
-from curvefit.data.tables.dialect import SPACES, Layout, split_lines
-from curvefit.data.tables.header import Row, used_width
+from curvefit.data.tables.delimited.dialect import SPACES, Layout, split_lines
+from curvefit.data.tables.layout.body import Body, text_columns
+from curvefit.data.tables.layout.header import Row, used_width
 from curvefit.data.tables.spellings import Cells, is_value
 from curvefit.errors import DataError
 from curvefit.text import counted

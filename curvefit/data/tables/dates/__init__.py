@@ -1,0 +1,1 @@
+"""Dates and times: written out, spread over columns, or passing for numbers."""

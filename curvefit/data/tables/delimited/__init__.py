@@ -1,0 +1,1 @@
+"""Text whose cells a delimiter separates."""
