@@ -32,7 +32,13 @@ def require_writable(
         raise RunError(f"{path} is a folder. Name a file with -o.")
     if any(same_file(path, one) for one in input_files(inputs)):
         raise RunError(f"-o {path} would overwrite the data or another input. Name another file.")
-    shown = [one.path.resolve() for one in inputs if redraw and isinstance(one, Run)]
+    runs = [one for one in inputs if isinstance(one, Run)]
+    if os.path.isfile(path) and any(path.resolve().name in _moved_names(run) for run in runs):  # noqa: PTH113
+        raise RunError(
+            f"-o {path} would overwrite what may be the run's data, as it was made from a file of "
+            "that name. Name another file."
+        )
+    shown = [run.path.resolve() for run in runs if redraw]
     target = Path(os.path.realpath(path))
     redrawn = target.name in REDRAWN and target.parent in shown
     for folder in () if redrawn else target.parents:
@@ -68,6 +74,16 @@ def _sources(run: Run) -> Iterator[Path]:
     with suppress(*UNREADABLE, AttributeError, yaml.YAMLError):
         settings = yaml.safe_load((run.path / CONFIG).read_bytes())
         yield from (run.path / one for one in named_files(settings))
+
+
+def _moved_names(run: Run) -> set[str]:
+    """The names of the files that a run was made from, where it cannot say where they are now.
+
+    Format 1 has no paths from the run, so it cannot tell that its whole project was copied.
+    """
+    sources = list(_sources(run))
+    found = {one.name for one in sources if os.path.isfile(one)}  # noqa: PTH113
+    return {one.name for one in sources} - (found if run.manifest.format > 1 else set())
 
 
 def _belongs_to_run(target: Path, folder: Path) -> bool:

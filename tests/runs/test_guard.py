@@ -64,6 +64,22 @@ def test_the_data_is_guarded_after_a_move_of_the_run_or_of_the_whole_project(cli
         assert "would overwrite" in cli("predict", run, "-o", data, status=1).stderr
 
 
+@pytest.mark.parametrize("format_1", [False, True])
+def test_data_that_moved_is_known_by_its_name(cli, own, format_1):
+    if format_1:
+        shutil.copytree(FORMAT_1 / "linear", "r")
+        config = Path("r/config.yaml")
+        config.write_text(config.read_text().replace("series.npz", str(Path("own.csv").resolve())))
+    else:
+        cli(*TRAIN)
+    Path("archive").mkdir()
+    (shutil.copy if format_1 else shutil.move)("own.csv", "archive/own.csv")
+    before = tree()
+    assert "would overwrite" in cli("predict", "r", "-o", "archive/own.csv", status=1).stderr
+    assert tree() == before
+    cli("predict", "r", "-o", "forecasts/own.csv")
+
+
 def test_force_replaces_a_comparison_whose_training_was_drawn(cli, own):
     compare = ("compare", "last", "--data", "own.csv", "--out", "c", "--force")
     cli(*compare)
