@@ -11,7 +11,7 @@ from curvefit.data.ingest.keys import key_columns
 from curvefit.data.notes import abridged, quoted
 from curvefit.data.tables import Table
 from curvefit.data.tables.names import folded
-from curvefit.data.tables.spellings import AXIS_NAME, ID_NAMES
+from curvefit.data.tables.spellings import AXIS_NAME, CALENDAR_NAME, ID_NAMES
 from curvefit.errors import DataError
 from curvefit.settings.schema import Column
 from curvefit.text import listed
@@ -123,12 +123,33 @@ def _plain_id(table: Table, free: Sequence[str], taken: Sequence[str]) -> str | 
     return None
 
 
+def _dates(table: Table, names: Sequence[str]) -> list[str]:
+    """The columns of whole dates or, where there is none, those that begin one."""
+    whole = [name for name in names[:DATE_COLUMNS] if table.kind(name) == "date"]
+    return whole or [name for name in names[:DATE_COLUMNS] if table.rest_of_date(name)]
+
+
+def _times(table: Table, names: Sequence[str]) -> list[str]:
+    """The columns of dates or, where there is none, of numbers with a name such as year.
+
+    The last column is more likely what was measured, as a pendulum's period is.
+    """
+    named = (name for name in names if CALENDAR_NAME.fullmatch(name) and name != table.names[-1])
+    return _dates(table, names) or [name for name in named if table.kind(name) == "number"]
+
+
+def _is_more_time(table: Table, name: str, x: str) -> bool:
+    """Whether a column that tells apart the rows of one x does so as a month does a year's."""
+    return bool(CALENDAR_NAME.fullmatch(name)) and "number" in map(table.kind, (name, x))
+
+
 def _plain_keys(table: Table, free: Sequence[str], x: str | None) -> list[str]:
-    """Several id columns, or one of numbers, where they leave only dates and one column for y."""
-    dates = [name for name in ([x] if x else free) if table.kind(name) == "date"]
-    if len(dates) != 1 or len(others := [name for name in free if name not in dates]) < 2:
+    """Several id columns, or one of numbers, where they leave only time and one column for y."""
+    times = _times(table, [x] if x else free)
+    if len(times) != 1 or len(others := [name for name in free if name not in times]) < 2:
         return []
-    keys = key_columns(table, table.axis(dates[0]), np.arange(len(table)), others)
+    candidates = [name for name in others if not _is_more_time(table, name, times[0])]
+    keys = key_columns(table, table.axis(times[0]), np.arange(len(table)), candidates)
     numbers = [name for name in others if name not in keys and table.kind(name) == "number"]
     lone_text = x is None and [*map(table.kind, keys)] == ["text"]
     return keys if len(numbers) == 1 and not lone_text else []
@@ -140,9 +161,10 @@ def _pair_beside_text(table: Table, free: Sequence[str]) -> list[str]:
     if len(pair) != 2 or len(free) == 2 or "number" not in map(table.kind, pair):
         return []
     pair.sort(key=lambda name: table.kind(name) == "number")
-    # Rows that share a number for x may be groups, which only the user can say how to treat.
-    distinct = len(table.cells(pair[0]).unique()) == len(table)
-    return pair if distinct or table.kind(pair[0]) == "date" else []
+    if _times(table, pair) == pair[:1]:
+        return pair
+    # Rows that share any other x may be groups, which only the user can say how to treat.
+    return pair if len(table.cells(pair[0]).unique()) == len(table) else []
 
 
 def _text_id(table: Table, x: str, texts: Sequence[str]) -> str | None:
@@ -153,6 +175,7 @@ def _text_id(table: Table, x: str, texts: Sequence[str]) -> str | None:
     for name in sorted(counts, key=counts.__getitem__):
         # Of several, one may do so by chance, as a ledger's customers do. A series has most x.
         likely = len(texts) == 1 or counts[name] * moments < 2 * len(table)
+        likely &= not _is_more_time(table, name, x)
         if likely and not rows.assign(id=table.text(name)).duplicated().any():
             table.add_note(f"Took {quoted(name)} for the id of each series.")
             return name
@@ -188,11 +211,7 @@ def _require_no_axis(table: Table, name: str, taken: Sequence[str]) -> None:
 
 
 def _likely_x(table: Table, free: Sequence[str]) -> str:
-    dates = [
-        name
-        for name in free[:DATE_COLUMNS]
-        if table.kind(name) == "date" or table.rest_of_date(name)
-    ]
+    dates = _dates(table, free)
     if name := _named(free, X_NAMES):
         return name
     if len(free) == len(dates) == 1:

@@ -11,7 +11,7 @@ from curvefit.data.ingest.columns import joined_ids
 from curvefit.data.notes import quoted
 from curvefit.data.tables import Table
 from curvefit.data.tables.layout.header import FEWEST_STEPS, dated_names
-from curvefit.data.tables.spellings import AXIS_NAME, MONTHS, Cells
+from curvefit.data.tables.spellings import AXIS_NAME, MONTHS, Cells, is_text
 from curvefit.settings.schema import DataConfig
 from curvefit.text import listed
 
@@ -67,7 +67,11 @@ def _by_months(table: Table) -> Table:
 def _stacked(table: Table, keys: dict[str, Cells], steps: Sequence[str], what: str) -> Table:
     """The `keys`, and as y the cells of the columns `steps`, row by row."""
     rows, step = np.divmod(np.arange(len(table) * len(steps)), len(steps))
-    columns = (table.cells(name).cast(pa.string()).fill_null("") for name in steps)
+    columns = [table.cells(name) for name in steps]
+    if any(map(is_text, columns)):
+        columns = [cells.cast(pa.string()).fill_null("") for cells in columns]
+    else:
+        columns = [cells.cast(pa.float64(), safe=False) for cells in columns]
     y = pa.chunked_array([chunk for cells in columns for chunk in cells.chunks])
     return Table(
         table.name,
@@ -76,6 +80,7 @@ def _stacked(table: Table, keys: dict[str, Cells], steps: Sequence[str], what: s
         table.places.of(rows),
         table.reading,
         [*table.notes, f"Read each row as {what}, from {steps[0]} to {steps[-1]}."],
+        table.delimiter,
     )
 
 

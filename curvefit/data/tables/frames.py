@@ -23,10 +23,13 @@ BYTES_A_CELL = 16
 
 
 def table_from(data: Any, reading: Reading | None = None, name: str = "the data") -> Table:
-    """A DataFrame, a Series, a dict of columns, or an array of `(rows,)` or `(rows, columns)`.
+    """A DataFrame, a Series, a dict of columns, a list of rows, or an array of one or two axes.
 
     An index that holds dates, floats or a name becomes the first column, as do a Series' years.
     """
+    # Tables of Arrow and Polars would lose their names as arrays.
+    if hasattr(data, "to_pandas") and hasattr(data, "columns"):
+        data = data.to_pandas()
     frame = _frame(data, name)
     require_width(name, frame.shape[1])
     index = frame.index
@@ -75,7 +78,8 @@ def _frame(data: Any, name: str) -> pd.DataFrame:
     if isinstance(data, pd.Series):
         return data.to_frame("y" if data.name is None else data.name)
     try:
-        if isinstance(data, pd.DataFrame | dict):
+        records = isinstance(data, list) and data and isinstance(data[0], dict)
+        if records or isinstance(data, pd.DataFrame | dict):
             return pd.DataFrame(data)
         array = np.asarray(data)
         if np.ma.is_masked(data):
@@ -100,6 +104,15 @@ def _dtype(column: pd.Series | pd.Index) -> str:
     return str(column.dtype)
 
 
+def _has_odd_floats(column: pd.Series) -> bool:
+    """As text, a database's Decimal 1.234 might be 1234. Whole ones stay text: they may be ids."""
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype):
+        return column.dtype.kind == "f" and column.dtype not in (np.float32, np.float64)
+    held = pd.api.types.infer_dtype(column)
+    fractional = held in ("floating", "mixed-integer-float", "decimal")
+    return fractional and bool((column.dropna().astype(float) % 1 > 0).any())
+
+
 def _cells(column: pd.Series, name: str) -> Cells:
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
@@ -107,8 +120,8 @@ def _cells(column: pd.Series, name: str) -> Cells:
         column = column.dt.total_seconds()
     elif column.dtype.kind == "c":
         raise DataError(f"{name} holds complex numbers. Give their real part or their magnitude.")
-    elif column.dtype.kind == "f" and column.dtype not in (np.float32, np.float64):
-        column = column.astype(float)
+    elif _has_odd_floats(column):
+        column = column.mask(column.isna()).astype(float)
     if column.dtype.kind in "biufM":
         return pa.chunked_array([pa.array(column)])
     text = pa.table({"text": column.astype(str)})["text"].cast(pa.string())

@@ -145,12 +145,13 @@ def _choose_mark(
     mark = (likelier if counts[likelier] else None) or hints.neighbours()
     dotted = not matching(digits, r"\d+,\d+").any()
     usual = mark is None and hints.delimiter != ";" and not nearer_as_thousands(digits)
-    if dotted and (mark == "point" or usual):
+    # A sheet or a frame would hold a plain number as one, so there text gets its note.
+    if dotted and (mark == "point" or (usual and hints.delimiter)):
         return "point"
     # Beside 987, a 1,234 is far more likely to be a thousand and some than one and a bit.
     hundreds = matching(digits, r"\d{3}").any()
     if mark is None and (
-        (dotted and not hundreds) or (not dotted and hundreds and hints.delimiter == ",")
+        (dotted and (usual or not hundreds)) or (not dotted and hundreds and hints.delimiter == ",")
     ):
         mark = "point"
     if mark is None:

@@ -45,6 +45,8 @@ def read_table(source: str | Path, reading: Reading, text: Sequence[Column] = ()
             content = _content(sys.stdin.buffer, name)
         else:
             path = Path(os.path.expanduser(source))  # noqa: PTH111 (which leaves ~a.csv alone)
+            if path.is_dir():
+                raise DataError(f"{source} is a folder. Name one file, such as a run's series.npz.")
             if path.suffix == ".npz":
                 return read_stored(path, reading)
             _require_size(path.stat().st_size, name, MAX_BYTES)

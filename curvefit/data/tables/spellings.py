@@ -111,9 +111,17 @@ RESPELLINGS = {
     rf"({_DAY_IN_NUMBERS})[t ](\d\d:\d\d:\d\d):(\d{{3}})": r"\1 \2.\3",
     rf"({_TIME}),? ({_DAY_IN_NUMBERS})": r"\2 \1",
     rf"({_DAY_IN_NUMBERS}),? ({_TIME})(?: uhr| - (?:(?:{_DAY_IN_NUMBERS}) )?{_TIME})": r"\1 \2",
+    # A span of days, such as a week, goes by its first.
+    rf"({_DAY_IN_NUMBERS})(?:/| ?[-–] | to )(?:{_DAY_IN_NUMBERS})": r"\1",
+    # JavaScript adds the name of the zone.
+    rf"({_WEEKDAY}{_MONTH} \d\d \d{{4}} {_TIME} gmt[-+]\d{{4}}) \([^()]+\)": r"\1",
 }
 
 WEEK_NAME = "week|woche|^kw$"
+CALENDAR_NAME = re.compile(
+    "year|quarter|month|week|day|weekday|date|period|hour|time|jahr|quartal|monat|woche|datum",
+    re.IGNORECASE,
+)
 ID_NAMES = ("unique id", "id")
 AXIS_NAME = re.compile(
     r"(?:x|t|ds|date|time|datetime|timestamp|day|week|month|quarter|year|period|datum|zeit|fecha)"
@@ -135,6 +143,7 @@ _KINDS: dict[Kind, str] = {
 }
 VALUE = "|".join(_KINDS.values())
 _KIND = re.compile("|".join(f"(?P<{kind}>{one})" for kind, one in _KINDS.items()), re.IGNORECASE)
+_NARROW = str.maketrans("．，－", ".,-")
 # No value is longer, and the patterns would be slow on a very long run of digits.
 LONGEST_VALUE = 400
 
@@ -143,7 +152,9 @@ LONGEST_VALUE = 400
 def kind_of(cell: str) -> Kind:
     if not cell:
         return "empty"
-    found = _KIND.fullmatch(cell.strip("'")) if len(cell) <= LONGEST_VALUE else None
+    found = (
+        _KIND.fullmatch(cell.strip("'").translate(_NARROW)) if len(cell) <= LONGEST_VALUE else None
+    )
     return found.lastgroup if found else "text"  # type: ignore[return-value]
 
 

@@ -14,7 +14,7 @@ from curvefit.data.notes import abridged, quoted
 from curvefit.data.series import ID_SEPARATOR
 from curvefit.data.tables.column import Places, RawColumn, Values
 from curvefit.data.tables.dates.numbered import numbered_dates
-from curvefit.data.tables.dates.parts import is_part, joined, parts_after
+from curvefit.data.tables.dates.parts import YEAR_NAME, joined, parts_after
 from curvefit.data.tables.dates.written import read_clock, read_dates
 from curvefit.data.tables.ids import decoded, filled_down, joined_ids, read_ids
 from curvefit.data.tables.missing import EMPTY, account_for, without_codes
@@ -27,6 +27,8 @@ from curvefit.settings.schema import Column, Reading
 MAX_COLUMNS = 20_000
 # Cells from each of a column's start, middle and end that decide its kind.
 KIND_CELLS = 40
+# Quarter, month, week, day, hour and minute may stand beside a year.
+MOST_PARTS = 6
 
 
 class Table:
@@ -174,20 +176,21 @@ class Table:
         return self._axis(name).timezone
 
     def rest_of_date(self, name: str) -> dict[str, str]:
-        """The next columns, where they finish this one's dates, by the part that each holds."""
+        """The columns beside this one that finish its dates, by the part that each holds."""
         at = self.names.index(name)
-        following = self.names[at + 1 : at + 5]
-        cells = decoded(self._columns[name].cells[:KIND_CELLS])
-        if is_part(name, "year"):
-            return parts_after("year", following)
-        if not following or not is_text(cells) or self.kind(name) != "date":
+        sides = self.names[at + 1 : at + 1 + MOST_PARTS], self.names[:at][: -1 - MOST_PARTS : -1]
+        if YEAR_NAME.fullmatch(name):
+            return parts_after("year", sides, self._head)
+        cells = self._head(name)
+        if not is_text(cells) or self.kind(name) != "date" or matching(cells, ".*:.*").any():
             return {}
-        if matching(cells, ".*:.*").any():
-            return {}
-        if self.kind(following[0]) == "time":
-            return {"time": following[0]}
+        if sides[0] and self.kind(sides[0][0]) == "time":
+            return {"time": sides[0][0]}
         # Beside days that never repeat, an hour is something measured.
-        return parts_after("day", following) if len(cells.unique()) < len(cells) else {}
+        return parts_after("day", sides, self._head) if len(cells.unique()) < len(cells) else {}
+
+    def _head(self, name: str) -> Cells:
+        return decoded(self._columns[name].cells[:KIND_CELLS])
 
     def _column(self, name: str) -> RawColumn:
         return replace(self._columns[name], cells=decoded(self._columns[name].cells))
@@ -196,11 +199,11 @@ class Table:
         if name not in self._axes:
             column = self._column(name)
             if rest := self.rest_of_date(name):
-                cells = joined(column.cells, {part: self.cells(one) for part, one in rest.items()})
+                whole = joined(column, {part: self.cells(one) for part, one in rest.items()})
                 self.add_note(
                     f"Joined {abridged([*map(quoted, (name, *rest.values()))])} into dates."
                 )
-                self._axes[name] = self._dates(replace(column, cells=cells))
+                self._axes[name] = self._dates(whole)
             elif self.kind(name) == "date":
                 self._axes[name] = self._dates(column)
             else:

@@ -60,3 +60,19 @@ def test_the_id_is_found_beside_remarks_unless_it_differs_by_chance(shop, id):
     remarks = [f"note {row}" for row in range(8)]
     data = {"day": [*DAYS, *DAYS], "remark": remarks, "shop": shop, "sales": [*CURVE, *CURVE]}
     assert choose_columns(table_from(data)) == Columns("day", ("sales",), id)
+
+
+@pytest.mark.parametrize(
+    ("name", "times"),
+    [("year", range(2001, 2009)), ("month", range(202001, 202009)), ("week", range(1, 9))],
+)
+@pytest.mark.parametrize("shops", [["a", "b"], [7, 9]])
+def test_numbers_with_a_calendars_name_are_the_x_of_many_series(name, times, shops):
+    data = {"shop": np.repeat(shops, 8), name: [*times] * 2, "sales": np.arange(16.0) ** 2}
+    assert choose_columns(table_from(data)) == Columns(name, ("sales",), "shop")
+
+
+def test_a_time_of_day_in_digits_names_no_series():
+    data = {"date": DAYS.repeat(3), "time": [600, 1200, 1800] * 4, "load": np.arange(12.0)}
+    with pytest.raises(DataError, match="choose with --y"):
+        choose_columns(table_from(data))

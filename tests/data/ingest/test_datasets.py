@@ -258,3 +258,8 @@ def test_text_beside_x_and_y_is_a_remark_or_names_the_series():
     assert by_id(found) == {"a": [0, 1], "b": [2, 3]}
     with pytest.raises(DataError, match="choose with --y"):
         dataset({"dose": [1, 2, 1, 2], "drug": list("aabb"), "effect": range(4)})
+
+
+def test_a_wide_frames_numbers_are_not_read_again_as_text(dataset):
+    wide = {"shop": ["a", "b"]} | {str(year): [1.234, 987.0] for year in range(2010, 2018)}
+    assert [one.y[0] for one in dataset(wide).series] == [1.234, 987]

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -118,6 +120,14 @@ def test_columns_of_year_month_and_day_join_into_dates(read, text):
     [
         ("Year,Quarter,v\n2019,Q4,1\n2020,Q1,2\n", ["2019-10", "2020-01"]),
         ("year,month,day,hour,minute,v\n2020,1,2,3,5,1\n", ["2020-01-02T03:05"]),
+        ("Year,Week,v\n2020,53,1\n2021,1,2\n", ["2020-12-28", "2021-01-04"]),
+        ("Year,Period,v\n2019,M12,1\n2020,M01,2\n", ["2019-12", "2020-01"]),
+        ("Year,Quarter,Month,Day,v\n2020,Qtr 1,March,9,1\n", ["2020-03-09"]),
+        ("Year,Month,v\n2020,Jan,1\n,Feb,2\n,Mar,3\n", ["2020-01", "2020-02", "2020-03"]),
+        ("Month,v\n43831,1\n43862,2\n", ["2020-01", "2020-02"]),
+        ("week,v\n2020-01-06/2020-01-12,1\n", ["2020-01-06"]),
+        ("week,v\n13.01.2020 - 19.01.2020,1\n", ["2020-01-13"]),
+        ("t,v\nMon Jan 06 2020 10:00:00 GMT+0100 (Central Time),1\n", ["2020-01-06T09"]),
         ("Date,Hour,v\n2020-01-01,23,1\n2020-01-01,24,2\n", ["2020-01-01T23", "2020-01-02"]),
         ("Date,Hour,v\n2020-01-01,23,1\n2020-01-02,14,2\n", ["2020-01-01", "2020-01-02"]),
         ("Date,v\n1871.09,1\n1871.1,2\n1872.01,3\n", ["1871-09", "1871-10", "1872-01"]),
@@ -135,6 +145,17 @@ def test_columns_of_year_month_and_day_join_into_dates(read, text):
 def test_names_and_neighbours_tell_what_digits_mean(read, text, moments):
     table = read(text)
     assert_array_equal(table.axis(table.names[0]), dates(*moments))
+
+
+@pytest.mark.parametrize("order", [*permutations(range(3))])
+def test_the_parts_of_a_date_may_stand_in_any_order(read, order):
+    rows = [("Year", "Month", "Day"), ("2019", "12", "3"), ("2020", "1", "2")]
+    table = read("".join(",".join([*(row[at] for at in order), f"{row[2]}0\n"]) for row in rows))
+    assert_array_equal(table.axis("Year"), dates("2019-12-03", "2020-01-02"))
+
+
+def test_millimetres_beside_a_year_are_no_months(read):
+    assert_array_equal(read("year,mm\n2019,812\n2020,640\n").axis("year"), [2019, 2020])
 
 
 @pytest.mark.parametrize("x", [[2020.0, 2020.08, 2020.17], [60101, 60102], [1, 2, 3]])

@@ -5,9 +5,11 @@ import lzma
 import tracemalloc
 import zipfile
 from datetime import date, datetime
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from openpyxl import Workbook
@@ -130,7 +132,7 @@ def test_a_wrong_path_suggests_the_nearest_file(tmp_path):
     (tmp_path / "tides.csv").touch()
     with pytest.raises(DataError, match=r"Did you mean 'tides\.csv'"):
         read_table(tmp_path / "tide.csv", Reading())
-    with pytest.raises(DataError, match="Cannot read"):
+    with pytest.raises(DataError, match="is a folder"):
         read_table(tmp_path, Reading())
 
 
@@ -190,3 +192,34 @@ def test_a_sheet_that_is_asked_of_another_kind_of_file_is_named_as_unused(read):
         assert read(content).notes == ()
         [note] = read(content, sheet="March").notes
         assert "no workbook: sheet" in note
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        pd.DataFrame({"v": [Decimal("1.234"), Decimal(987), None]}),
+        pd.DataFrame({"v": [1.234, 987, pd.NA]}, dtype=object),
+        pa.table({"v": [Decimal("1.234"), Decimal(987), None]}).to_pandas(
+            types_mapper=pd.ArrowDtype
+        ),
+        pa.table({"v": [1.234, 987, None]}),
+        [{"v": 1.234}, {"v": 987}, {}],
+    ],
+)
+def test_numbers_in_any_container_keep_their_name_and_value(data):
+    assert_array_equal(table_from(data).numbers("v"), [1.234, 987, np.nan])
+
+
+def test_text_in_a_frame_that_may_hold_thousands_gets_a_note():
+    table = table_from({"v": ["8.342", "12.500"]})
+    assert table.numbers("v").tolist() == [8.342, 12.5]
+    assert "--decimal comma" in table.notes[0]
+
+
+def test_a_first_row_of_full_width_digits_is_data(read):
+    assert read("t,v\n０．５,4\n1.5,3\n2.5,2\n").numbers("t").tolist() == [0.5, 1.5, 2.5]
+
+
+def test_a_binary_file_is_called_so(read):
+    with pytest.raises(DataError, match="is not text"):
+        read(b"ARROW1\0\0\xff\xff\x88\x03\0\0")

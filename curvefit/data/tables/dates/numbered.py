@@ -36,7 +36,7 @@ CODES = (
 
 def numbered_dates(column: RawColumn, numbers: Floats, order: str | None) -> Axis | None:
     """The dates, where every number is one."""
-    if re.search(DATE_NAME, column.name, re.IGNORECASE):
+    if re.search(f"{DATE_NAME}|^(month|week|quarter)$", column.name, re.IGNORECASE):
         serial = (numbers > SERIAL_DAYS[0]) & (numbers < SERIAL_DAYS[1])
         if serial.any() and (serial != np.isnan(numbers)).all():
             column.note(serial, "read as a spreadsheet's dates, which count days from 1900")

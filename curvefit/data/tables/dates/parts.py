@@ -1,46 +1,73 @@
-"""Dates that are spread over several columns."""
+"""Dates that are spread over neighbouring columns, such as Day, Month, Year."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from curvefit.data.tables.spellings import Cells, rewritten
+from curvefit.data.tables.column import RawColumn
+from curvefit.data.tables.spellings import MONTHS, Cells, filled, matching, rewritten
 
-PART_NAMES = {
-    "year": "year|yr|yyyy|jahr",
-    "quarter": "quarter|qtr|quartal",
-    "month": "month|mon?|mm|monat",
-    "day": "day|dd|dy|tag",
-    "hour": "hour|hr|hh|stunde",
-    "minute": "minute|min|mn|mm",
-}
+YEAR_NAME = re.compile("year|yr|yyyy|jahr", re.IGNORECASE)
+# Each part, the names of its column, and how its cells are written. Both must fit: mm is rain too.
+PARTS = (
+    ("quarter", "quarter|qtr|quartal", r"(?:q|qtr ?|quarter )?0?[1-4]"),
+    ("quarter", "period", r"q0?[1-4]"),
+    ("month", "month|mon?|mm|monat", rf"m?0?[1-9]|m?1[0-2]|(?:{'|'.join(MONTHS)})\.?"),
+    ("month", "period", r"m\d\d"),
+    ("week", "week|wk|woche|kw", r"(?:w|week |kw ?)?[0-5]?\d"),
+    ("day", "day|dd|dy|tag", r"[0-3]?\d"),
+    ("hour", "hour|hr|hh|stunde", r"[0-2]?\d(?::.*| ?[ap]m)?"),
+    ("hour", "time|zeit|uhrzeit", r"[0-2]?\d:.*"),
+    ("minute", "minute|min|mn|mm", r"[0-5]?\d"),
+)
+# The likelier first: a month says more than the quarter beside it.
 NEXT_PARTS = {
-    "year": ("quarter", "month"),
+    "year": ("month", "week", "quarter"),
     "month": ("day",),
     "day": ("hour",),
     "hour": ("minute",),
 }
-SEPARATORS = {"quarter": "Q", "month": "-", "day": "-", "hour": " ", "time": " ", "minute": ":"}
+SEPARATORS = {
+    "quarter": "Q", "month": "-", "week": "-W", "day": "-", "hour": " ", "time": " ", "minute": ":",
+}  # fmt: skip
 
 
-def is_part(name: str, part: str) -> bool:
-    return bool(re.fullmatch(PART_NAMES[part], name, re.IGNORECASE))
+def parts_after(
+    part: str, sides: Iterable[Iterable[str]], head: Callable[[str], Cells]
+) -> dict[str, str]:
+    """The columns of ever smaller parts. Each side is searched outwards, while it holds parts."""
+    found: dict[str, str] = {}
+    for names in sides:
+        for name in names:
+            fitting = (one for one, *spelt in PARTS if _is_part(name, head, *spelt))
+            if (own := next((one for one in fitting if one not in found), None)) is None:
+                break
+            found[own] = name
+    chain = {}
+    while part := next((one for one in NEXT_PARTS.get(part, ()) if one in found), ""):
+        chain[part] = found[part]
+    return chain
 
 
-def parts_after(part: str, names: Sequence[str]) -> dict[str, str]:
-    """The first of `names`, for as long as each is the next smaller part of a date."""
-    for smaller in NEXT_PARTS.get(part, ()):
-        if names and is_part(names[0], smaller):
-            return {smaller: names[0]} | parts_after(smaller, names[1:])
-    return {}
+def _is_part(name: str, head: Callable[[str], Cells], names: str, cells: str) -> bool:
+    if not re.fullmatch(names, name, re.IGNORECASE):
+        return False
+    text = head(name).cast(pa.string())
+    return bool(2 * matching(text, cells).sum() > filled(text).sum())
 
 
-def joined(first: Cells, parts: Mapping[str, Cells]) -> Cells:
-    text = first.cast(pa.string()).fill_null("")
+def joined(first: RawColumn, parts: Mapping[str, Cells]) -> RawColumn:
+    """A year or a day that stands only in the first row of its group is carried down."""
+    text = first.cells.cast(pa.string()).fill_null("")
+    if (empty := ~filled(text)).mean() > 0.5 and not empty[0]:
+        first.note(empty, "empty, and given the one above")
+        text = pc.fill_null_forward(pc.if_else(empty, None, text))
     for part, cells in parts.items():
-        cells = rewritten(cells.cast(pa.string()).fill_null(""), r"q(\d)", r"\1")
+        cells = cells.cast(pa.string()).fill_null("")
+        cells = rewritten(cells, r"(?:[qmw]|qtr|quarter|week|kw) ?(\d+)", r"\1")
         cells = pc.utf8_lpad(cells, 2, "0") if part == "minute" else cells
         text = pc.binary_join_element_wise(text, cells, SEPARATORS[part])
-    return text
+    return replace(first, cells=text)

@@ -106,6 +106,11 @@ def find_layout(name: str, lines: Sequence[str], reading: Reading) -> Layout:
         if re.fullmatch(r'"[^"]*\S,\S[^"]*"\s*', lines[0]) and whole.header == 0:
             raise DataError(f"Each line of {name} is in quotes as a whole. Remove those quotes.")
         return whole
+    if not found and "\0" in text:
+        raise DataError(
+            f"{name} is not text, a workbook, Parquet or .npy. Save it as one of those or, if it "
+            "is text, give its --encoding, such as utf-16-le."
+        )
     if not found:
         raise DataError(
             f"{name} has no rows of numbers in its first {counted(len(lines), 'line')}, which "
