@@ -60,16 +60,21 @@ class Compiled:
         return self.forecaster(inputs)(tf.nest.map_structure(tf.convert_to_tensor, weights))
 
     def forecaster(self, inputs: Arrays) -> Callable[[Weights], Floats]:
-        """`forecast` for inputs that serve many weights, and so become tensors only once."""
+        """`forecast` for inputs that serve many weights, and so become tensors only once.
+
+        It is traced here, so a call runs no Keras code, and is safe on any thread.
+        """
         room, calls = FORECAST_BATCHES * self.batch, []
         for start in range(0, len(inputs["window"]), room):
             part = {name: array[start : start + room] for name, array in inputs.items()}
             count = tf.constant(len(part["window"]))
             calls.append(({name: tf.constant(padded(part[name], room)) for name in part}, count))
         windows = len(inputs["window"])
-        return lambda weights: np.concatenate(
-            [self._forecast(weights, *call).numpy() for call in calls]
-        )[:windows]
+        others = (tf.TensorSpec(one.shape, one.dtype) for one in self.model.non_trainable_variables)
+        size = sum(math.prod(one.shape) for one in self.model.trainable_variables)
+        like = Weights(tf.TensorSpec([size]), tuple(others))
+        traced = self._forecast.get_concrete_function(like, *calls[0])
+        return lambda weights: np.concatenate([traced(weights, *call) for call in calls])[:windows]
 
     def _outputs(self, weights: Weights, inputs: Arrays, count: Any) -> Any:
         """Forecasts for the batches that hold the first `count` windows, and zeros for the rest."""

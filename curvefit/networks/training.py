@@ -4,6 +4,7 @@ import hashlib
 import math
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,19 +78,25 @@ class Training:
             key += "-floored"
         if (state := monitor.recall(key)) is not None:
             progress.restore(state)
-        while not self._finished(progress):
-            try:
-                epoch = self.epoch(progress)
-            except tf.errors.OpError as error:
-                reason = error.message.strip().partition("\n")[0][:300]
-                raise ModelError(
-                    f"TensorFlow cannot train {self.name} with XLA: {reason} "
-                    "Try other layers, or a smaller --batch-size."
-                ) from error
-            monitor.checkpoint(key, progress.state, final=self._finished(progress))
-            detail = "" if epoch.val_loss is None else f", validation {epoch.val_loss:.3g}"
-            monitor.advance(self.name, epoch.epoch, self.epochs, f"loss {epoch.loss:.3g}{detail}")
+        with ThreadPoolExecutor(1) as aside:
+            # XLA compiles on one core, so the forecast compiles on another beside the first epoch.
+            aside.submit(self._validation_loss, tf.nest.map_structure(tf.constant, start))
+            while not self._finished(progress):
+                epoch = self._checked_epoch(progress)
+                monitor.checkpoint(key, progress.state, final=self._finished(progress))
+                held = "" if epoch.val_loss is None else f", validation {epoch.val_loss:.3g}"
+                monitor.advance(self.name, epoch.epoch, self.epochs, f"loss {epoch.loss:.3g}{held}")
         return progress
+
+    def _checked_epoch(self, progress: Progress) -> Epoch:
+        try:
+            return self.epoch(progress)
+        except tf.errors.OpError as error:
+            reason = error.message.strip().partition("\n")[0][:300]
+            raise ModelError(
+                f"TensorFlow cannot train {self.name} with XLA: {reason} "
+                "Try other layers, or a smaller --batch-size."
+            ) from error
 
     def epoch(self, progress: Progress) -> Epoch:
         began, number, total = time.perf_counter(), len(progress.history) + 1, 0.0
