@@ -26,7 +26,7 @@ KINDS: dict[str, type] = {
 
 
 @dataclass(frozen=True)
-class Step:
+class StackStep:
     """A layer, with the Keras 2 arguments that Keras 3 ignores."""
 
     layer: keras.Layer
@@ -38,7 +38,7 @@ class Step:
         return f"The {type(self.layer).__name__} '{self.layer.name}'"
 
 
-def make_steps(entries: Sequence[Entry]) -> list[Step]:
+def make_steps(entries: Sequence[Entry]) -> list[StackStep]:
     """New, unbuilt layers. One without a name is named after its kind."""
     if not entries:
         raise ConfigError(
@@ -48,7 +48,7 @@ def make_steps(entries: Sequence[Entry]) -> list[Step]:
     return [_step(entry, f"model.layers, entry {n}", seen) for n, entry in enumerate(entries, 1)]
 
 
-def run_steps(steps: Sequence[Step], tensor: Any) -> list[Any]:
+def run_steps(steps: Sequence[StackStep], tensor: Any) -> list[Any]:
     """Build each layer by calling it on the symbolic `tensor`. Gives every layer's output."""
     outputs: list[Any] = []
     hint = ""
@@ -119,7 +119,7 @@ def keras_reason(error: Exception) -> str:
     return f"{reason.strip().partition(chr(10))[0][:300].rstrip('. ')}."
 
 
-def _step(entry: Entry, place: str, seen: Counter[str]) -> Step:
+def _step(entry: Entry, place: str, seen: Counter[str]) -> StackStep:
     if isinstance(entry, str):
         entry = {entry: None}
     if not isinstance(entry, Mapping) or len(entry) != 1:
@@ -135,7 +135,7 @@ def _step(entry: Entry, place: str, seen: Counter[str]) -> Step:
             arguments["layer"] = _step(arguments["layer"], place, seen).layer
         length, shape = (_lengths(arguments, key) for key in ("input_length", "input_shape"))
         batched = _lengths(arguments, "batch_input_shape") or (shape and (None, *shape))
-        return Step(KINDS[kind](**arguments), length, batched)
+        return StackStep(KINDS[kind](**arguments), length, batched)
     except (TypeError, ValueError) as error:
         raise ConfigError(
             f"{place}: {kind} refuses its arguments: {keras_reason(error)}"
@@ -153,7 +153,7 @@ def _lengths(arguments: dict[str, Any], key: str) -> Shape | None:
     return lengths
 
 
-def _with_input_length(step: Step, shape: Shape, hint: str) -> Shape:
+def _with_input_length(step: StackStep, shape: Shape, hint: str) -> Shape:
     """`shape` with the lengths that only `input_length` knows."""
     lengths = step.input_length
     if lengths is None:
@@ -173,7 +173,7 @@ def _with_input_length(step: Step, shape: Shape, hint: str) -> Shape:
     return (shape[0], *(one or actual for one, actual in zip(lengths, shape[1:], strict=True)))
 
 
-def _require_a_sequence(step: Step, shape: Shape, hint: str) -> None:
+def _require_a_sequence(step: StackStep, shape: Shape, hint: str) -> None:
     layer = getattr(step.layer, "forward_layer", step.layer)
     recurrent = keras.layers.LSTM | keras.layers.GRU | keras.layers.SimpleRNN
     if not isinstance(layer, recurrent) or len(shape) == 3:

@@ -47,7 +47,7 @@ class Progress:
         ]
 
 
-class Training:
+class Trainer:
     """Trains `network` on `examples`. `config` has its defaults filled in."""
 
     def __init__(self, network: Compiled, examples: Examples, config: TrainingConfig) -> None:

@@ -14,7 +14,7 @@ from curvefit.networks.blueprint import Blueprint
 from curvefit.networks.compiled import compiled
 from curvefit.networks.defaults import EPOCH_WINDOWS
 from curvefit.networks.examples import examples_of, training_windows
-from curvefit.networks.training import Training
+from curvefit.networks.training import Trainer
 from curvefit.networks.weights import seeded_copy, weights_of
 from curvefit.progress import Monitor
 from curvefit.settings.schema import Config, ModelConfig, TrainingConfig
@@ -28,7 +28,7 @@ def training_of(task, settings=SMALL, **keys):
     scaling = fit_scaling(task.panel.series, task.train_rows, log=False)
     examples = examples_of(task, training_windows(task), blueprint, scaling, {})
     config = {"epochs": 3, "batch_size": 64, "learning_rate": 0.01, "loss": "mse"} | keys
-    return Training(compiled(blueprint), examples, TrainingConfig(**config))
+    return Trainer(compiled(blueprint), examples, TrainingConfig(**config))
 
 
 def same_weights(one, other):

@@ -28,7 +28,7 @@ from curvefit.networks.examples import examples_of, raw_inputs, scaled_inputs, t
 from curvefit.networks.graph import VECTORS, copy_weights, whole_model
 from curvefit.networks.host import keras_defaults, settle_threads
 from curvefit.networks.memory import require_memory
-from curvefit.networks.training import Training, batch_size
+from curvefit.networks.training import Trainer, batch_size
 from curvefit.networks.vectors import SeriesVectors, read_layer, refuse_unknown
 from curvefit.networks.weights import assign, seeded_copy, weights_of
 from curvefit.progress import Monitor
@@ -182,7 +182,7 @@ def fit_network(
     if vectors:
         vectors.lend(core)
     examples = examples_of(task, windows, blueprint, scaling, vectors.inputs if vectors else {})
-    progress = Training(network, examples, training).run(weights_of(core), monitor)
+    progress = Trainer(network, examples, training).run(weights_of(core), monitor)
     assign(core, progress.kept)
     if vectors:
         vectors.take_back(core)

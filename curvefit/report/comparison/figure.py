@@ -15,7 +15,7 @@ from curvefit.report.figures import measures
 from curvefit.report.figures.sheet import Sheet, caption, leave_empty
 from curvefit.report.figures.style import FAULT, PREDICTION, TRUTH, styled
 from curvefit.report.training import curves
-from curvefit.report.training.curves import Curve
+from curvefit.report.training.curves import SeriesView
 from curvefit.text import counted, fixed, number
 
 Groups = Mapping[str, Sequence[Result]]
@@ -77,14 +77,14 @@ def _draw_rows(
             training = stored.training(result.runs[0])
             if name not in places:
                 places[name] = _median_series(training)
-            curve = Curve.of(training, places[name])
+            curve = SeriesView.of(training, places[name])
             _draw_curve(ax, result, training, curve, name in peaked, len(groups) > 1)
             if name in scatters:
                 _draw_scatter(scatters[name], result, training, curve, name in peaked)
 
 
 def _draw_curve(
-    ax: Axes, result: Result, training: StoredTraining, curve: Curve, peaked: bool, named: bool
+    ax: Axes, result: Result, training: StoredTraining, curve: SeriesView, peaked: bool, named: bool
 ) -> None:
     record, test = training.record, result.test
     note = [f"R² {fixed(test.r2, 3)}", f"MAE {number(test.mae, 3)}"] if test else []
@@ -100,7 +100,7 @@ def _draw_curve(
 
 
 def _draw_scatter(
-    ax: Axes, result: Result, training: StoredTraining, curve: Curve, peaked: bool
+    ax: Axes, result: Result, training: StoredTraining, curve: SeriesView, peaked: bool
 ) -> None:
     if peaked:
         caption(ax, f"Peak response {fixed(result.peak_response)}", "1 follows the dashed line")

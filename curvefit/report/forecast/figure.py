@@ -17,7 +17,7 @@ from curvefit.report.figures.style import PREDICTION, TRUTH, styled
 from curvefit.report.forecast.summary import telling_series, title
 from curvefit.report.series import ranked_name
 from curvefit.report.training import curves
-from curvefit.report.training.curves import Curve
+from curvefit.report.training.curves import SeriesView
 from curvefit.report.training.figure import chosen_series
 from curvefit.scoring.metrics import Errors
 from curvefit.text import counted, number, percent
@@ -54,7 +54,7 @@ def _draw_series(
     ahead: Axes,
     backtest: Axes,
     record: ForecastRecord,
-    curve: Curve,
+    curve: SeriesView,
     errors: Errors | None,
     name: str,
 ) -> None:
@@ -70,7 +70,7 @@ def _draw_series(
     curves.draw_close_up(backtest, curve, min(len(curve.test.row), 6 * max(horizon, 10)) + horizon)
 
 
-def _curve(stored: StoredForecast, index: int) -> Curve:
+def _curve(stored: StoredForecast, index: int) -> SeriesView:
     series, prediction = stored.dataset.series[index], stored.prediction
     paths = stored.outlook.backtest[stored.outlook.backtest.which == index]
     steps = np.arange(stored.record.horizon)
@@ -81,7 +81,7 @@ def _curve(stored: StoredForecast, index: int) -> Curve:
     ahead = (prediction.columns[name][index] for name in BAND)
     test = Track(np.full(len(rows), index), rows, *past)
     future = Track(np.full(len(steps), index), len(series) + steps, *ahead)
-    return Curve(stored.dataset, series, (0, 0, 0), test, future)
+    return SeriesView(stored.dataset, series, (0, 0, 0), test, future)
 
 
 def _subtitle(stored: StoredForecast, alone: str | None = None) -> str:

@@ -22,7 +22,7 @@ SPARSE = 14
 
 
 @dataclass(frozen=True)
-class Curve:
+class SeriesView:
     """One series, with the rows at which its three parts end, and its forecasts."""
 
     dataset: Dataset
@@ -32,7 +32,7 @@ class Curve:
     future: Track
 
     @classmethod
-    def of(cls, stored: StoredTraining, index: int) -> "Curve":
+    def of(cls, stored: StoredTraining, index: int) -> "SeriesView":
         drawing = stored.drawing
         ends = (drawing.train_end[index], drawing.validation_end[index], drawing.test_end[index])
         return cls(
@@ -60,7 +60,7 @@ class Curve:
         return self.dataset.step.after(self.series.x, count) if count else self.series.x[:0]
 
 
-def draw_overview(ax: Axes, curve: Curve) -> None:
+def draw_overview(ax: Axes, curve: SeriesView) -> None:
     """The whole series over its three parts, with the test predictions and the forecast."""
     x, y = curve.truth()
     draw_line(ax, x, y, color=TRUTH, linewidth=1.1)
@@ -83,7 +83,7 @@ def draw_overview(ax: Axes, curve: Curve) -> None:
 
 
 def draw_close_up(
-    ax: Axes, curve: Curve, rows: int, color: str = PREDICTION, band: bool = True
+    ax: Axes, curve: SeriesView, rows: int, color: str = PREDICTION, band: bool = True
 ) -> None:
     """The predictions over the truth, for the `rows` rows that end the test part."""
     if not len(curve.test.row):
@@ -100,7 +100,7 @@ def draw_close_up(
     _count_unseen(ax, test.prediction, low, high)
 
 
-def draw_forecast(ax: Axes, curve: Curve, rows: int) -> None:
+def draw_forecast(ax: Axes, curve: SeriesView, rows: int) -> None:
     """The last `rows` rows, and the forecast that follows them."""
     future = curve.future
     if not len(future.row):
@@ -117,7 +117,7 @@ def draw_forecast(ax: Axes, curve: Curve, rows: int) -> None:
     _count_unseen(ax, future.prediction, low, high)
 
 
-def draw_residuals(ax: Axes, curve: Curve) -> None:
+def draw_residuals(ax: Axes, curve: SeriesView) -> None:
     residuals = curve.actual - curve.test.prediction
     if not np.isfinite(residuals).any():
         leave_empty(ax, "No finite prediction" if len(residuals) else "Too short to be scored")
@@ -157,7 +157,7 @@ def _dots(ax: Axes, points: int) -> dict[str, object]:
     return {"marker": "o", "markersize": 2.5} if points <= SPARSE * inches_wide(ax) else {}
 
 
-def _finish(ax: Axes, curve: Curve, limits: tuple[float, float]) -> None:
+def _finish(ax: Axes, curve: SeriesView, limits: tuple[float, float]) -> None:
     x = curve.series.x[:100]
     ax.margins(x=0.015)
     ax.set_ylim(limits)

@@ -18,7 +18,7 @@ from curvefit.report.figures.sheet import Sheet, caption
 from curvefit.report.figures.style import PREDICTION, TRUTH, styled
 from curvefit.report.series import ranked_name
 from curvefit.report.training import curves
-from curvefit.report.training.curves import Curve
+from curvefit.report.training.curves import SeriesView
 from curvefit.scoring.metrics import Errors
 from curvefit.text import counted, fixed, listed, number, percent, shortened
 
@@ -31,7 +31,7 @@ def training_figure(stored: StoredTraining, ids: Sequence[str] = ()) -> Figure:
     """The series in `ids`, or else the best, median and worst, or the only one."""
     record = stored.record
     chosen = chosen_series(stored.dataset, scores.telling_series(record.series), ids)
-    shown = [(Curve.of(stored, index), rank) for index, rank in chosen]
+    shown = [(SeriesView.of(stored, index), rank) for index, rank in chosen]
     title = f"{record.model} on {record.dataset}"
     alone = shown[0][0].series.id if len(shown) == 1 < len(stored.dataset.series) else None
     subtitle = _subtitle(record) if alone is None else _series_subtitle(record, alone)
@@ -67,7 +67,7 @@ def chosen_series(
     return [(index[id_], rank) for id_, rank in chosen.items()]
 
 
-def _draw_one(sheet: Sheet, stored: StoredTraining, curve: Curve) -> None:
+def _draw_one(sheet: Sheet, stored: StoredTraining, curve: SeriesView) -> None:
     record = stored.record
     (overview,) = sheet.row([1])
     name = curve.series.id if len(stored.dataset.series) > 1 else "The whole series"
@@ -81,7 +81,9 @@ def _draw_one(sheet: Sheet, stored: StoredTraining, curve: Curve) -> None:
     _draw_loss_or_errors(last, stored)
 
 
-def _draw_many(sheet: Sheet, stored: StoredTraining, shown: Sequence[tuple[Curve, str]]) -> None:
+def _draw_many(
+    sheet: Sheet, stored: StoredTraining, shown: Sequence[tuple[SeriesView, str]]
+) -> None:
     record, widths = stored.record, [1.35, 1.35, 1]
     for curve, rank in shown:
         overview, close_up, forecast = sheet.row(widths)
@@ -98,7 +100,7 @@ def _draw_many(sheet: Sheet, stored: StoredTraining, shown: Sequence[tuple[Curve
 
 
 def _draw_details(
-    close_up: Axes, forecast: Axes, record: TrainRecord, curve: Curve, errors: Errors | None
+    close_up: Axes, forecast: Axes, record: TrainRecord, curve: SeriesView, errors: Errors | None
 ) -> None:
     horizon, season = record.horizon, record.season
     # A few cycles and a few horizons, with some of what came before where the test part is short.
@@ -129,7 +131,7 @@ def _draw_loss_or_errors(ax: Axes, stored: StoredTraining) -> None:
     measures.draw_bars(ax, bars)
 
 
-def _rows(curve: Curve) -> str:
+def _rows(curve: SeriesView) -> str:
     missing = np.count_nonzero(~curve.series.observed)
     rows = counted(len(curve.series), "row") + (f", {missing:,} missing" if missing else "")
     return rows + (", as their local mean and range" if len(curve.series) > MOST_POINTS else "")
@@ -165,7 +167,7 @@ def _fit_and_coverage(test: Errors) -> Iterator[str]:
         yield f"coverage {percent(test.coverage)}"
 
 
-def _keys(record: TrainRecord, shown: Sequence[Curve]) -> list[Artist]:
+def _keys(record: TrainRecord, shown: Sequence[SeriesView]) -> list[Artist]:
     keys = [curves.line_key("actual", TRUTH)]
     if any(len(curve.test.row) for curve in shown):
         keys.append(curves.line_key("test prediction", PREDICTION))
