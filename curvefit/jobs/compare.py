@@ -19,7 +19,13 @@ from curvefit.forecasting.comparison.standings import standings
 from curvefit.forecasting.comparison.trainings import data_file, train_the_rest
 from curvefit.forecasting.request import Request, require_only_resume, resumable
 from curvefit.forecasting.results import CompareRecord
-from curvefit.forecasting.storage import load_comparison, save_config
+from curvefit.forecasting.storage import (
+    events_file,
+    load_comparison,
+    load_config,
+    save_config,
+    save_events,
+)
 from curvefit.parallel import Executor, open_executor
 from curvefit.progress import Monitor
 from curvefit.report.comparison.document import save_figure_and_page
@@ -84,6 +90,7 @@ def start_comparison(
         source = plan.trainings[0].config.data.source
         source = data_file(0) if source == SERIES else source
         save_config(run, changed(request.resolved(), data={"source": source}))
+        save_events(run, request.resolved())
         run.write_text(PLAN, strict_json(plan))
         for index, dataset in enumerate(splits.datasets):
             save_dataset(run, dataset, data_file(index))
@@ -104,6 +111,8 @@ def resume_comparison(
     """Trainings that are finished are kept, and those that failed are tried again."""
     with resumed_run(Path(stopped), "compare", monitor) as run:
         plan = run.record(ComparisonPlan, PLAN)
+        if file := events_file(run):
+            plan = plan.with_events(file, load_config(run).data.events)
         splits = Splits([load_dataset(run, data_file(index)) for index in range(plan.datasets)])
         record = _complete(run, plan, splits, executor, monitor)
     return CompareResult(**vars(record), run=run.path)

@@ -102,6 +102,10 @@ class DataConfig(Reading):
     series: Whole = Field(1, ge=1, le=1_000_000)
     seed: Seed = 0
 
+    def __hash__(self) -> int:
+        """Events may be a dict, which has no hash."""
+        return hash(tuple(value for key, value in self if key != "events"))
+
     @property
     def ids(self) -> tuple[Column, ...]:
         """The id columns, from the widest level to the narrowest."""

@@ -1,21 +1,27 @@
 """The user's own dates and spans, from `--events`."""
 
+import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
 
 from curvefit.data.arrays import Ints
-from curvefit.data.notes import in_file
+from curvefit.data.notes import in_file, quoted
 from curvefit.data.steps import Step
 from curvefit.data.tables import Table, read_table, table_from
 from curvefit.errors import DataError
 from curvefit.settings.schema import EventDays, Reading
+from curvefit.text import counted, listed
 
 NAME_COLUMNS = ("name", "event", "holiday")
 UNNAMED = "event"
 LONGEST_DAYS = 36_600
 EPOCH = date(1970, 1, 1)
+# Prophet's columns for the days before and after an event, each with the sign of its values.
+WINDOWS = {"lower_window": -1, "upper_window": 1}
+# Each day of a window is a column of the regression.
+WIDEST_WINDOW = 60
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,16 @@ class Events:
 
     spans: list[tuple[str, int, int]]
     notes: list[str]
+
+
+def beside(name: str, offset: int, unit: str = "day") -> str:
+    """The name of what comes `offset` units after `name`, or before it."""
+    return f"{name}, {counted(abs(offset), unit)} {'before' if offset < 0 else 'after'}"
+
+
+def event_of(name: str) -> str:
+    """The name of the event whose window has a day of this name, or else `name` itself."""
+    return re.sub(r", \d+ days? (before|after)$", "", name)
 
 
 def read_events(source: str | EventDays, reading: Reading) -> Events:
@@ -65,8 +81,29 @@ def _events_of(table: Table) -> Events:
     texts = [name for name in table.names if table.kind(name) == "text"]
     label = next(filter(None, [*map(table.find, NAME_COLUMNS), *texts]), None)
     names = table.text(label).tolist() if label else [UNNAMED] * len(table)
-    spans = zip([one or UNNAMED for one in names], firsts.tolist(), lasts.tolist(), strict=True)
-    return Events(list(spans), in_file(table.name, table.notes))
+    names = [one or UNNAMED for one in names]
+    spans = list(zip(names, firsts.tolist(), lasts.tolist(), strict=True))
+    for window, ends in zip(WINDOWS, (firsts, lasts), strict=True):
+        for name, end, offsets in zip(names, ends.tolist(), _offsets(table, window), strict=True):
+            spans += [(beside(name, one), end + one, end + one) for one in offsets]
+    used = {*dates, label, *map(table.find, WINDOWS)}
+    if unused := [quoted(name) for name in table.names if name not in used]:
+        table.add_note(f"Only names, dates and windows are read, and not {listed(unused)}.")
+    return Events(spans, in_file(table.name, table.notes))
+
+
+def _offsets(table: Table, window: str) -> list[range]:
+    """The days of each row's window, counted from the event."""
+    sign, days = WINDOWS[window], np.zeros(len(table))
+    if (column := table.find(window)) and table.kind(column) != "empty":
+        days = np.nan_to_num(table.numbers(column))
+    if (wrong := ~np.isin(sign * days, range(WIDEST_WINDOW + 1))).any():
+        row = int(np.argmax(wrong))
+        raise DataError(
+            f"Event {row + 1} of {table.name} has {days[row]:g} in {column}. Give whole days from "
+            f"0 to {sign * WIDEST_WINDOW}, or a first and a last day for a longer event."
+        )
+    return [range(sign, int(one) + sign, sign) for one in days]
 
 
 def _spans(table: Table, columns: list[str]) -> tuple[Ints, Ints]:

@@ -60,6 +60,16 @@ class ComparisonPlan:
         section, _, key = (self.sweep or "").partition(".")
         return section != "data" or key in ("window", "calendar", "feature", "known")
 
+    def with_events(self, file: str, days: object) -> "ComparisonPlan":
+        """With the `days` that the events' `file` held, which may have changed or gone since."""
+        trainings = (
+            replace(one, config=changed(one.config, data={"events": days}))
+            if one.config.data.events == file
+            else one
+            for one in self.trainings
+        )
+        return replace(self, trainings=tuple(trainings))
+
 
 class Splits:
     """A plan's datasets, each prepared once for each way in which the trainings divide it."""

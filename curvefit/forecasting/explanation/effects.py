@@ -8,6 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from curvefit.data.arrays import Floats
+from curvefit.data.ingest.events import beside
 from curvefit.data.series import Dataset, Series
 from curvefit.forecasting.chain import Chain
 from curvefit.forecasting.chain.closing.days import ClosingDays
@@ -15,7 +16,6 @@ from curvefit.forecasting.chain.effects import LARGEST_LOG, Effects
 from curvefit.forecasting.chain.effects.model import Estimate
 from curvefit.forecasting.chain.effects.terms import HOLIDAYS, Term
 from curvefit.forecasting.explanation.source import Source
-from curvefit.text import counted
 
 # Ends the name of the effect of a change that stays, with all its leads and lags.
 LASTING = "kept up"
@@ -165,5 +165,4 @@ def _name(term: Term, dataset: Dataset) -> str:
     if not term.lag:
         return term.name
     size, _, unit = str(replace(dataset.step, schedule=())).partition(" ")
-    distance = counted(abs(term.lag), unit if size == "1" and unit else "step")
-    return f"{term.name}, {distance} {'after' if term.lag > 0 else 'before'}"
+    return beside(term.name, term.lag, unit if size == "1" and unit else "step")

@@ -1,3 +1,4 @@
+import shutil
 from datetime import date
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 
 import curvefit
 from curvefit.data.ingest.events import read_events
+from curvefit.errors import DataError
 from curvefit.forecasting.new_data import open_series
 from curvefit.settings.schema import DataConfig
 
@@ -23,8 +25,15 @@ def day(month, number):
         ("name,date\nFair,1 Mar 2024\n", [("Fair", day(3, 1), day(3, 1))]),
         (
             "holiday,ds,lower_window,upper_window\nFair,2024-03-01,-1,2\nSale,2024-04-01,0,0\n",
-            [("Fair", day(3, 1), day(3, 1)), ("Sale", day(4, 1), day(4, 1))],
+            [
+                ("Fair", day(3, 1), day(3, 1)),
+                ("Sale", day(4, 1), day(4, 1)),
+                ("Fair, 1 day before", day(2, 29), day(2, 29)),
+                ("Fair, 1 day after", day(3, 2), day(3, 2)),
+                ("Fair, 2 days after", day(3, 3), day(3, 3)),
+            ],
         ),
+        ("ds,lower_window,upper_window\n2024-03-01,,\n", [("event", day(3, 1), day(3, 1))]),
         (
             "name,start,end\nSale,2024-01-05,\nFair,2024-03-01,2024-03-04\n",
             [("Sale", day(1, 5), day(1, 5)), ("Fair", day(3, 1), day(3, 4))],
@@ -34,6 +43,35 @@ def day(month, number):
 def test_events_are_read_as_people_list_them(tmp_path, text, spans):
     (file := tmp_path / "events.csv").write_text(text)
     assert read_events(str(file), DataConfig()).spans == spans
+
+
+@pytest.mark.parametrize("days", [1, -1.5, -400])
+def test_a_window_is_whole_days_on_its_own_side(tmp_path, days):
+    (file := tmp_path / "events.csv").write_text(f"ds,lower_window\n2024-03-01,{days}\n")
+    with pytest.raises(
+        DataError, match=f"has {days} in lower_window. Give whole days from 0 to -60"
+    ):
+        read_events(str(file), DataConfig())
+
+
+def test_a_column_that_is_not_read_is_named(tmp_path):
+    (file := tmp_path / "events.csv").write_text("holiday,ds,prior_scale\nFair,2024-03-01,5\n")
+    [note] = read_events(str(file), DataConfig()).notes
+    assert "not 'prior_scale'" in note
+
+
+def test_a_resumed_comparison_has_its_events_without_their_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("curvefit.jobs.compare.save_figure_and_page", lambda *_: None)
+    days, file = pd.date_range("2024-01-01", periods=130), tmp_path / "fairs.csv"
+    fairs = pd.DataFrame({"name": "Fair", "day": days[[20, 37, 53, 70, 124]]})
+    fairs.to_csv(file, index=False)
+    sold = np.random.default_rng(0).normal(100, 2, 130) * (1 + days.isin(fairs.day))
+    rows = pd.DataFrame({"ds": days, "y": sold})
+    first = curvefit.compare("last", rows, events=file, out=tmp_path / "run")
+    file.unlink()
+    shutil.rmtree(first.run / "trainings")
+    [result] = curvefit.compare(resume=first.run).results
+    assert result.test.mae == first.results[0].test.mae < 3
 
 
 def test_a_last_day_that_cannot_be_read_reaches_the_user(tmp_path):

@@ -10,6 +10,7 @@ import numpy as np
 from dateutil.easter import easter
 
 from curvefit.data.arrays import Ints
+from curvefit.data.ingest.events import beside
 from curvefit.data.series import Dataset
 from curvefit.data.steps import DAY, Step, day_in_month
 from curvefit.errors import ConfigError, suggestion
@@ -75,8 +76,7 @@ def around(term: Term, step: Step, taken: Sequence[int] = ()) -> list[Term]:
     terms = []
     for offset in (*range(-reach, 0), *range(1, reach + 1)):
         days = {day + offset * size for day in term.days}.difference(term.days, taken)
-        distance = f"{abs(offset)} {unit}{'s' * (abs(offset) > 1)}"
-        name = f"{term.name}, {distance} {'before' if offset < 0 else 'after'}"
+        name = beside(term.name, offset, unit)
         # A further day is less likely to be affected, and so needs more evidence.
         bar = OPTIONAL / offset**2
         terms.append(replace(term, name=name, days=tuple(sorted(days)), significance=bar))
