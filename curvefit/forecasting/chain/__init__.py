@@ -15,13 +15,14 @@ from curvefit.data.windows import Windows
 from curvefit.forecasting.chain.closing.days import ClosingDays, learn_closing_days
 from curvefit.forecasting.chain.closing.times import ClosingTimes, learn_closing_times
 from curvefit.forecasting.chain.effects import Effects, learn_effects
+from curvefit.forecasting.chain.effects.evidence import Nuisance
 from curvefit.forecasting.chain.intermittent import Intermittent, learn_intermittent
 from curvefit.forecasting.chain.limits import Limits
 from curvefit.forecasting.chain.local_time import LocalTime, learn_local_time
 from curvefit.forecasting.chain.month_length import MonthLength, learn_month_length
 from curvefit.forecasting.chain.periods import Periods, find_periods
 from curvefit.forecasting.chain.repairs import Repairs, learn_outliers, learn_stockouts, learn_zeros
-from curvefit.forecasting.chain.stage import Parts
+from curvefit.forecasting.chain.stage import Parts, from_first_observed
 from curvefit.models.distribution import Distribution
 from curvefit.runs.folder import Run
 from curvefit.settings.schema import Config
@@ -94,8 +95,17 @@ def learn_chain(
     """
     data, periods = config.data, find_periods(history, seasons)
     repair = automatic if data.repair is None else data.repair
-    closing = learn_closing_days(history, periods.main, data) if automatic else None
+    closing = learn_closing_days(history, periods.main, data)
     settled = closing.settled(history) if closing else []
+
+    def effects(rows: Dataset) -> Effects | None:
+        """A shift shows only once the effects are out, and distorts them until it is fitted too."""
+        first = learn_effects(rows, Nuisance(periods), data, automatic, settled)
+        outliers = learn_outliers(first.forward(rows), periods) if first and repair else None
+        if outliers and (shifts := outliers.shifts(rows)):
+            return learn_effects(rows, Nuisance(periods, shifts), data, automatic, settled)
+        return first
+
     steps: list[tuple[object, Callable[[Dataset], AnyStage | None]]] = [
         (data.limits, lambda rows: Limits(*data.limits or (None, None))),
         (closing, lambda rows: closing),
@@ -103,7 +113,7 @@ def learn_chain(
         (automatic, lambda rows: learn_closing_times(rows, periods.main)),
         (automatic, learn_local_time),
         (automatic, learn_month_length),
-        (True, lambda rows: learn_effects(rows, periods, data, automatic, settled)),
+        (True, effects),
         (repair, lambda rows: learn_stockouts(history, rows, periods)),
         (repair, lambda rows: learn_outliers(rows, periods)),
         (automatic, lambda rows: learn_intermittent(history, rows, periods.main)),
@@ -129,7 +139,8 @@ def adjusted_sample(dataset: Dataset, config: Config) -> Dataset:
     """Some series as the models will see them: a spike or a month's end hides the true season."""
     sample = replace(dataset, series=dataset.series[:: -(-len(dataset.series) // MOST_SERIES)])
     seasons = find_seasons(sample.series, sample.step)
-    return learn_chain(sample, seasons, config, automatic=True).forward(sample)
+    sample = learn_chain(sample, seasons, config, automatic=True).forward(sample)
+    return replace(sample, series=tuple(map(from_first_observed, sample.series)))
 
 
 def load_chain(folder: Path) -> Chain:

@@ -94,6 +94,16 @@ def rows_until(series: Series, end: float) -> int:
     return int(np.searchsorted(positions(series.x), end, side="right"))
 
 
+def from_first_observed(series: Series) -> Series:
+    """Without the rows that stand in for those before a launch."""
+    if series.observed[0]:
+        return series
+    rows = slice(int(np.argmax(series.observed)), None)
+    return Series(
+        series.id, series.x[rows], series.y[rows], series.observed[rows], series.features[rows]
+    )
+
+
 def hide(series: Series, rows: Bools, period: int, end: float) -> Series:
     """`series` with `rows` unobserved, each filled from the same phase of an earlier season.
 

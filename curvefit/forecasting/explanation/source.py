@@ -13,7 +13,7 @@ from curvefit.data.ingest.future import planned_steps
 from curvefit.data.series import Dataset, Series
 from curvefit.errors import DataError, RunError, suggestion
 from curvefit.forecasting.chain import Chain, learn_chain
-from curvefit.forecasting.chain.effects.evidence import can_log, multiplies
+from curvefit.forecasting.chain.effects.evidence import Nuisance, can_log, multiplies
 from curvefit.forecasting.chain.repairs import (
     TREND,
     Repairs,
@@ -165,7 +165,7 @@ class Source:
         periods = next(iter(self.chains.values())).periods
         positive = tuple(one for one in plain if can_log(one, periods.main))
         history = replace(self.dataset, series=positive)
-        return bool(positive) and multiplies(history, {False: [], True: []}, periods)
+        return bool(positive) and multiplies(history, {False: [], True: []}, Nuisance(periods))
 
 
 def open_source(run: Run, monitor: Monitor) -> Source:

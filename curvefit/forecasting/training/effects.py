@@ -9,12 +9,14 @@ from curvefit.data.arrays import Floats, Ints
 from curvefit.data.series import Dataset
 from curvefit.data.windows import Panel, Windows
 from curvefit.forecasting.chain import Chain, learn_chain, load_chain
+from curvefit.forecasting.chain.limits import Limits
 from curvefit.forecasting.continuation import extended, roll
 from curvefit.forecasting.preparation import Prepared, first_rows, with_inputs, without_known
 from curvefit.forecasting.totals.reconciliation import adding_up
-from curvefit.models.distribution import Distribution
+from curvefit.models.distribution import SCORES, Distribution, normal_scores
 from curvefit.models.protocol import Forecaster, Predictor
 from curvefit.models.registry import model_spec
+from curvefit.scoring.intervals import bounds
 from curvefit.settings.schema import Config
 
 
@@ -57,6 +59,27 @@ class TrainedEffects:
     def limited(self, values: Floats) -> Floats:
         limits = self.config.data.limits
         return np.clip(values, *limits) if limits else values
+
+    def reach(
+        self, forecast: Floats, width: Floats, share: float, dataset: Dataset, windows: Windows
+    ) -> Floats:
+        """How far the quantile at `share` percent lies from the forecast, after the chain's last
+        word on a calibrated `width`. Limits apply to the bound itself."""
+        stages = tuple(one for one in self.chain.stages if not isinstance(one, Limits))
+        if not stages or share == 50:
+            return width
+        own, deviation = _for_chain(dataset, self.config), width / abs(normal_scores([share / 100]))
+        normal = Distribution(forecast, forecast[..., None] + deviation[..., None] * SCORES)
+        told = Chain(stages).finish(normal, own, replace(windows, panel=Panel(own.series)))
+        return np.abs(told.at([share / 100])[..., 0] - forecast)
+
+    def quantile(self, forecast: Floats, width: Floats, share: float, dataset: Dataset) -> Floats:
+        """At `share` percent, of a `forecast` past the end of `dataset`."""
+        panel = Panel(dataset.series)
+        if self.chain.stages and forecast.size:
+            ahead = extended(dataset, forecast.shape[1])
+            width = self.reach(forecast, width, share, ahead, panel.at(panel.lengths))
+        return self.limited(bounds(panel, forecast, width)[int(share > 50)])
 
     def continued(
         self, model: Forecaster, dataset: Dataset, steps: int

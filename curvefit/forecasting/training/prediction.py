@@ -23,7 +23,7 @@ from curvefit.models.registry import load_model
 from curvefit.progress import Monitor
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.folder import Run
-from curvefit.scoring.intervals import Calibration, Movement, bounds
+from curvefit.scoring.intervals import Calibration, Movement
 from curvefit.settings.schema import Config
 from curvefit.text import listed
 
@@ -70,7 +70,6 @@ def predict_trained(
         if note:
             monitor.note(note)
 
-    panel = Panel(dataset.series)
     scale = movement.before(seen.at(seen.lengths))
     scale = scale * factors[:, np.minimum(np.arange(steps), factors.shape[1] - 1)]
 
@@ -80,7 +79,7 @@ def predict_trained(
         if rolled and level:
             later = rolled.widths(level, steps)[record.horizon :]
             widths[record.horizon :] = np.maximum(later, widths[record.horizon - 1])
-        return effects.limited(bounds(panel, forecast, scale * widths)[int(share > 50)])
+        return effects.quantile(forecast, scale * widths, share, dataset)
 
     def errors() -> ErrorPaths:
         paths = test.paths(calibration.widths(asked.level, steps))

@@ -23,7 +23,7 @@ from curvefit.progress import Monitor
 from curvefit.runs.checkpoints import RunMonitor, discard_checkpoints
 from curvefit.runs.files import atomic_folder
 from curvefit.runs.folder import Run
-from curvefit.scoring.intervals import Movement, bounds
+from curvefit.scoring.intervals import Movement
 from curvefit.scoring.peaks import peak_response
 from curvefit.text import number
 
@@ -119,16 +119,19 @@ def _future(
     model: Forecaster, effects: TrainedEffects, prepared: Prepared, seen: Prepared, tested: Tested
 ) -> tuple[Track, list[str]]:
     """One horizon past the end, unless that needs known inputs that were not given."""
-    panel, task = prepared.panel, prepared.task
+    panel, task, level = prepared.panel, prepared.task, prepared.config.training.level
     try:
         forecast, doubted = effects.continued(model, prepared.dataset, task.horizon)
     except DataError:
         forecast, doubted = np.empty((len(panel.series), 0)), []
     steps, inflation = forecast.shape[1], tested.inflation
     movement = Movement(seen.panel, task.season, task.horizon).before(seen.panel.at(panel.lengths))
-    widths = tested.calibration.widths(prepared.config.training.level, task.horizon)
+    widths = tested.calibration.widths(level, task.horizon)
     width = (movement * widths * inflation.cells * inflation.levels)[:, :steps]
     which = np.repeat(np.arange(len(panel.series)), steps)
     rows = panel.lengths[:, None] + np.arange(steps)
-    lower, upper = map(effects.limited, bounds(panel, forecast, width))
+    lower, upper = (
+        effects.quantile(forecast, width, 50 + side * level / 2, prepared.dataset)
+        for side in (-1, 1)
+    )
     return Track(which, rows.ravel(), forecast.ravel(), lower.ravel(), upper.ravel()), doubted

@@ -60,7 +60,11 @@ def score_on_test_rows(
 
     def bounds(windows: Windows, forecast: Floats) -> tuple[Floats, Floats]:
         width = movement.before(windows) * widths.at(windows)
-        return effects.limited(forecast - width), effects.limited(forecast + width)
+        below, above = (
+            effects.reach(forecast, width, 50 + side * level / 2, prepared.dataset, windows)
+            for side in (-1, 1)
+        )
+        return effects.limited(forecast - below), effects.limited(forecast + above)
 
     evaluation = scorer.evaluate(model, kept, bounds)
     # The test rows have been scored, so they may now sharpen the intervals past the end.

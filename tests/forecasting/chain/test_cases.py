@@ -67,6 +67,20 @@ def test_a_training_takes_holidays_limits_and_repairs(weekly, tmp_path):
     assert_allclose(curvefit.predict(result)["prediction"], mean[-7:].clip(max=110), rtol=0.06)
 
 
+def test_a_training_closes_on_closed_days_and_doubts_a_rare_event(tmp_path):
+    days = pd.date_range("2024-01-01", periods=207)
+    shut, fair = days[[9, 33, 58, 91, 170, 201]], days[[40, 204]]
+    events = pd.DataFrame({"name": ["Shut"] * 6 + ["Fair"] * 2, "day": [*shut, *fair]})
+    y = (np.random.default_rng(0).normal(100, 5, 207) + 80 * days.isin(fair)) * ~days.isin(shut)
+    frame = pd.DataFrame({"date": days, "y": y})[:200]
+    run = curvefit.train(frame, horizon=7, events=events, model="linear", out=tmp_path / "run")
+    rows = curvefit.predict(run)
+    assert rows.loc[1, ["lower", "prediction", "upper"]].tolist() == [0, 0, 0]
+    # One past fair is as noisy as the coming one, which doubles the variance.
+    widths = rows["upper"] - rows["lower"]
+    assert 1.2 < widths[4] / widths[[3, 5]].mean() < 1.8
+
+
 @pytest.mark.parametrize(
     ("name", "flags", "bar"),
     [("month-end", {}, 50), ("moving-holiday", {"holidays": "US"}, 100), ("level-shift", {}, 15)],

@@ -236,3 +236,36 @@ def test_intervals_hold_under_autocorrelated_errors(persistence):
         fit = regress(y, np.ones(rows, bool), np.arange(rows)[:, None], on[:, None], robust=True)
         held.append(abs(fit.coefficients[1] - 2) < 1.645 / np.sqrt(fit.precision[0, 0]))
     assert 0.84 < np.mean(held) < 0.96
+
+
+def test_a_shift_of_level_does_not_distort_a_price_effect(through, weekly):
+    mean, noise = weekly(214, noise=0.015)
+    price = np.exp(0.02 * np.random.default_rng(3).standard_normal(214).cumsum())
+    price[200:] = 0.8 * price[199]
+    truth = mean * price**-1.7 * np.where(np.arange(214) < 180, 1, 0.2)
+    run = through((truth * noise)[:200], drivers={"price": price})
+    assert_allclose(run.mean, truth[200:], rtol=0.04)
+
+
+def test_the_zeros_before_a_launch_lend_a_promotion_no_leads_or_lags(through, weekly):
+    mean, noise = weekly(714, noise=0.05)
+    promo = (np.random.default_rng(0).random(714) < 0.3) * 1
+    truth = mean * 1.8**promo * (np.arange(714) >= 679)
+    run = through((truth * noise)[:700], drivers={"promo": promo})
+    assert_allclose(run.mean, truth[700:], rtol=0.12)
+
+
+@pytest.mark.parametrize("step", ["D", "W-MON"])
+def test_the_days_of_an_events_window_are_followed(through, tmp_path, step):
+    x = pd.date_range("2021-01-04", periods=214, freq=step)
+    starts = x[[20, 61, 103, 150, 203]]
+    rows = pd.DataFrame({"holiday": "Fair", "ds": starts, "lower_window": 0, "upper_window": 20})
+    rows.to_csv(file := tmp_path / "events.csv", index=False)
+    since = np.array([(x - start).days for start in starts])
+    # Daily, the effect fades. Three whole weeks share one.
+    sizes = 60 - 2 * since * (step == "D")
+    truth = 100 + (sizes * ((since >= 0) & (since <= 20))).sum(axis=0)
+    y = (truth + np.random.default_rng(0).normal(0, 1, 214))[:200]
+    run = through(y, season=1, step=step, events=str(file))
+    assert_allclose(run.mean, truth[200:], atol=3)
+    assert "Allowed for 'Fair'." in run.notes

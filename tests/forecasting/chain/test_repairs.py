@@ -175,3 +175,21 @@ def test_a_long_stop_does_not_make_shifts_of_the_noise_before_it(through):
     for seed in range(20):
         y = np.random.default_rng(seed).poisson(mean)
         assert "shift" not in through(np.append(y, np.zeros(80)), season=1, step="W").notes
+
+
+@pytest.mark.parametrize(("rows", "factor"), [(21, 5), (60, 3)])
+def test_a_typo_is_found_in_a_short_series_whatever_its_tail(through, weekly, rows, factor):
+    for seed in range(12):
+        mean, noise = weekly(rows, noise=0.06, seed=seed)
+        y = mean * noise
+        y[-4] *= factor
+        assert np.flatnonzero(~through(y).seen.observed).tolist() == [rows - 4]
+
+
+@pytest.mark.parametrize("adds", [False, True])
+def test_a_shift_scales_the_season_or_not_whatever_the_noise_does(through, weekly, adds):
+    (mean, noise), after = weekly(420, level=1000, noise=0.01), np.arange(420) >= 380
+    later = mean - 600 if adds else 0.4 * mean
+    y = np.where(after, later, mean)
+    y = y * noise if adds else y + 1000 * np.log(noise)
+    assert_allclose(through(y).seen.y[:378].reshape(-1, 7).mean(axis=0), later[:7], rtol=0.03)

@@ -60,7 +60,7 @@ def test_the_parts_sum_to_the_prediction_over_past_and_future(run):
 
 def test_the_command_words_it_and_writes_a_table_or_a_figure(run, cli, tmp_path):
     said = cli("explain", run.run, "-o", "parts.csv").stdout
-    assert re.search(r"promo adds (39|40|41)%, from (3\d|40)% to 4\d%", said)
+    assert re.search(r"promo adds (39|40)\.\d%, from 3\d\.\d% to 4\d\.\d%", said)
     assert re.search(r"Highest on Fridays \(\+1[45]\.\d\), lowest on (Sun|Mon)days", said)
     assert f"to average {run.forecast['prediction'].mean():.2f}" in said
     assert len(pd.read_csv(tmp_path / "parts.csv")) == 224

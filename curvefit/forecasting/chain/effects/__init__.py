@@ -13,7 +13,12 @@ from curvefit.data.steps import DAY
 from curvefit.data.windows import Windows
 from curvefit.forecasting.chain.effects import dates
 from curvefit.forecasting.chain.effects.events import event_terms
-from curvefit.forecasting.chain.effects.evidence import can_log, multiplies, shaped_drivers
+from curvefit.forecasting.chain.effects.evidence import (
+    Nuisance,
+    can_log,
+    multiplies,
+    shaped_drivers,
+)
 from curvefit.forecasting.chain.effects.model import EffectModel, fit_effects
 from curvefit.forecasting.chain.effects.notes import (
     confounding_warnings,
@@ -22,7 +27,6 @@ from curvefit.forecasting.chain.effects.notes import (
 )
 from curvefit.forecasting.chain.effects.terms import Term, columns_of
 from curvefit.forecasting.chain.effects.uncertainty import standard_errors, widened
-from curvefit.forecasting.chain.periods import Periods
 from curvefit.forecasting.chain.stage import (
     Parts,
     Stage,
@@ -148,18 +152,22 @@ def affine(model: EffectModel, contributions: Floats) -> tuple[Floats, Floats]:
 
 
 def learn_effects(
-    history: Dataset, periods: Periods, config: DataConfig, automatic: bool, settled: Sequence[Term]
+    history: Dataset,
+    nuisance: Nuisance,
+    config: DataConfig,
+    automatic: bool,
+    settled: Sequence[Term],
 ) -> Effects | None:
     """Of the drivers, holidays and events; if `automatic`, also of the days of the month.
 
     The `settled` terms are an earlier stage's.
     """
-    dated = asked_dates(history, config)
+    dated, period = asked_dates(history, config), nuisance.periods.main
     # What has never sold must not borrow an effect that adds.
     series: Sequence[Series] = [one for one in history.series if one.y.any()]
     if automatic and history.step.frequency and history.step.span <= DAY:
         monthly = dates.month_terms(dates.years_of(history, config.horizon))
-        suspects = _following(history, monthly, periods.main)
+        suspects = _following(history, monthly, period)
         series = series if dated or history.known_names else suspects
         dated += monthly if suspects else []
     if not series or not (dated or history.known_names):
@@ -169,21 +177,21 @@ def learn_effects(
     history = replace(history, series=tuple(series))
 
     def candidates(rows: Dataset, log: bool) -> list[Term]:
-        return [one for one in shaped_drivers(rows, log, periods) + dated if one not in settled]
+        return [one for one in shaped_drivers(rows, log, nuisance) + dated if one not in settled]
 
     terms = {False: candidates(history, False)}
-    positive = replace(history, series=tuple(one for one in series if can_log(one, periods.main)))
+    positive = replace(history, series=tuple(one for one in series if can_log(one, period)))
     groups = {False: history}
     if positive.series:
         terms[True] = candidates(positive, True)
-        if multiplies(positive, terms, periods):
+        if multiplies(positive, terms, nuisance):
             logged = {one.id for one in positive.series}
             others = tuple(one for one in series if one.id not in logged)
             groups = {True: positive, False: replace(history, series=others)}
     models = [
-        fit_effects(own, terms[log], log, periods) for log, own in groups.items() if own.series
+        fit_effects(own, terms[log], log, nuisance) for log, own in groups.items() if own.series
     ]
-    return Effects(tuple(filter(None, models)), periods.main) if any(models) else None
+    return Effects(tuple(filter(None, models)), period) if any(models) else None
 
 
 def asked_dates(history: Dataset, config: DataConfig) -> list[Term]:

@@ -1,11 +1,11 @@
 """What each series' own rows say of some terms, and of the form in which they act."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from curvefit.data.arrays import Bools, Floats
+from curvefit.data.arrays import Bools, Floats, Ints
 from curvefit.data.series import Dataset, Series
 from curvefit.forecasting.chain.effects.inference import Evidence
 from curvefit.forecasting.chain.effects.terms import Term, columns_of, driver_terms, like_prices
@@ -23,6 +23,14 @@ FEW_ZEROS, ZERO = 0.05, 0.01
 MANY_ZEROS = 0.3
 # In log likelihood: what the form that is expected beforehand is ahead by, and a series' most say.
 PRIOR, VOTE = 1.5, 20
+
+
+@dataclass(frozen=True)
+class Nuisance:
+    """What is fitted beside the terms: the seasons, and a step at each row of `shifts`, by id."""
+
+    periods: Periods
+    shifts: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
 
 def sample_of(history: Dataset) -> Dataset:
@@ -43,24 +51,24 @@ def column_ranges(columns: Floats) -> Floats:
     return np.where(ranges > 0, ranges, 1)
 
 
-def evidence_of(history: Dataset, terms: Sequence[Term], log: bool, periods: Periods) -> Evidence:
+def evidence_of(history: Dataset, terms: Sequence[Term], log: bool, nuisance: Nuisance) -> Evidence:
     shape = (len(history.series), len(terms))
     evidence = Evidence(np.zeros((*shape, len(terms))), np.zeros(shape), np.ones(shape))
     for place, columns in enumerate(columns_of(terms, history, history.series)):
         series, evidence.ranges[place] = history.series[place], column_ranges(columns)
-        if open_rows(series, periods.main)[-MOST_ROWS:].sum() >= FEWEST_ROWS:
-            fit = _fit(series, columns, log, periods)
+        if open_rows(series, nuisance.periods.main)[-MOST_ROWS:].sum() >= FEWEST_ROWS:
+            fit = _fit(series, columns, log, nuisance)
             evidence.precision[place], evidence.score[place] = fit.precision, fit.score
     return evidence
 
 
-def shaped_drivers(history: Dataset, log: bool, periods: Periods) -> list[Term]:
+def shaped_drivers(history: Dataset, log: bool, nuisance: Nuisance) -> list[Term]:
     """The drivers' terms, each driver in logs or not as fits better. They start out as y is."""
     if not (names := like_prices(history)):
         return driver_terms(history, ())
     plain = [term for term in driver_terms(history, ()) if term.significance == 1]
     logs = [one for one in driver_terms(history, names) if one.shape == "log" and not one.lag]
-    evidence = evidence_of(sample_of(history), plain + logs, log, periods)
+    evidence = evidence_of(sample_of(history), plain + logs, log, nuisance)
     # With both shapes in, each one's squared score is what the fit would lose without it.
     estimates, covariance = evidence.posterior()
     losses = (estimates**2 / np.einsum("sii->si", covariance)).sum(axis=0) / 2
@@ -73,40 +81,46 @@ def shaped_drivers(history: Dataset, log: bool, periods: Periods) -> list[Term]:
     return driver_terms(history, logged)
 
 
-def multiplies(history: Dataset, terms: dict[bool, list[Term]], periods: Periods) -> bool:
+def multiplies(history: Dataset, terms: dict[bool, list[Term]], nuisance: Nuisance) -> bool:
     """Whether log y, with `terms[True]`, is likelier than y with `terms[False]`."""
     sample = [one for one in sample_of(history).series if one.observed.sum() > 2 * FEWEST_ROWS]
     plain, logged = (columns_of(terms[log], history, sample) for log in (False, True))
     advantage = PRIOR
     for series, columns, log_columns in zip(sample, plain, logged, strict=True):
-        log_fit, y = _fit(series, log_columns, True, periods), series.y[-MOST_ROWS:]
+        log_fit, y = _fit(series, log_columns, True, nuisance), series.y[_fitted_rows(series)]
         # Zeros have no likelihood in logs, so both forms are judged without them.
         if (y[used := log_fit.used] == 0).any():
-            log_fit = _fit(series, log_columns, True, periods, used := used & (y > 0))
-        fit = _fit(series, columns, False, periods, used)
+            log_fit = _fit(series, log_columns, True, nuisance, used := used & (y > 0))
+        fit = _fit(series, columns, False, nuisance, used)
         jacobian = np.log(y[used] / level_of(series)).mean() * (used.sum() - 1)
         advantage += np.clip(log_fit.log_likelihood - jacobian - fit.log_likelihood, -VOTE, VOTE)
     return bool(advantage > 0)
 
 
 def _fit(
-    series: Series, columns: Floats, log: bool, periods: Periods, used: Bools | None = None
+    series: Series, columns: Floats, log: bool, nuisance: Nuisance, used: Bools | None = None
 ) -> Regression:
     """Without `used`, it finds the rows to leave out."""
-    y, robust = series.y[-MOST_ROWS:] / level_of(series), False
+    rows = _fitted_rows(series)
+    y, robust = series.y[rows] / level_of(series), False
     if used is None:
-        used = open_rows(series, periods.main)[-MOST_ROWS:]
+        used = open_rows(series, nuisance.periods.main)[rows]
         robust = bool((y[used] == 0).mean() < MANY_ZEROS)
     if log:
         y = np.log(np.where(y > 0, y, ZERO * np.median(y[y > 0])))
-    blocks, columns = background(len(y), periods), columns[-MOST_ROWS:]
-    nuisance = np.hstack([*blocks.values()])
-    fit = regress(y, used, nuisance, columns, robust)
-    if len(y) > ROWS_PER_COLUMN * (seasonal := nuisance.shape[1] - 1):
+    slope, *seasons = background(len(y), nuisance.periods).values()
+    trend = np.hstack([slope, rows[:, None] >= nuisance.shifts.get(series.id, ())])
+    fit = regress(y, used, np.hstack([trend, *seasons]), columns[rows], robust)
+    if len(y) > ROWS_PER_COLUMN * (seasonal := sum(one.shape[1] for one in seasons)):
         return fit
     # Akaike's criterion. The likelihood has paid half of its penalty, in degrees of freedom.
-    plain = regress(y, fit.used, blocks[0], columns, robust=False)
+    plain = regress(y, fit.used, trend, columns[rows], robust=False)
     return fit if fit.log_likelihood - plain.log_likelihood > seasonal / 2 else plain
+
+
+def _fitted_rows(series: Series) -> Ints:
+    """The rows before a launch would make a few weeks look long enough for a yearly season."""
+    return np.arange(max(int(np.argmax(series.observed)), len(series) - MOST_ROWS), len(series))
 
 
 def open_rows(series: Series, period: int) -> Bools:

@@ -9,6 +9,7 @@ import numpy as np
 from curvefit.data.arrays import Floats
 from curvefit.data.series import Dataset, Series
 from curvefit.forecasting.chain.effects.evidence import (
+    Nuisance,
     column_ranges,
     evidence_of,
     level_of,
@@ -17,7 +18,6 @@ from curvefit.forecasting.chain.effects.evidence import (
 )
 from curvefit.forecasting.chain.effects.inference import VAGUE, group_p_value, pooled, select
 from curvefit.forecasting.chain.effects.terms import Term, columns_of, driver
-from curvefit.forecasting.chain.periods import Periods
 from curvefit.forecasting.chain.stage import end_of
 
 # Above this p-value an effect is not measurable, and is left out of the forecast.
@@ -81,15 +81,15 @@ class EffectModel:
 
 
 def fit_effects(
-    history: Dataset, candidates: Sequence[Term], log: bool, periods: Periods
+    history: Dataset, candidates: Sequence[Term], log: bool, nuisance: Nuisance
 ) -> EffectModel | None:
-    evidence = evidence_of(sample_of(history), candidates, log, periods)
+    evidence = evidence_of(sample_of(history), candidates, log, nuisance)
     chosen = select(evidence, np.array([term.significance for term in candidates]))
     if not len(chosen):
         return None
     terms = tuple(candidates[index] for index in chosen)
     # Without the terms that were passed over, there are more rows to tell the noise from.
-    evidence = evidence_of(history, terms, log, periods)
+    evidence = evidence_of(history, terms, log, nuisance)
 
     sources = np.array([term.source for term in terms])
     alike = np.array([term.is_holiday for term in terms])
@@ -114,11 +114,11 @@ def fit_effects(
     if not bars and all(term.significance < 1 for term in terms):
         return None
     model = EffectModel(log, terms, {}, tuple(idle))
-    columns = columns_of(terms, history, history.series)
+    columns, period = columns_of(terms, history, history.series), nuisance.periods.main
     for series, *own_parts in zip(
         history.series, columns, means, covariances, evidence.alone()[1], strict=True
     ):
-        model.responses[series.id] = _response(model, history, series, periods, *own_parts)
+        model.responses[series.id] = _response(model, history, series, period, *own_parts)
     return model
 
 
@@ -126,7 +126,7 @@ def _response(
     model: EffectModel,
     history: Dataset,
     series: Series,
-    periods: Periods,
+    period: int,
     columns: Floats,
     mean: Floats,
     covariance: Floats,
@@ -137,7 +137,7 @@ def _response(
     coefficients = mean * [term.source not in model.idle for term in terms]
     total = (columns - centres) @ coefficients
     plain = series.y / np.exp(total) if model.log else series.y - level * total
-    base = plain[open_rows(series, periods.main)]
+    base = plain[open_rows(series, period)]
     measured = np.diag(covariance) * column_ranges(columns) ** 2 < 0.1 * VAGUE**2
     errors = _squared_errors(model, mean - coefficients, covariance) * np.outer(measured, measured)
     drivers = sum(term.shape != "days" for term in terms)

@@ -69,7 +69,7 @@ class Term:
 
 def driver_terms(history: Dataset, logged: Collection[str]) -> list[Term]:
     """The `logged` drivers are taken in logs: where y is too, a coefficient is an elasticity."""
-    rows = np.median([len(one) for one in history.series])
+    rows = np.median([one.observed.sum() for one in history.series])
     lags = (*LAGS, *LEADS, *LONGER_LAGS * int(rows >= MANY_ROWS))[: int(rows // 8)]
     terms = []
     for name in history.known_names:

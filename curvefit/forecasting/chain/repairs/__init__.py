@@ -18,7 +18,14 @@ from curvefit.forecasting.chain.repairs.shifts import find_shifts, stepping
 from curvefit.forecasting.chain.repairs.spikes import find_spikes, leaping, outlying
 from curvefit.forecasting.chain.repairs.stockouts import find_stockouts
 from curvefit.forecasting.chain.repairs.zeros import find_zeros
-from curvefit.forecasting.chain.stage import Parts, Stage, by_series, end_of, hide
+from curvefit.forecasting.chain.stage import (
+    Parts,
+    Stage,
+    by_series,
+    end_of,
+    from_first_observed,
+    hide,
+)
 from curvefit.models.distribution import LEVELS, Distribution
 
 TREND, CLOSED = "trend", "closed"
@@ -103,6 +110,14 @@ class Repairs(Stage):
         found = [(dataset.series[windows.which[at]], one) for at, one in pending]
         return doubts([one for one in found if one[0].id not in dataset.stopped], dataset)
 
+    def shifts(self, dataset: Dataset) -> dict[str, list[int]]:
+        """By id, the first row of each new level that is beyond doubt."""
+        rows = defaultdict(list)
+        for series, repair in self._each(dataset):
+            if repair.kind == "shift" and not repair.doubtful:
+                rows[series.id].append(repair.rows(series).start)
+        return dict(rows)
+
     def _each(self, dataset: Dataset) -> list[tuple[Series, Repair]]:
         """The zeros that stand in for the rows of a stopped series have their own note."""
         going = (one for one in dataset.series if one.id not in dataset.stopped)
@@ -146,7 +161,7 @@ def learn_stockouts(history: Dataset, adjusted: Dataset, periods: Periods) -> Re
 def learn_outliers(history: Dataset, periods: Periods) -> Repairs | None:
     """Series of one length are screened together, and only the suspects are looked at alone."""
     found = {}
-    for batch in _batches([_from_first_observed(one) for one in history.series]):
+    for batch in _batches([from_first_observed(one) for one in history.series]):
         y = np.stack([one.y for one in batch])
         baseline = fit_baseline(y, periods.within(y.shape[1]))
         # Among zeros there is no level to leave.
@@ -173,13 +188,6 @@ def _repairs(
     found = {id: repairs for id, repairs in found.items() if repairs}
     ends = {one.id: end_of(one) for one in history.series if one.id in found}
     return Repairs(found, ends, periods.main) if found else None
-
-
-def _from_first_observed(series: Series) -> Series:
-    if series.observed[0]:
-        return series
-    rows = slice(int(np.argmax(series.observed)), None)
-    return replace(series, x=series.x[rows], y=series.y[rows], observed=series.observed[rows])
 
 
 def _batches(series: Sequence[Series]) -> Iterator[list[Series]]:

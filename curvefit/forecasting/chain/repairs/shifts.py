@@ -10,7 +10,7 @@ from curvefit.data.arrays import Bools, Floats
 from curvefit.data.series import Series
 from curvefit.forecasting.chain.periods import Periods
 from curvefit.forecasting.chain.regression import background, regress
-from curvefit.forecasting.chain.repairs.baseline import Baseline, decomposed
+from curvefit.forecasting.chain.repairs.baseline import SEASON_CYCLES, Baseline, decomposed
 from curvefit.forecasting.chain.repairs.repair import Repair
 from curvefit.forecasting.chain.repairs.spikes import EASTER, alike_a_season_away, wanders
 
@@ -43,7 +43,7 @@ def stepping(baseline: Baseline) -> Bools:
 def find_shifts(series: Series, baseline: Baseline, flat: Floats, periods: Periods) -> list[Repair]:
     """`flat` is the baseline's, without its spikes."""
     found: dict[int, float] = {}
-    flat = flat.copy()
+    flat, y = flat.copy(), baseline.restored(flat)
     for width in _widths(flat):
         steps = _steps(flat, width)
         starts = [
@@ -58,8 +58,9 @@ def find_shifts(series: Series, baseline: Baseline, flat: Floats, periods: Perio
         while (sizes := _sizes(flat, starts)) and not all(sizes):
             starts = [start for start, size in zip(starts, sizes, strict=True) if size]
         for start, size in zip(starts, sizes, strict=True):
-            found[start] = size
-            flat[:start] += size
+            if not _echoes(start, size, found, baseline.pattern, periods.within(len(flat))):
+                found[start] = size
+                flat[:start] += size
 
     if not found:
         return []
@@ -75,10 +76,29 @@ def find_shifts(series: Series, baseline: Baseline, flat: Floats, periods: Perio
         rows = slice(start, start + max(periods.main, WIDTHS[0]))
         actual, expected = (baseline.restored(after - one)[rows].mean() for one in (0, size))
         after = after - size
-        traits = {"log": bool(baseline.log), "doubtful": len(flat) - start <= DOUBTFUL}
+        room = min(abs(start - other) for other in (0, *found, len(y)) if other != start)
+        scaled = _scales_season(y[start - room : start + room], periods.main, actual, expected)
+        log = bool(baseline.log) if scaled is None else scaled
+        traits = {"log": log, "doubtful": len(flat) - start <= DOUBTFUL}
         x = series.x[start : start + DOUBTFUL]
         shifts.append(Repair.of("shift", x, actual, expected, **traits))
     return shifts
+
+
+def _scales_season(y: Floats, period: int, actual: float, expected: float) -> bool | None:
+    """Whether the swings change by a shift's factor in the middle of `y`. None with no whole cycle.
+
+    The baseline's own form follows the noise, which may add where the season multiplies.
+    """
+    middle = len(y) // 2
+    rows = min(middle // period, SEASON_CYCLES) * period
+    if period == 1 or rows < WIDTHS[-1] or min(actual, expected) <= 0:
+        return None
+    sides = y[middle - rows : middle + rows].reshape(2, rows).T
+    line = np.vander(np.arange(rows), 2)
+    before, after = np.std(sides - line @ np.linalg.lstsq(line, sides)[0], axis=0)
+    # Past halfway, in logs, from no change to the whole factor.
+    return bool((after - before * np.sqrt(actual / expected)) * (actual - expected) > 0)
 
 
 def _remaining_step(values: Floats, observed: Bools, start: int, periods: Periods) -> float:
@@ -157,6 +177,12 @@ def _sizes(flat: Floats, starts: list[int]) -> list[float]:
             holds &= (after[-2:].mean() - before[:width].mean()) * np.sign(size) > 0.3 * abs(size)
         sizes.append(float(size if holds else 0))
     return sizes
+
+
+def _echoes(start: int, size: float, found: dict[int, float], pattern: Floats, period: int) -> bool:
+    """A shift may change the season's swing, and the old swing then shows as smaller steps."""
+    follows = any(0 < start - row <= period and abs(size) < abs(found[row]) / 2 for row in found)
+    return bool(follows and abs(size) < np.ptp(pattern[max(start - period, 0) : start]))
 
 
 def _recurs(steps: Floats, peak: int, periods: Periods) -> bool:

@@ -11,6 +11,9 @@ from curvefit.forecasting.chain.repairs.repair import Repair, runs
 
 # In standard deviations, for a long series. A short one knows its own less well, and needs more.
 THRESHOLD, SHORT = 5.0, 15
+# A tail can look heavy by chance. Whatever it looks like, a departure is far if it is this many
+# times any other, and this share of the usual value.
+LEAD, GROSS = 2.0, 0.5
 LONGEST_SPIKE = 3
 # A value this many times any other is a typo, whatever the noise.
 TYPO = 5
@@ -113,7 +116,11 @@ def alike_a_season_away(values: Floats, row: int, lag: float, reach: int) -> boo
 
 
 def _bound(departures: Floats, baseline: Baseline) -> Floats:
-    return threshold(departures.shape[1]) * np.maximum(noise(departures), baseline.least_noise)
+    bar = threshold(departures.shape[1])
+    runner_up = np.partition(np.abs(departures), -2)[:, -2]
+    usual = np.where(baseline.log, 1, np.abs(baseline.level + baseline.pattern).mean(axis=1))
+    alone = np.maximum(LEAD * runner_up * bar / THRESHOLD, GROSS * usual)
+    return np.maximum(np.minimum(bar * noise(departures), alone), bar * baseline.least_noise)
 
 
 def _is_typo(series: Series, row: int) -> bool:
