@@ -20,7 +20,13 @@ from curvefit.runs.files import atomic_folder, strict_json
 from curvefit.runs.folder import FORMAT, MANIFEST, Kind, Manifest, Run
 from curvefit.runs.guard import input_files
 from curvefit.runs.ownership import DRAFT, journaled, own_files, usual_files
-from curvefit.runs.replacing import is_superseded, predecessor, require_replaceable, take_place
+from curvefit.runs.replacing import (
+    CARRIED_OVER,
+    is_superseded,
+    predecessor,
+    require_replaceable,
+    take_place,
+)
 
 RUNS = Path("runs")
 LIBRARIES = ("curvefit", "numpy", "pandas", "scipy", "keras", "tensorflow", "tensorflow-cpu")
@@ -44,7 +50,9 @@ def new_run(
     the command reads, as `require_writable` takes it. A run that replaces another is made beside
     it and swapped in when whole, so read `run.path` after the block.
     """
-    sources = _sources(reads)
+    sources, monitor = _sources(reads), monitor or Monitor()
+    if force and out is None:
+        monitor.note("--force has no effect without --out.")
     old = Run(out.resolve()) if out and force and (out / MANIFEST).exists() else None
     try:
         require_place(kind, out, force, reads)
@@ -65,7 +73,7 @@ def new_run(
                 run.write_text(MANIFEST, strict_json(manifest))
                 with run.working():
                     yield run
-        take_place(run, monitor or Monitor())
+        take_place(run, monitor)
         run.path = out or run.path
     except OSError as error:
         raise RunError(
@@ -83,7 +91,12 @@ def require_place(kind: Kind, out: Path | None, force: bool, reads: Sequence[obj
 
 
 def _sources(reads: Iterable[object]) -> list[Path]:
-    return [path.resolve() for path in input_files(reads) if os.path.isfile(path)]  # noqa: PTH113
+    """A run that is made from another's stored series or config descends from its data too."""
+    files = list(input_files(reads))
+    for file in [one for one in files if one.name in CARRIED_OVER]:
+        with suppress(RunError):
+            files += input_files([Run(file.parent)])
+    return [path.resolve() for path in files if os.path.isfile(path)]  # noqa: PTH113
 
 
 def _both_ways(sources: list[Path], run: Run) -> list[str]:

@@ -1,5 +1,6 @@
 """A table written to a file that the user named, in the format that its suffix says."""
 
+import re
 from collections.abc import Callable
 from importlib import import_module
 from io import BytesIO
@@ -13,9 +14,11 @@ from curvefit.errors import ConfigError
 from curvefit.runs.files import atomic, strict_json
 
 # Suffixes that promise something that a table is not. Any unknown one gets CSV.
-NOT_TABLES = {".xls", ".xlsm", ".xlsb", ".ods", ".png", ".svg", ".pdf", ".jpg", ".jpeg", ".html"}
-NOT_TABLES |= {".htm", ".npz", ".npy", ".keras", ".onnx", ".h5", ".yaml", ".yml", ".xml", ".docx"}
-NOT_TABLES |= {".feather", ".arrow", ".pkl", ".zip", ".zst", ".jsonl"}
+NOT_TABLES = re.compile(
+    r"\.(xls[mb]?|ods|docx?|pptx|pdf|html?|xml|md|markdown|tex|latex|ya?ml|ndjson|jsonl"
+    r"|png|svg|jpe?g|gif|tiff?|eps|webp|np[yz]|keras|onnx|h5|hdf5|nc|mat|rds|dta|sav|feather|arrow"
+    r"|orc|avro|pkl|pickle|db|sqlite3?|zip|zst|7z|tar)"
+)
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
 
@@ -23,7 +26,7 @@ def require_table_suffix(path: str | PathLike[str] | None) -> None:
     suffixes = [suffix.lower() for suffix in Path(path or "").suffixes]
     packed = bool(suffixes) and suffixes[-1] in COMPRESSIONS
     inner = "".join(suffixes[-2:-1] if packed else suffixes[-1:])
-    if inner in NOT_TABLES:
+    if NOT_TABLES.fullmatch(inner):
         raise ConfigError(
             f"A table cannot be written as {inner}. End -o in .csv, .tsv, .xlsx, .parquet or .json."
         )

@@ -22,13 +22,14 @@ _COMMON = r"run\.json|config\.yaml|plot\.png"
 _MODEL = r"(refit/)?(model/[^/]+/)*(model\.keras|network\.json|model/(model\.json|arrays\.npz))"
 _TRAINING = (
     rf"{_COMMON}|{_MODEL}|(series|drawing|intervals)\.npz|(predictions|history)\.csv"
-    r"|(refit/)?chain\.json|checkpoints/[0-9a-f]{16}\.npz"
+    r"|event-days\.json|(refit/)?chain\.json|checkpoints/[0-9a-f]{16}\.npz"
 )
 # What a run of each kind is known to write: a run of format 1 has no journal, and a clash with a
 # user's file is better found before the work than after it.
 _USUAL = {
     "train": _TRAINING,
-    "forecast": rf"{_COMMON}|(series|outlook)\.npz|parts/\d+/({_MODEL}|part\.npz|chain\.json)",
+    "forecast": rf"{_COMMON}|(series|outlook)\.npz|(event-days|update)\.json"
+    rf"|parts/\d+/({_MODEL}|part\.npz|chain\.json)",
     "compare": rf"{_COMMON}|report\.html|plan/(plan\.json|\d+/series\.npz)"
     rf"|trainings/[^/]+/({_TRAINING}|errors\.npz)",
     "fit": rf"{_COMMON}|series\.npz|predictions\.csv|model/curves\.json",

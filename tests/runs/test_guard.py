@@ -80,6 +80,18 @@ def test_data_that_moved_is_known_by_its_name(cli, own, format_1):
     cli("predict", "r", "-o", "forecasts/own.csv")
 
 
+@pytest.mark.parametrize("command", [TRAIN, FIT], ids=["train", "fit"])
+def test_a_run_that_is_made_again_from_its_own_copy_still_guards_the_data(cli, own, command):
+    cli(*command)
+    for _ in range(2):
+        cli(command[0], "r/series.npz", "--config", "r/config.yaml", "--out", "r", "--force")
+    assert "would overwrite" in cli("predict", "r", "-o", "own.csv", status=1).stderr
+
+
+def test_force_without_a_folder_is_named_as_unused(cli, own):
+    assert "--force has no effect" in cli("fit", "own.csv", "line", "--force").stderr
+
+
 def test_force_replaces_a_comparison_whose_training_was_drawn(cli, own):
     compare = ("compare", "last", "--data", "own.csv", "--out", "c", "--force")
     cli(*compare)

@@ -44,7 +44,7 @@ def test_a_workbook_keeps_text_as_text_and_dates_as_local_dates(tmp_path):
     assert sheet["C2"].value.startswith("1749-01-01")
 
 
-@pytest.mark.parametrize("name", ["f.xls", "f.png", "f.html.gz"])
+@pytest.mark.parametrize("name", ["f.xls", "f.png", "f.html.gz", "f.md", "f.sqlite"])
 def test_a_suffix_that_would_lie_is_refused(tmp_path, name):
     with pytest.raises(ConfigError, match=r"\.xlsx"):
         write_table(pd.DataFrame({"y": [1]}), tmp_path / name)

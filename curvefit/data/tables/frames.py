@@ -27,7 +27,7 @@ def table_from(data: Any, reading: Reading | None = None, name: str = "the data"
 
     An index that holds dates, floats or a name becomes the first column, as do a Series' years.
     """
-    # Tables of Arrow and Polars would lose their names as arrays.
+    # As an array, a table such as Arrow's would lose its names.
     if hasattr(data, "to_pandas") and hasattr(data, "columns"):
         data = data.to_pandas()
     frame = _frame(data, name)
@@ -46,7 +46,8 @@ def table_from(data: Any, reading: Reading | None = None, name: str = "the data"
             header.insert(0, "x" if values.name is None else str(values.name))
     cells = [_cells(column, name) for column in columns]
     places = Places(range(1, len(frame) + 1), "row")
-    return Table(name, header, cells, places, reading or Reading(), dtypes=[*map(_dtype, columns)])
+    table = Table(name, header, cells, places, reading or Reading(), dtypes=[*map(_dtype, columns)])
+    return table.note_unused("sheet", "block", "delimiter", "encoding")
 
 
 def read_parquet(name: str, content: bytes, reading: Reading) -> Table:

@@ -1,6 +1,7 @@
 """A column's cells as ids: text, in which what looks the same is the same."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,13 @@ SAMPLE_CELLS = 1000
 def read_ids(column: RawColumn) -> pd.Series:
     """Categories in the order in which they first come."""
     cells, lengths = _runs(column.cells)
-    coded = cells.cast(pa.string()).fill_null("").dictionary_encode().combine_chunks()
+    coded = (
+        _whole_where_possible(cells)
+        .cast(pa.string())
+        .fill_null("")
+        .dictionary_encode()
+        .combine_chunks()
+    )
     runs, written = coded.indices.to_numpy(), pd.Index(coded.dictionary.to_pylist())
     seen = pd.Index([one if _is_plain(one) else as_seen(one) for one in written.tolist()])
     codes, ids = seen.factorize()
@@ -71,6 +78,13 @@ def _runs(cells: Cells) -> tuple[Cells, Ints | int]:
         cells = pc.run_end_encode(cells)
     lengths = np.concatenate([np.diff(one.run_ends, prepend=0) for one in cells.chunks])
     return pa.chunked_array([one.values for one in cells.chunks]), lengths
+
+
+def _whole_where_possible(cells: Cells) -> Cells:
+    """As a float, a barcode would be written 4.006381333931e+12."""
+    with suppress(pa.ArrowInvalid):
+        return cells.cast(pa.int64()) if pa.types.is_floating(cells.type) else cells
+    return cells
 
 
 def _is_plain(text: str) -> bool:

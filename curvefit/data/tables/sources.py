@@ -51,7 +51,7 @@ def read_table(source: str | Path, reading: Reading, text: Sequence[Column] = ()
                 return read_stored(path, reading)
             _require_size(path.stat().st_size, name, MAX_BYTES)
             if (table := read_clean(path, reading, text)) is not None:
-                return _sheetless(table, reading)
+                return table.note_unused("sheet")
             with path.open("rb") as file:
                 content = _content(file, name)
     except FileNotFoundError as error:
@@ -64,20 +64,13 @@ def read_table(source: str | Path, reading: Reading, text: Sequence[Column] = ()
         raise DataError(f"Cannot read {source}: {reason}. Give a whole, readable file.") from error
     for signature, read in READERS.items():
         if content.startswith(signature):
-            table = read(name, content, reading)
-            return table if read is read_workbook else _sheetless(table, reading)
+            return read(name, content, reading)
     content, notes = _utf8(name, content, reading.encoding)
     if not re.search(rb"\S", content):
         raise DataError(f"{name} is empty. Give a file with at least a column of numbers.")
     if re.match(rb'\s*(\[\s*[\[{]|\{\s*"|<\?xml|<!doctype|<html|%PDF)', content, re.IGNORECASE):
         raise DataError(f"{name} holds JSON, markup or a PDF, not a table. Save it as CSV.")
-    return _sheetless(read_delimited(name, content, reading, notes), reading)
-
-
-def _sheetless(table: Table, reading: Reading) -> Table:
-    if reading.sheet is not None:
-        table.add_note(f"No effect on {table.name}, which is no workbook: sheet.")
-    return table
+    return read_delimited(name, content, reading, notes).note_unused("sheet")
 
 
 def _content(file: IO[bytes], name: str) -> bytes:

@@ -23,6 +23,7 @@ from curvefit.data.tables.numbers import DecimalHints, decimal_mark, plain_float
 from curvefit.data.tables.spellings import MISSING, Cells, Kind, filled, is_text, kind_of, matching
 from curvefit.errors import DataError
 from curvefit.settings.schema import Column, Reading
+from curvefit.text import listed
 
 MAX_COLUMNS = 20_000
 # Cells from each of a column's start, middle and end that decide its kind.
@@ -90,6 +91,12 @@ class Table:
 
     def add_note(self, note: str) -> None:
         self._notes.append(note)
+
+    def note_unused(self, *keys: str) -> "Table":
+        """Name those of these reading settings that were given."""
+        if given := [key for key in keys if getattr(self.reading, key) is not None]:
+            self.add_note(f"No effect on {self.name}, given its format: {listed(given)}.")
+        return self
 
     def expect_empty_cells(self, name: str) -> None:
         """Take back the note on them."""

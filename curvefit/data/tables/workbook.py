@@ -90,7 +90,8 @@ def read_workbook(name: str, content: bytes, reading: Reading) -> Table:
     body = Body(columns, Places(numbers[block.start :], "row"))
     names, body, skipped = tidy(name, body, block, _names(block, rows) or first_names)
     units = find_units(block, above)
-    return Table(name, names, body.columns, body.places, reading, notes + skipped, units=units)
+    table = Table(name, names, body.columns, body.places, reading, notes + skipped, units=units)
+    return table.note_unused("delimiter", "encoding")
 
 
 def _sheet(book: CalamineWorkbook, title: str) -> tuple[CalamineSheet, Merges]:

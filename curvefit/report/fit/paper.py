@@ -74,7 +74,7 @@ def paper_outputs(
         inside = out and path.resolve().is_relative_to(out.resolve())
         if out and inside and is_usual("fit", path.resolve().relative_to(out.resolve()).as_posix()):
             raise ConfigError(f"-o {path} would damage the run {out}. Name another file.")
-        if not is_figure(path):
+        if not is_figure(path) and path.suffix.lower() not in TYPESETTERS:
             from curvefit.runs.outputs import require_table_suffix
 
             require_table_suffix(path)
@@ -101,10 +101,8 @@ def _write(stored: StoredFit, path: Path, width: float) -> None:
         from curvefit.report.fit.figure import paper_figure
 
         save_figure(paper_figure(stored, width / UNITS["in"]), path)
-    elif suffix in (".md", ".markdown"):
-        write_text(path, markdown(stored.record))
-    elif suffix in (".tex", ".latex"):
-        write_text(path, latex(stored.record))
+    elif suffix in TYPESETTERS:
+        write_text(path, TYPESETTERS[suffix](stored.record))
     else:
         from curvefit.runs.outputs import write_table
 
@@ -149,3 +147,6 @@ def _latex_numbers(text: str) -> str:
         return "$" + found[1].replace("∞", r"\infty") + power + "$"
 
     return re.sub(r"(-?[0-9.∞]+)(?:e([-+]?[0-9]+))?", typeset, text)
+
+
+TYPESETTERS = {".md": markdown, ".markdown": markdown, ".tex": latex, ".latex": latex}

@@ -191,7 +191,13 @@ def test_a_sheet_that_is_asked_of_another_kind_of_file_is_named_as_unused(read):
     for content in (TEXT, gzip.compress(TEXT), parquet):
         assert read(content).notes == ()
         [note] = read(content, sheet="March").notes
-        assert "no workbook: sheet" in note
+        assert note.endswith("format: sheet.")
+    assert read(parquet, block=2, encoding="cp1250").notes[0].endswith("block and encoding.")
+
+
+def test_floats_that_are_codes_keep_their_digits():
+    ids = table_from({"ean": [4006381333931.0, np.nan, 7.0]}).text("ean")
+    assert ids.tolist() == ["4006381333931", "", "7"]
 
 
 @pytest.mark.parametrize(

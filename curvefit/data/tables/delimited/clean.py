@@ -37,6 +37,8 @@ TAIL_BYTES = 1000
 PIECE_BYTES = 2_000_000
 # Room for more rows than the first lines promise. What is not filled costs no memory.
 SPARE_ROWS = 1.25
+# These may turn out to be ids, and a float would lose their zeros or their last digits.
+CODE = r"0\d+|\d{16,}"
 
 
 def read_clean(path: Path, reading: Reading, text: Sequence[Column]) -> Table | None:
@@ -138,9 +140,10 @@ def _joined(
 def _type(sample: Table, name: str) -> pa.DataType:
     """Text, unless Arrow reads the cells as this package would."""
     cells, kind = sample.cells(name), sample.kind(name)
-    if folded(name) in ID_NAMES or sample.rest_of_date(name):
+    if folded(name) in ID_NAMES or sample.rest_of_date(name) or matching(cells, CODE).any():
         return pa.string()
-    if may_hold_thousands(cells) and (sample.delimiter != "," or nearer_as_thousands(cells)):
+    points = sample.delimiter == "," and sample.reading.decimal != "comma"
+    if may_hold_thousands(cells) and (not points or nearer_as_thousands(cells)):
         return pa.string()
     wanted = {"number": pa.float64(), "date": pa.timestamp("us")}.get(kind, pa.string())
     try:

@@ -22,6 +22,7 @@ FILES = {
     "missing value": (HEAD + ROWS + "7,2020-02-01,NA\n" + LAST, True),
     "padded id": (HEAD + ROWS + " " + LAST, True),
     "rows that get shorter": (HEAD + ROWS + LAST * 5000, True),
+    "ids that differ in case": (HEAD + ROWS + "a,2020-02-01,1\nA,2020-02-01,1\n", True),
     "empty row": (HEAD + ROWS + "\n" + LAST, False),
     "unreadable value": (HEAD + ROWS + "7,2020-02-01,?0.2\n" + LAST, False),
     "footer": (HEAD + ROWS + "Total,,9.5\n", False),
@@ -44,8 +45,19 @@ def test_both_ways_give_the_same_table(tmp_path, monkeypatch, text, quick):
     monkeypatch.setattr(clean, "PIECE_BYTES", 3000)
     assert (clean.read_clean(path, Reading(), ["shop"]) is not None) == quick
     table = read_table(path, Reading(), ["shop"])
-    assert (table.names, table.notes) == (careful.names, careful.notes)
     assert list(table.places.numbers) == list(careful.places.numbers)
     assert list(table.text("shop")) == list(careful.text("shop"))
     assert_array_equal(table.axis("day"), careful.axis("day"))
     assert_array_equal(table.numbers("v"), careful.numbers("v"))
+    assert table.names == careful.names
+    # The quick way does not keep the spelling of a missing cell.
+    assert list(table.notes) == [note.replace("'NA' ", "") for note in careful.notes]
+
+
+def test_codes_and_a_given_decimal_mark_survive_the_quick_way(tmp_path, monkeypatch):
+    monkeypatch.setattr(clean, "FEWEST_BYTES", 0)
+    path = tmp_path / "long.csv"
+    path.write_text("n,shop,item,v\n" + "1,007,12345678901234567,1.234\n" * 200)
+    table = clean.read_clean(path, Reading(decimal="comma"), [])
+    assert table.distinct(["shop", "item"]) == [("007", "12345678901234567")]
+    assert set(table.numbers("v")) == {1234}
