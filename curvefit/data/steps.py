@@ -15,6 +15,7 @@ from curvefit.text import counted
 DAY = 86_400.0
 WEEK = 7 * DAY
 YEAR = 365.25 * DAY
+HALF_MONTH_DAYS = 365.2425 / 24
 MONDAY = np.datetime64("1970-01-05", "us")
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
@@ -29,8 +30,9 @@ _offset = cache(to_offset)
 class Step:
     """`size` for numbers, or a pandas `frequency` for dates. Runs store these fields as JSON.
 
-    "MS" keeps the day of the month, whichever it is. Steps of days and months follow the clocks of
-    `timezone`, and shorter ones follow UTC.
+    "MS" keeps the day of the month, whichever it is. "SMS-15" is each 1st and 15th, and "SME-15"
+    each 15th and last day. Steps of days and months follow the clocks of `timezone`, and shorter
+    ones follow UTC.
 
     A series that exists only on some weekdays or hours has a `schedule`: the runs `(first, stop)`
     of steps that are open in a week, counted from Monday's midnight on the local clock.
@@ -77,6 +79,8 @@ class Step:
         days = local.astype("datetime64[D]")
         if self.months:
             moved = _months_on(days, counts * self.months, self._code)
+        elif self.twice_a_month:
+            moved = self.day_of_half(self.half_months(days) + counts)
         elif self._code == "B":
             moved = np.busday_offset(days, counts, roll="backward")
         else:
@@ -91,6 +95,17 @@ class Step:
         """The steps of the schedule from a fixed Monday to each x, or to the last before it."""
         weeks, steps = np.divmod(self.clock_steps(x), round(WEEK / self.span))
         return weeks * len(self.slots) + np.searchsorted(self.slots, steps, side="right") - 1
+
+    def half_months(self, days: Axis) -> Ints:
+        """For a step of half a month, the number of the one that is nearest to each day."""
+        since = days - self.day_of_half(np.zeros(1, dtype=int))
+        return np.rint(since.astype(int) / HALF_MONTH_DAYS).astype(int)
+
+    def day_of_half(self, halves: Ints) -> Axis:
+        months, second = (halves // 2).astype("datetime64[M]"), halves % 2 == 1
+        middle = months.astype("datetime64[D]") + (_offset(self.frequency).day_of_month - 1)
+        end = day_in_month(months, self._code[1:])
+        return np.where(second == (self._code == "SMS"), middle, end)
 
     def local(self, x: Axis) -> Axis:
         """What the clocks of the time zone showed."""
@@ -138,7 +153,11 @@ class Step:
     @property
     def on_the_clock(self) -> bool:
         """Whether steps follow the local clock, and so may differ in length."""
-        return bool(self._code in ("B", "D", "W") or self.months or self.schedule)
+        return bool(self._code in ("B", "D", "W", "SMS", "SME") or self.months or self.schedule)
+
+    @property
+    def twice_a_month(self) -> bool:
+        return self._code in ("SMS", "SME")
 
     @property
     def duration(self) -> np.timedelta64:
@@ -155,6 +174,8 @@ class Step:
         """`size`, or the usual seconds in a step."""
         if self.size is not None:
             return self.size
+        if self.twice_a_month:
+            return YEAR / 24
         offset = _offset(self.frequency)
         days = {"B": 1, "D": 1, "W": 7}.get(self._code, 0) * offset.n
         return self.months * YEAR / 12 or days * DAY or offset.nanos / 1e9
@@ -187,6 +208,8 @@ class Step:
             return f"{self.size:.6g}"
         if self._code == "B":
             return "1 working day"
+        if self.twice_a_month:
+            return "1 half-month"
         if self.months:
             unit, length = {0: ("year", 12)}.get(self.months % 12, ("month", 1))
             return "1 quarter" if self.months == 3 else counted(self.months // length, unit)

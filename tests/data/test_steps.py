@@ -24,6 +24,7 @@ FREQUENCIES = {
     "B": "1 working day", "W-WED": "1 week", "28D": "4 weeks", "30D": "30 days", "MS": "1 month",
     "ME": "1 month", "BME": "1 month", "BMS": "1 month", "QE": "1 quarter",
     "QS-FEB": "1 quarter", "6MS": "6 months", "YE": "1 year", "YS-JUL": "1 year",
+    "SMS": "1 half-month", "SMS-16": "1 half-month", "SME": "1 half-month", "14D": "2 weeks",
 }  # fmt: skip
 
 
@@ -50,6 +51,12 @@ def test_dates_are_filled_and_continued_as_pandas_counts_them(frequency, zone):
 )
 def test_written_dates_go_on_as_a_person_would_continue_them(x, following):
     assert [str(one.date()) for one in continued(x, 2)] == following
+
+
+def test_paydays_that_weekends_move_go_on_at_their_usual_days():
+    due = pd.date_range("2021-01-01", periods=43, freq="SME")
+    paid = np.busday_offset(due[:40].to_numpy("M8[D]"), 0, roll="backward")
+    assert list(continued(paid, 3)) == list(due[40:])
 
 
 def test_days_keep_their_hour_through_a_clock_change_that_lies_ahead():

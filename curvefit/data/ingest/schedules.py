@@ -78,7 +78,9 @@ def _schedule(points: Observations, spacing: Spacing | None, valued: Bools) -> S
 def _base_step(points: Observations, spacing: Spacing | None) -> Step | None:
     """The longest step that divides a day and has every point on it, by the local clock."""
     found = spacing.step if spacing else None
-    if found and (found.months or (found.span > DAY and found.span % DAY == 0)):
+    if found and (
+        found.months or found.twice_a_month or (found.span > DAY and found.span % DAY == 0)
+    ):
         return None
     local = Step(timezone=points.timezone).local(points.x)
     if (np.diff(local.astype("datetime64[D]")).astype(int)[points.follows] > 0).all():

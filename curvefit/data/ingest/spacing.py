@@ -17,6 +17,9 @@ EXACT = 1e-6
 # Mid-month dates, or the last trading days, differ by up to so many days.
 DAYS_ADRIFT = 4
 SHORTEST_MONTH = (28 - DAYS_ADRIFT) * DAY
+HALF_MONTHS = ("SMS-15", "SMS-16", "SME-15")
+# Weekends move two paydays in seven. With more off their day, the step is some other one.
+MOST_ADRIFT = 0.4
 FREQUENCIES = {"D": DAY, "h": 3600, "min": 60, "s": 1, "ms": 1e-3, "us": 1e-6}
 
 
@@ -114,6 +117,7 @@ def _date_spacings(x: Axis, starts: Ints, timezone: str | None) -> Iterator[Spac
     days = local.astype("datetime64[D]")
     if np.count_nonzero(days[1:] > days[:-1]) >= len(x) - len(starts):
         yield _by_months(days, starts, timezone)
+        yield from (_by_half_months(days, starts, Step(None, one, timezone)) for one in HALF_MONTHS)
         if np.is_busday(days).all():
             yield _by_working_days(days, starts, timezone)
         by_clock = _by_seconds(local, starts, timezone)
@@ -160,6 +164,19 @@ def _by_months(days: Axis, starts: Ints, timezone: str | None) -> Spacing | None
     step = Step(frequency=f"{count}{code}" if count > 1 else code, timezone=timezone)
     # A calendar month fits better than any fixed time that is not exact.
     return Spacing(step, found.leaps, 2 * EXACT * adrift[code].any())
+
+
+def _by_half_months(days: Axis, starts: Ints, step: Step) -> Spacing | None:
+    halves = step.half_months(days)
+    if np.count_nonzero(np.diff(halves) > 0) < len(days) - len(starts):
+        return None
+    adrift = np.abs((days - step.day_of_half(halves)).astype(int))
+    if adrift.max() > DAYS_ADRIFT or (share := (adrift > 0).mean()) > MOST_ADRIFT:
+        return None
+    found = _even(halves.astype(float), starts)
+    if found is None or found.step.span != 1:
+        return None
+    return Spacing(step, found.leaps, EXACT * (2 + share) if share else 0)
 
 
 def _by_working_days(days: Axis, starts: Ints, timezone: str | None) -> Spacing | None:
