@@ -32,6 +32,7 @@ class Tap:
     """What one layer took and gave.
 
     `limits` finds the range that it can give. `table_rows` is an Embedding's `input_dim`.
+    `in_training` gives a BatchNormalization's output on this batch's own statistics.
     """
 
     name: str
@@ -43,6 +44,7 @@ class Tap:
     has_weights: bool = False
     table_rows: int | None = None
     regularized: bool = False
+    in_training: Callable[[], Floats] | None = None
 
 
 Watcher = Callable[[Tap], Floats | None]
@@ -61,6 +63,10 @@ class ModelFunction(Protocol):
     """Whether it is known to end in a linear layer, whose reach needs no trying."""
     loss: str
     """What it was compiled with, in lower case, where that is known."""
+
+    @property
+    def untrained(self) -> bool:
+        """Whether it has biases, and they all have their initial values."""
 
     def __call__(
         self, inputs: Arrays, earlier: Earlier = (), watcher: Watcher | None = None

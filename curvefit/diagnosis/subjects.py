@@ -1,14 +1,18 @@
 """What `diagnose` and `summary` are pointed at: a run, or someone's Keras model."""
 
+from collections.abc import Mapping
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from curvefit.diagnosis.findings import ScoredDiagnosis
-from curvefit.errors import RunError
+from curvefit.errors import ConfigError, RunError
 from curvefit.progress import Monitor
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.folder import Run
+from curvefit.settings.merge import resolve_config
+from curvefit.settings.schema import DataConfig
 
 MODEL_SUFFIXES = (".keras", ".h5", ".hdf5")
 
@@ -33,6 +37,14 @@ def run_of(subject: object | None, monitor: Monitor) -> Run | None:
             "model.save('model.keras')."
         )
     return open_run(path)
+
+
+def data_settings(flags: Mapping[str, Any]) -> tuple[DataConfig, int]:
+    """How to read a Keras model's data, and the gap, which no model of curvefit's own has."""
+    if not isinstance(gap := flags.get("gap") or 0, Integral) or int(gap) < 0:
+        raise ConfigError(f"--gap counts the rows that are skipped, from 0 up, but is {gap!r}.")
+    keys = {f"data.{key}": value for key, value in flags.items() if key != "gap"}
+    return resolve_config(flags=keys).data, int(gap)
 
 
 def keras_model_of(subject: object) -> tuple[Any, str]:

@@ -60,6 +60,7 @@ class _Gauge:
     def __init__(self, raw: Floats, count: int) -> None:
         self._raw, self._count, self._deviation = raw, count, deviation(raw[:count])
         self._probe = self._moved(raw)
+        self._latest = raw, self._measured(raw)
 
     def passage(self, tap: Tap, first: bool = False) -> Passage:
         inputs, output = tap.inputs, tap.output
@@ -94,6 +95,12 @@ class _Gauge:
         return float(np.mean((before == before.max()) | (before == before.min())))
 
     def _signal(self, tensor: Floats) -> Signal:
+        """A layer's input is mostly the output that was measured last."""
+        if not np.array_equal(tensor, self._latest[0]):
+            self._latest = tensor, self._measured(tensor)
+        return self._latest[1]
+
+    def _measured(self, tensor: Floats) -> Signal:
         values = tensor.reshape(len(tensor), -1).astype(float)
         real = values[: self._count]
         grain = max(RESOLUTION * np.ptp(real, axis=0).max(), ROUNDING * np.abs(real).max())

@@ -14,7 +14,7 @@ from curvefit.diagnosis.foreign.reading import DataReading
 from curvefit.diagnosis.foreign.samples import CurveModel
 from curvefit.diagnosis.foreign.scalers import checked_scaler
 from curvefit.diagnosis.sample import ScoredSample
-from curvefit.diagnosis.subjects import keras_model_of
+from curvefit.diagnosis.subjects import data_settings, keras_model_of
 from curvefit.diagnosis.verdicts import examine
 from curvefit.diagnosis.windows import forecaster_sample
 from curvefit.errors import DataError
@@ -29,7 +29,7 @@ from curvefit.models.registry import load_model
 from curvefit.progress import Monitor
 from curvefit.runs.datasets import load_dataset
 from curvefit.runs.folder import Run
-from curvefit.settings.merge import changed, resolve_config
+from curvefit.settings.merge import changed
 from curvefit.settings.schema import Config, DataConfig
 
 
@@ -67,14 +67,14 @@ def diagnose_keras_model(
 ) -> ScoredDiagnosis:
     if data is None:
         raise DataError("A Keras model needs data to be judged on. Add --data FILE.")
-    config = resolve_config(flags={f"data.{key}": value for key, value in flags.items()}).data
+    config, gap = data_settings(flags)
     scaler, y_scaler = map(checked_scaler, scalers, ("--scaler", "--y-scaler"))
     monitor.advance("opening the model", 0, 1)
     model, name = keras_model_of(subject)
     from curvefit.diagnosis.foreign.judging import examine_examples, judge
     from curvefit.diagnosis.keras.readings import readings_of
 
-    readings, dataset = readings_of(model, data, config)
+    readings, dataset = readings_of(model, data, config, gap)
     with_baselines = cache(lambda horizon: _with_baselines(dataset, config, horizon))
 
     def diagnosed(reading: DataReading) -> ScoredDiagnosis:

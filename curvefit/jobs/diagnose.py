@@ -21,6 +21,7 @@ from curvefit.runs.folder import Run
 from curvefit.runs.guard import require_writable
 
 PathName = str | PathLike[str]
+SETTLED = ("window", "horizon", "gap", "split")
 NOT_DIAGNOSED = {
     "fit": "is a formula's fit, which has no layers and forecasts nothing. Name a training.",
     "forecast": "is a forecast, which carries its own warnings. 'curvefit explain' shows its "
@@ -44,8 +45,9 @@ def diagnose(
     `data` is a series or a table in any form; for a Keras model also `(X, y)`, a `tf.data.Dataset`
     or an `.npz` file. A run needs none. `scaler` is what the values went through in training, and
     `y_scaler` the targets' own. `output` names a figure to draw, and `out` a folder to store the
-    diagnosis in. `settings` are the config's `data` keys, such as `y="sales"` or `window=24`. Of a
-    comparison's trainings, the result is the first with a fault.
+    diagnosis in. `settings` are the config's `data` keys, such as `y="sales"` or `window=24`, and
+    `gap`, the rows skipped between a window and its targets. Of a comparison's trainings, the
+    result is the first with a fault.
     """
     if isinstance(scaler, tuple) and len(scaler) == 2 and y_scaler is None:
         scaler, y_scaler = scaler[0], "none" if scaler[1] is None else scaler[1]
@@ -101,7 +103,7 @@ def _of_run(
     kind = run.manifest.kind
     if kind in NOT_DIAGNOSED:
         raise RunError(f"{run.path} {NOT_DIAGNOSED[kind]}")
-    if stray := [key for key in flags if data is None or key in ("window", "horizon", "split")]:
+    if stray := [key for key in flags if data is None or key in SETTLED]:
         raise ConfigError(f"--{stray[0]} is settled by the run {run.path}. Leave it out.")
     if kind == "diagnosis" and data is not None:
         raise RunError(f"{run.path} is a diagnosis, and holds no model. Name the model itself.")

@@ -103,7 +103,9 @@ def require_level(who: str, batch: Batch, allowed: Sequence[int]) -> None:
         raise ShapeError(
             f"{who} needs level {' or '.join(map(str, allowed))}, but received level {level}. "
             "A plain tensor is level 0; curvefit.layers.nested(lists) builds the others, and "
-            "so does a mask, as from Embedding(mask_zero=True)."
+            "so does a mask, as from Embedding(mask_zero=True). Put a layer that drops the mask, "
+            "such as Bidirectional or Conv1D, inside Elementwise. Where every step counts, use "
+            "nested(x, level=1)."
         )
 
 

@@ -105,3 +105,13 @@ def test_an_elementwise_embedding_of_format_1_keeps_its_shape():
     assert Elementwise.from_config(dict(config))(nested([[1, 2]]))["values"].shape == (1, 2, 1)
     del config["takes_ids"]
     assert Elementwise.from_config(config)(nested([[1, 2]]))["values"].shape == (1, 2, 1, 1)
+
+
+def test_a_layer_that_drops_the_mask_keeps_the_lengths_inside_elementwise(tmp_path):
+    ids = keras.Input((None,), dtype="int32")
+    both_ways = keras.layers.Bidirectional(keras.layers.GRU(2, return_sequences=True))
+    words = Elementwise(both_ways)(identity(mask_zero=True)(ids))
+    keras.Model(ids, Pooling("avg")(words)).save(tmp_path / "both.keras")
+    model = keras.saving.load_model(tmp_path / "both.keras")
+    padded, bare = (floats(model(tf.constant([row]))) for row in ([3, 1, 0, 0], [3, 1]))
+    assert_allclose(padded, bare, atol=0.01)

@@ -31,6 +31,7 @@ FAULT_STATUS = 3
     click.option("--y-scaler", metavar="SCALER", help="The targets' own scaler, or none."),
     click.option("--window", type=int, help="Where it takes windows of any length."),
     click.option("--horizon", type=int, help="The steps that it is meant to forecast."),
+    click.option("--gap", type=int, help="The rows skipped between a window and its targets."),
     click.option("--feature", metavar="COL", multiple=True, help="A column that it takes."),
     click.option("--split", metavar="A,B,C", help="It is judged on the last of three parts."),
     group="A Keras model",

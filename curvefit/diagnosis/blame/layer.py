@@ -2,6 +2,7 @@
 
 from curvefit.diagnosis.blame.culprit import Culprit, blamed
 from curvefit.diagnosis.trace import Passage
+from curvefit.text import number
 
 # A cast to this many whole numbers, or fewer, leaves no height to read.
 FEW_INTEGERS = 4
@@ -74,11 +75,12 @@ def dead(layer: Passage) -> Culprit | None:
 
 
 def saturated(layer: Passage) -> Culprit | None:
-    if layer.activation not in BOUNDED:
+    # Units that all give 0 have weights of 0, and sit at no limit.
+    if layer.activation not in BOUNDED or (layer.out.silent == 1 and "tanh" in layer.activation):
         return None
     levelled = f"is saturated: its {layer.activation} units sit at their limits"
     if layer.into.size > LARGE:
-        cause = f"{levelled}, driven by unscaled input of size {layer.into.size:.3g}."
+        cause = f"{levelled}, driven by unscaled input of size {number(layer.into.size, 3)}."
         return blamed(layer, cause, SCALE)
     if layer.into.size > FAINT and layer.out.sensitivity < SATURATED * layer.into.sensitivity:
         remedy = f"{SCALE} If they are scaled already, lower the learning rate."

@@ -145,7 +145,8 @@ def _of_columns(
     )
     order = np.argsort(series, kind="stable")
     taken, given = (listed([f"'{one}'" for one in names]) for names in (inputs, targets))
-    note = f"Took {taken}, in that order, for the model's inputs, and {given} for its targets."
+    ordered = ", in that order," * (len(inputs) > 1)
+    note = f"Took {taken}{ordered} for the model's inputs, and {given} for its targets."
     pasts = [inputs.index(one) if steps and one in inputs else None for one in targets]
     names = [f"'{one}'" * (len(targets) > 1) for one in targets]
     notes = (f"{note} --feature and --y choose others.",)

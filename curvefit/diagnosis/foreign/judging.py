@@ -10,6 +10,7 @@ from curvefit.data.arrays import Floats
 from curvefit.diagnosis.blame.layer import FAINT, LARGE
 from curvefit.diagnosis.findings import ScoredDiagnosis
 from curvefit.diagnosis.foreign.baselines import baseline_forecasts
+from curvefit.diagnosis.foreign.causes import with_cause
 from curvefit.diagnosis.foreign.reading import MOST_TRIED, DataReading
 from curvefit.diagnosis.foreign.samples import example_sample
 from curvefit.diagnosis.foreign.scalers import KINDS, OuterScaling
@@ -86,13 +87,17 @@ def judge(
     monitor: Monitor,
 ) -> ScoredDiagnosis:
     """With no scaler given, a model is tried on scaled values before it is blamed."""
+
+    def explained(reading: DataReading) -> ScoredDiagnosis:
+        return with_cause(diagnosed(reading), reading)
+
     reading = likeliest(with_scalers(readings, scaler, y_scaler), monitor)
     if scaler is not None or y_scaler is not None:
         bare = replace(reading, scaling=OuterScaling({}, {}))
         if y_scaler is None and _is_scaled_already(bare, reading):
             reading = bare.noted("The data is scaled already, so --scaler was not applied.")
-        return diagnosed(reading)
-    found = diagnosed(reading)
+        return explained(reading)
+    found = explained(reading)
     if reading.error < NEARLY_EXACT or not _may_be_unscaled(found) or _is_prepared(reading, found):
         return found
     guesses = {
@@ -105,7 +110,7 @@ def judge(
     skilled = guess.error < min(gain * reading.error, SKILL)
     if skilled or (raw and _in_right_units(guess, reading)):
         note = f"The scores and the trace are those under --scaler {kind}, which is a guess."
-        scaled = diagnosed(guess.noted(note))
+        scaled = explained(guess.noted(note))
         if scaled.verdict in ROBUST or "shift" in scaled.evidence:
             return scaled
         far_better = raw and guess.error < min(SKILL, reading.error / FAR_OFF)
@@ -123,13 +128,17 @@ def _is_raw(reading: DataReading) -> bool:
 
 
 def _is_prepared(reading: DataReading, found: ScoredDiagnosis) -> bool:
-    """Whether windows that came cut, and of a scaled size, are followed in their own units.
+    """Whether inputs that came cut, and of a scaled size, are followed as they are.
 
-    A scaler fitted to those alone would magnify them, and so shrink any bias of the model's.
+    A scaler fitted to such windows alone would magnify them, and so shrink any bias of the
+    model's. Where only the targets are raw, it is the inverse scaling that is missing.
     """
-    follows = SAME_SIZE[0] < (found.evidence.get("slope") or 0) < SAME_SIZE[1]
-    came_cut = bool(reading.targets[0].past) and not reading.examples.first_judged
-    return came_cut and not _is_raw(reading) and (follows or reading.error < SKILL)
+    if reading.examples.first_judged or _is_raw(reading):
+        return False
+    slope, target = found.evidence.get("slope") or 0, reading.targets[0]
+    if target.past:
+        return SAME_SIZE[0] < slope < SAME_SIZE[1] or reading.error < SKILL
+    return slope > 0 and rms(target.of(reading.truth(reading.examples.complete))) > LARGE
 
 
 def _is_scaled_already(bare: DataReading, scaled: DataReading) -> bool:
@@ -164,7 +173,8 @@ def _unscaled(found: ScoredDiagnosis, scaled: ScoredDiagnosis, kind: str) -> Sco
         ),
         remedy=(
             "For a sure verdict, give diagnose the scaler that was used in training: scaler= from "
-            f"Python, or --scaler {kind} to fit one here. Apply it wherever you use the model."
+            f"Python, or --scaler {kind} to fit one here. Apply it wherever you use the model. "
+            "If the data is scaled already, it has left the range that the model was trained on."
         ),
     )
 

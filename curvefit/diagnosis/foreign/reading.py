@@ -37,7 +37,8 @@ class DataReading:
     """In a stateful model, example i follows example i - `lanes`.
 
     A `curve` reading is of a dataset's series, on which curvefit's own baselines can be run.
-    An `unlikely` one is taken only if the model shows skill on it.
+    An `unlikely` one is taken only if the model shows skill on it. `gap` counts the rows between
+    a window and its targets, where curvefit did the cutting.
     """
 
     function: ModelFunction
@@ -48,6 +49,7 @@ class DataReading:
     lanes: int = 0
     curve: bool = False
     unlikely: bool = False
+    gap: int | None = None
     scaling: OuterScaling = field(default_factory=lambda: OuterScaling({}, {}))
 
     @property
@@ -84,9 +86,11 @@ class DataReading:
 
     @cached_property
     def error(self) -> float:
+        return self.error_on(self.examples.judged(MOST_TRIED))
+
+    def error_on(self, rows: Ints, watcher: Watcher | None = None) -> float:
         """The mean squared error, where each target's mean scores 1. Constant ones are left out."""
-        rows = self.examples.judged(MOST_TRIED)
-        outputs, truth = self.outputs(rows), self.truth(rows)
+        outputs, truth = self.outputs(rows, watcher=watcher), self.truth(rows)
         targets = [one for one in self.targets if np.ptp(one.of(truth))] or self.targets
         with np.errstate(all="ignore"):
             misses = [rms(one.of(outputs) - one.of(truth)) for one in targets]

@@ -23,14 +23,16 @@ AS_ARRAYS = "give (X, y) as in training: from Python, or in an .npz file."
 Sizes = tuple[int, ...]
 
 
-def table_readings(function: ModelFunction, source: OpenedData) -> list[DataReading]:
-    """The likeliest first."""
+def table_readings(function: ModelFunction, source: OpenedData, gap: int) -> list[DataReading]:
+    """The likeliest first. The targets start `gap` rows after the row that follows a window."""
     config, shape = source.config, _input_shape(function, source.config)
     given, taps = tapped(function, [np.zeros((function.lanes or 2, *shape))])
     outputs = [one.shape[1:] for one in given]
     require_numbers(function, taps, shape)
     if not (found := list(cuts(source, shape, sum(map(math.prod, outputs))))):
         raise _no_columns(source, shape)
+    if gap and not (found := [cut for cut in found if cut.steps]):
+        raise ShapeError("The model takes single rows, and no window. Leave --gap out.")
     plans = [(cut, *plan) for cut in found for plan in _horizons(cut, outputs)]
     if not plans:
         shapes = " and ".join(str((None, *one)) for one in outputs)
@@ -49,13 +51,15 @@ def table_readings(function: ModelFunction, source: OpenedData) -> list[DataRead
         reading
         for cut, steps, horizon in plans
         for lanes in _lanes(function.lanes, cut.steps)
-        if (reading := _reading(function, cut, shape, steps, horizon, lanes, config))
+        if (reading := _reading(function, cut, shape, steps, horizon, lanes, config, gap))
     ]
     if not readings:
         cut, _, horizon = plans[0]
+        skipped = f"{gap} skipped, " if gap else ""
         raise DataError(
             f"{cut.name} has {np.bincount(cut.series).max()} rows, but one of the model's windows "
-            f"needs {cut.steps + horizon} ({cut.steps} in, {horizon} out). Give a longer series."
+            f"needs {cut.steps + gap + horizon} ({cut.steps} in, {skipped}{horizon} out). Give a "
+            "longer series."
         )
     return readings
 
@@ -76,7 +80,8 @@ def _input_shape(function: ModelFunction, config: DataConfig) -> Sizes:
         raise ShapeError(
             f"The model takes {(None, *shape)}, of any length. Give one with --window."
         )
-    free = iter([config.window])
+    # A window may come as subsequences, of which one length is free.
+    free = iter([(config.window or 0) // math.prod(one or 1 for one in shape[:-1])])
     return tuple(one or next(free, None) or 1 for one in shape)
 
 
@@ -86,9 +91,11 @@ def _no_columns(source: OpenedData, shape: Sizes) -> CurvefitError:
         size //= shape[-1]
     if window and window != size:
         return ShapeError(f"The model takes windows of {size}, not {window}. Leave --window out.")
+    names = numeric_columns(source.table, source.config) if source.table is not None else []
+    if source.problem and len(names) == size > 1:
+        return DataError(f"{source.problem} If its rows are the model's inputs, {AS_ARRAYS}")
     if source.problem and (size in shape or shape[-1] == 1):
         return source.problem
-    names = numeric_columns(source.table, source.config) if source.table is not None else []
     has = (
         f"{counted(len(names), 'column')} of numbers: {listed(names[:20])}"
         if names[1:]
@@ -130,14 +137,16 @@ def _reading(
     horizon: int,
     lanes: int,
     config: DataConfig,
+    gap: int,
 ) -> DataReading | None:
     """None where the data is too short for it."""
     most = np.clip(MOST_VALUES // math.prod(shape), LEAST_EXAMPLES, MOST_EXAMPLES)
     if cut.steps:
-        origins = np.arange(cut.steps, len(cut.series) - horizon + 1)
-        origins = origins[cut.series[origins - cut.steps] == cut.series[origins + horizon - 1]]
+        reach = gap + horizon
+        origins = np.arange(cut.steps, len(cut.series) - reach + 1)
+        origins = origins[cut.series[origins - cut.steps] == cut.series[origins + reach - 1]]
         origins = origins[-most:, None]
-        past, ahead = origins + np.arange(-cut.steps, 0), origins + np.arange(horizon)
+        past, ahead = origins + np.arange(-cut.steps, 0), origins + np.arange(gap, reach)
         held_out = origins[:, 0] >= _test_start(len(cut.series), config)
         first = min(int(np.sum(~held_out)), len(origins) - 1)
     else:
@@ -154,15 +163,15 @@ def _reading(
     )
     pasts = [None if own is None else (0, own) for own in cut.pasts]
     targets = [
-        TargetColumn(n // columns, n % columns, columns, steps, past, continues=True, name=name)
+        TargetColumn(n // columns, n % columns, columns, steps, past, continues=not gap, name=name)
         for n, (past, name) in enumerate(zip(pasts, cut.target_names, strict=True))
     ]
     notes = [*cut.notes, *missing_notes(examples)]
     if steps > 1:
         notes.append("The model forecasts at every step, and its last step's forecast is judged.")
-    curve = cut.curve and not function.lanes
+    curve, skipped = cut.curve and not (function.lanes or gap), gap if cut.steps else None
     return DataReading(
-        function, examples, targets, cut.name, tuple(notes), lanes, curve, cut.unlikely
+        function, examples, targets, cut.name, tuple(notes), lanes, curve, cut.unlikely, skipped
     )
 
 

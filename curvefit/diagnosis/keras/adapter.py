@@ -55,6 +55,12 @@ class KerasFunction:
         else:
             self._structure, self.ports = 0, [Port("input", _built_shape(model))]
 
+    @property
+    def untrained(self) -> bool:
+        biases = [np.asarray(one) for one in self._model.weights if one.name == "bias"]
+        # An LSTM's forget gate starts at 1.
+        return bool(biases) and all(np.isin(one, (0, 1)).all() for one in biases)
+
     def __call__(
         self, inputs: Arrays, earlier: Earlier = (), watcher: Watcher | None = None
     ) -> list[Floats]:

@@ -24,9 +24,9 @@ from curvefit.diagnosis.foreign.reading import DataReading
 from curvefit.diagnosis.foreign.scalers import checked_scaler
 from curvefit.diagnosis.keras.readings import readings_of
 from curvefit.diagnosis.keras.watching import layers_of
+from curvefit.diagnosis.subjects import data_settings
 from curvefit.errors import DataError
 from curvefit.progress import Monitor
-from curvefit.settings.merge import resolve_config
 from curvefit.text import printable
 
 # The most of the training's time that checks may take, the one at its end included.
@@ -65,7 +65,7 @@ class DiagnosisCallback(keras.callbacks.Callback):
         self.stopped_epoch: int | None = None
         self._data, self._readings = data, list[DataReading]()
         self._scalers = checked_scaler(scaler, "scaler"), checked_scaler(y_scaler, "y_scaler")
-        self._config = resolve_config(flags={f"data.{k}": v for k, v in settings.items()}).data
+        self._settings = data_settings(settings)
 
     def set_model(self, model: keras.Model) -> None:
         if model is not self.model:
@@ -133,7 +133,7 @@ class DiagnosisCallback(keras.callbacks.Callback):
 
     def _read(self) -> None:
         if not self._readings:
-            self._readings, _ = readings_of(self.model, self._data, self._config)
+            self._readings, _ = readings_of(self.model, self._data, *self._settings)
 
     def _examined(self, interim: bool = False) -> tuple[ScoredDiagnosis, bool]:
         self._read()

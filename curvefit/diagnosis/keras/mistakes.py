@@ -13,7 +13,14 @@ from curvefit.errors import CurvefitError, ShapeError
 from curvefit.networks.stack import keras_reason, shape_of
 
 RECURRENT = (keras.layers.RNN, keras.layers.Bidirectional)
-NEEDS_STEPS = (*RECURRENT, keras.layers.Conv1D)
+NEEDS_STEPS = (
+    *RECURRENT,
+    keras.layers.Conv1D,
+    keras.layers.TimeDistributed,
+    keras.layers.MaxPooling1D,
+    keras.layers.GlobalAveragePooling1D,
+    keras.layers.GlobalMaxPooling1D,
+)
 # These may stand between two recurrent layers without giving the steps back.
 KEEPS_SHAPE = (
     keras.layers.Dropout,
@@ -42,7 +49,7 @@ def explained(model: keras.Model, shapes: Sequence[Shape], advice: str = "") -> 
     except Exception as error:
         given = " and ".join(str(shape if advice else (None, *shape[1:])) for shape in shapes)
         fails = f"The model cannot take {given}: {keras_reason(error)} {advice}".strip()
-        raise ShapeError(_missing_steps(reached) or fails) from error
+        raise ShapeError(_axis_mistake(reached) or fails) from error
 
 
 def stacking_mistake(layers: Sequence[keras.Layer]) -> str | None:
@@ -61,23 +68,31 @@ def stacking_mistake(layers: Sequence[keras.Layer]) -> str | None:
     return None
 
 
-def _missing_steps(reached: Sequence[tuple[keras.Layer, Any]]) -> str | None:
+def _axis_mistake(reached: Sequence[tuple[keras.Layer, Any]]) -> str | None:
     if not reached or not isinstance(layer := reached[-1][0], NEEDS_STEPS):
         return None
-    if len(shape := shape_of(reached[-1][1])) != 2:
-        return None
     # A layer is reached again each time that Keras tries another way to build the model.
-    layers = list(dict.fromkeys(one for one, _ in reached))
+    layers, shape = list(dict.fromkeys(one for one, _ in reached)), shape_of(reached[-1][1])
+    said = f"The {_named(layer)} needs (batch, steps, features), but is handed {(None, *shape[1:])}"
+    if len(shape) == 4 and shape[2] == 1 and not isinstance(layer, keras.layers.TimeDistributed):
+        embeds = any(isinstance(one, keras.layers.Embedding) for one in layers)
+        meant = "bare ids for the Embedding, which adds an axis" if embeds else "one axis less"
+        return f"{said}. You probably meant {meant}: X = X.squeeze(2)"
+    if len(shape) == 3 and layers[0] is layer and shape[1] == 1 and _spans(layer) > 1:
+        return f"{said}, one step. You probably meant {shape[2]} steps: X = X.transpose(0, 2, 1)"
+    if len(shape) != 2:
+        return None
     if stacked := stacking_mistake(layers[: layers.index(layer) + 1]):
         return stacked
     if layers[0] is layer:
         cure = f"X = X[..., None], with keras.Input(({shape[1]}, 1))"
     else:
         cure = f"put keras.layers.Reshape(({shape[1]}, 1)) before it"
-    return (
-        f"The {_named(layer)} needs (batch, steps, features), but is handed (None, {shape[1]}): an "
-        f"axis is missing. You probably meant {shape[1]} steps of one feature: {cure}"
-    )
+    return f"{said}: an axis is missing. You probably meant {shape[1]} steps of one feature: {cure}"
+
+
+def _spans(layer: keras.Layer) -> int:
+    return layer.kernel_size[0] if isinstance(layer, keras.layers.Conv1D) else 1
 
 
 def _named(layer: keras.Layer) -> str:

@@ -4,10 +4,12 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import keras
 import numpy as np
+import pandas as pd
 import tensorflow as tf
 
 from curvefit.diagnosis.foreign.examples import Pair
@@ -37,13 +39,23 @@ def pair_of(data: object, model: keras.Model) -> Pair | None:
     if isinstance(data, Iterator):
         return _of_stream(data, batched=True)
     if isinstance(data, tuple | list) and len(data) in (2, 3) and not np.isscalar(data[0]):
-        return Pair(_arrays(data[0]), _arrays(data[1]), "the arrays")
+        return Pair(_arrays(_by_name(data[0], model)), _arrays(data[1]), "the arrays")
+    if isinstance(data, Mapping) and any(getattr(one, "ndim", 0) > 1 for one in data.values()):
+        return _of_named(data, "the dict", model)
     if isinstance(data, np.ndarray) and data.ndim > 2:
         raise DataError(
             f"The data has the shape {data.shape}, of windows without their targets. Give both, "
             "as one argument: (X, y)."
         )
     return None
+
+
+def _by_name(inputs: Any, model: keras.Model) -> Any:
+    """A frame with a column for each of several inputs, as a dict."""
+    names = [one.name for one in getattr(model, "inputs", ())]
+    if isinstance(inputs, pd.DataFrame) and names[1:] and set(names) <= set(inputs):
+        return {name: inputs[name] for name in names}
+    return inputs
 
 
 def _arrays(part: Any) -> Any:
@@ -64,7 +76,7 @@ def _array(values: Any) -> np.ndarray:
     except (TypeError, ValueError) as error:
         raise DataError(
             f"The inputs and targets must be arrays with one row an example: {error}. Pad "
-            "sequences to one length."
+            "sequences to one length, and encode text as in training."
         ) from error
     if not array.ndim or not array.size:
         raise DataError("The inputs or the targets are empty. Give (X, y), a row for each example.")
@@ -96,33 +108,39 @@ def _of_stream(stream: Iterator[Any], batched: bool) -> Pair:
             break
     if not parts:
         raise DataError("The dataset is empty, or used up. Give one that yields (inputs, targets).")
-    try:
-        inputs, targets = keras.tree.map_structure(lambda *each: np.concatenate(each), *parts)
-    except ValueError as error:
-        raise DataError("The dataset's batches differ in shape. Pad them to one length.") from error
-    return Pair(_arrays(inputs), _arrays(targets), "the dataset")
+    # Batches may be padded each to a length of its own. More padding could change the outputs.
+    shapes = [tuple(one.shape[1:] for one in keras.tree.flatten(part)) for part in parts]
+    commonest = mode(shapes)
+    alike = [part for part, shape in zip(parts, shapes, strict=True) if shape == commonest]
+    inputs, targets = keras.tree.map_structure(lambda *each: np.concatenate(each), *alike)
+    note = f"The batches differ in shape, so the {len(alike):,} of the commonest are judged."
+    notes = (note,) * (len(alike) < len(parts))
+    return Pair(_arrays(inputs), _arrays(targets), "the dataset", notes)
 
 
 def _of_file(path: Path, model: keras.Model) -> Pair:
     try:
         with np.load(path, allow_pickle=False) as file:
-            names = list(file)
-            inputs, targets = _keys(names, model)
-            arrays = {name: _array(file[name]) for name in (*inputs, *targets)}
+            return _of_named(file, path.name, model)
     except FileNotFoundError as error:
         raise DataError(f"There is no file {path}. Check the path.") from error
     except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile) as error:
         raise DataError(
             f"{path} cannot be read as arrays of numbers. Save it with np.savez(path, X=X, y=y)."
         ) from error
+
+
+def _of_named(arrays: Mapping[str, Any], name: str, model: keras.Model) -> Pair:
+    inputs, targets = _keys(names := [*map(str, arrays)], model)
     if not inputs or not targets:
         raise DataError(
-            f"{path} holds {listed(names) or 'nothing'}, and no inputs and targets. Save it "
-            "with np.savez(path, X=X, y=y). Name several X1, X2, ..., or after the model's own."
+            f"{name} holds {listed(names) or 'nothing'}, and no inputs and targets. Name them X "
+            "and y, as in np.savez(path, X=X, y=y). Name several X1, X2, ..., or after the "
+            "model's own."
         )
     note = f"Took {listed(inputs)} for the inputs, and {listed(targets)} for the targets."
-    x, y = ([arrays[key] for key in keys] for keys in (inputs, targets))
-    return Pair(x if x[1:] else x[0], y if y[1:] else y[0], path.name, (note,))
+    x, y = ([_array(arrays[key]) for key in keys] for keys in (inputs, targets))
+    return Pair(x if x[1:] else x[0], y if y[1:] else y[0], name, (note,))
 
 
 def _keys(names: list[str], model: keras.Model) -> tuple[list[str], list[str]]:

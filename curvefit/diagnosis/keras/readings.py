@@ -14,7 +14,7 @@ from curvefit.text import listed
 
 
 def readings_of(
-    model: keras.Model, data: object, config: DataConfig
+    model: keras.Model, data: object, config: DataConfig, gap: int
 ) -> tuple[list[DataReading], Any]:
     """With the `Dataset` that a `curve` reading is of. `(X, y)` has one reading, and none."""
     notes = (
@@ -22,8 +22,8 @@ def readings_of(
     )
     if (pair := pair_of(data, model)) is None:
         source = open_source(data, config)
-        readings = table_readings(KerasFunction(model), source)
+        readings = table_readings(KerasFunction(model), source, gap)
         return [one.noted(*notes) for one in readings], source.dataset
-    if idle := sorted(f"--{key}" for key in config.model_fields_set):
+    if idle := sorted(f"--{key}" for key in [*config.model_fields_set, *["gap"] * bool(gap)]):
         notes.append(f"No effect on inputs and targets that are cut already: {listed(idle)}.")
     return [pair_reading(KerasFunction(model, pair.inputs), pair).noted(*notes)], None

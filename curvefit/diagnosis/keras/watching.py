@@ -152,7 +152,14 @@ def _tap(name: str, layer: Any, inputs: list[np.ndarray], output: np.ndarray) ->
     limits = partial(_limits, activation, function, output.shape[1:])
     regularized = any(one.regularizer for one in getattr(layer, "trainable_weights", ()))
     kind = type(layer).__name__
-    return Tap(name, kind, inputs, output, activation, limits, weights, rows, regularized)
+    by_batch = isinstance(layer, keras.layers.BatchNormalization)
+    training = partial(_in_training, layer, inputs[0]) if by_batch else None
+    return Tap(name, kind, inputs, output, activation, limits, weights, rows, regularized, training)
+
+
+def _in_training(layer: keras.Layer, inputs: np.ndarray) -> np.ndarray:
+    with keras.StatelessScope():
+        return _array(type(layer).call(layer, tf.constant(inputs), training=True))
 
 
 def _limits(name: str, function: Any, shape: tuple[int, ...]) -> tuple[float, float]:

@@ -31,12 +31,12 @@ AS_GOOD = 1.5
 
 INVERT = (
     "Apply the inverse of the targets' scaling to the forecasts: end the model with "
-    "Rescaling({slope:.4g}, {offset:.4g}), or give diagnose their scaler (y_scaler= or "
+    "Rescaling({slope:.6g}, {offset:.6g}), or give diagnose their scaler (y_scaler= or "
     "--y-scaler). If they were not scaled, scale them and train for longer."
 )
 RECENTRE = (
     "If the targets were centred for training, add their mean back: end the model with "
-    "Rescaling(1, {offset:.4g}). If not, train for longer or, where the curve leaves its training "
+    "Rescaling(1, {offset:.6g}). If not, train for longer or, where the curve leaves its training "
     "range, forecast changes from the last value."
 )
 
@@ -193,6 +193,7 @@ def _short_window(sample: ScoredSample) -> Diagnosis | None:
         "poor",
         f"Its window of {sample.window} is shorter than the data's season of {sample.season}.",
         f"Give the model a window of {sample.season + 1} or more, and train for longer.",
+        evidence={"season": sample.season},
     )
 
 
@@ -218,8 +219,6 @@ def _shifted(sample: ScoredSample) -> Diagnosis | None:
     return Diagnosis(
         "poor",
         f"Its forecasts fit the values {steps}, so its training targets were probably shifted.",
-        "Make the targets start at the row just after the window's end, and train again."
-        + " If it is meant to forecast that far ahead, diagnose it on its own (X, y)."
-        * (shift > 0),
+        "Make the targets start at the row just after the window's end, and train again.",
         evidence={"shift": shift},
     )

@@ -24,6 +24,8 @@ BLIND, DULL, COSTLY = 0.01, 0.25, 0.02
 COPY, LEAST_GAIN = 0.25, 0.05
 # On ENOUGH examples, a baseline with LEAD of the naive error is too good for data without signal.
 ENOUGH, LEAD = 30, 0.7
+# In fewer rows, the test for noise does not reach a lag of twelve with any power.
+FEW_ROWS = 100
 # Lags tried beyond the horizon, and steps of the horizon looked at.
 SPARE_LAGS, MOST_STEPS = 4, 48
 
@@ -101,6 +103,12 @@ def no_signal(sample: ScoredSample) -> Diagnosis | None:
             "The data looks like a random walk: neither the model nor a baseline beats repeating "
             "the last value."
         )
+    if (
+        sample.stretches
+        and sample.error(naive) >= ROUNDING**2
+        and max(map(len, sample.stretches)) < FEW_ROWS
+    ):
+        cause += " So few rows may hide a season, though."
     remedy = (
         "Try a longer window, or add columns that drive the curve. In curvefit, those are "
         "--window, --feature and --known."

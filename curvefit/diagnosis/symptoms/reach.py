@@ -13,10 +13,14 @@ from curvefit.data.arrays import Floats
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.diagnosis.function import OWN_CODE, UNBOUNDED, Tap
 from curvefit.diagnosis.sample import ScoredSample, Taps, rms
+from curvefit.text import number
 
 # The odd record or a little noise beyond the range is harmless. A fault is this share of the
 # targets, where the part out of reach is these shares of the model's error and of the variance.
 LEAST_SHARE, LEAST_OF_ERROR, LEAST_OF_VARIANCE = 0.03, 0.1, 0.005
+# On noisy data that part is lost in the error, so these shares of the targets and of the variance
+# are a fault too.
+MANY, MUCH = 0.05, 0.01
 # In deviations of the data, a target this close to the range is within it.
 MARGIN = 0.01
 # So many examples are forced to each limit, and so many to levels between the two.
@@ -25,6 +29,8 @@ AT_LIMIT, BETWEEN = 8, 14
 SAME_END = 1e-4
 # Targets this far from zero need scaling, whatever the head.
 RAW = 100.0
+# These need their activation, so they want a head behind them.
+RECURRENT = ("LSTM", "GRU", "SimpleRNN", "RNN", "Bidirectional")
 
 
 def clipped(sample: ScoredSample) -> Diagnosis | None:
@@ -35,6 +41,8 @@ def clipped(sample: ScoredSample) -> Diagnosis | None:
     reachable = (reachable - sample.centre) / sample.spread
     share = np.mean(np.abs(reachable - sample.actual)[~np.isnan(sample.actual)] > MARGIN)
     least_error = max(LEAST_OF_ERROR * sample.error(sample.predicted), LEAST_OF_VARIANCE)
+    if share >= MANY:
+        least_error = min(least_error, MUCH)
     if not share >= LEAST_SHARE or sample.error(reachable) < least_error:
         return None
     # How well it does within its range: a model that was trained on other units does not.
@@ -49,17 +57,18 @@ def clipped(sample: ScoredSample) -> Diagnosis | None:
     else:
         head = f"The {tap.activation} of the {tap.kind} '{tap.name}'"
         cure = f"the {tap.activation} from '{tap.name}' (activation=None)"
+    cure = f"Add a Dense layer after '{tap.name}'" if tap.kind in RECURRENT else f"Remove {cure}"
     remedy = (
-        f"Remove {cure}, so that the output is linear, and train again. Or scale the targets into "
-        "its range."
+        f"{cure}, so that the output is linear, and train again. Or scale the targets into its "
+        "range."
     )
     if (size := rms(truth[~np.isnan(truth)])) > RAW and np.isin([low, high], tap.limits()).all():
         remedy += f" Scale them in either case, as training crawls on targets of size {size:.0f}."
     return Diagnosis(
         "clipped",
         f"{head} lets no forecast go {bounds}. The targets run from "
-        f"{np.nanmin(truth):.4g} to {np.nanmax(truth):.4g}, so {share:.0%} are out of reach, "
-        "and the output is saturated there.",
+        f"{number(np.nanmin(truth))} to {number(np.nanmax(truth))}, so {share:.0%} are out of "
+        "reach, and the output is saturated there.",
         remedy,
         tap.name,
         {"out_of_reach": float(share), "error_within_reach": _finite(float(within))},

@@ -61,7 +61,7 @@ def _draw_forecasts(part: SubFigure, shown: Exhibits, in_time: bool) -> None:
     course.plot(actual, color=TRUTH, label="truth")
     course.plot(predicted, "-" if in_time else ".", color=PREDICTION, label="model", lw=1, ms=3)
     course.set(
-        title="One step ahead" if in_time else "Outputs and targets",
+        title="The first step of each forecast" if in_time else "Outputs and targets",
         xlabel="sampled windows" if in_time else "sampled examples, in order of their target",
         ylabel="value",
     )

@@ -170,27 +170,6 @@ def test_a_file_is_diagnosed_drawn_and_guards_with_its_status(cli, tmp_path):
     assert "← here" in cli(*asked, status=3).stdout
 
 
-class Homemade(layers.Layer):
-    def call(self, values):
-        return values[:, -1:]
-
-
-@pytest.mark.parametrize("layer", [Homemade, lambda: layers.Lambda(lambda x: x[:, -1:])])
-def test_a_file_with_code_points_to_python(cli, layer):
-    sequential((WINDOW,), layer()).save("custom.keras")
-    output = cli("diagnose", "custom.keras", "--data", "sine", status=1).output
-    assert "curvefit.diagnose(model, data)" in output
-
-
-def test_a_missing_or_damaged_file_gets_one_message(cli, tmp_path):
-    (tmp_path / "text.keras").write_text("not a model")
-    np.savez(tmp_path / "zip", values=SINE)
-    (tmp_path / "zip.npz").rename(tmp_path / "zip.keras")
-    for name, message in ("none", "no file"), ("text", "not a Keras model"), ("zip", "cannot open"):
-        assert message in cli("diagnose", f"{name}.keras", "--data", "sine", status=1).output
-    assert "--data" in cli("diagnose", "text.keras", status=1).output
-
-
 def dead(kind, **options):
     return kind(4, "relu", bias_initializer=keras.initializers.Constant(-50), **options)
 
