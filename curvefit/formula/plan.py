@@ -1,5 +1,6 @@
 """What is to be fitted, with every mistake found that does not take a fit to find."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,12 @@ from curvefit.formula.results import Points, stacked
 from curvefit.text import counted, listed
 
 DOSE_FAMILIES = {"hill", "dose_response", "dose_response5"}
+LOGARITHM, CELSIUS = (
+    re.compile(r"(?i)(?<![a-z])(log|ln(?![a-z]))"),
+    re.compile(r"(?i)°C|℃|celsius|deg ?C|\(C\)"),
+)
+# Few rates are measured below this many kelvin, and many below as many degrees Celsius.
+COLD = 150
 
 
 @dataclass(frozen=True)
@@ -49,8 +56,9 @@ def planned(
             raise ConfigError("--derive needs a formula with parameters. Give one.")
         options.check(None, ())
         return FitPlan(formula, options, notes=notes)
-    notes += tuple(_about_doses(formula, every))
+    doubts = tuple(_about_x(formula, every, curves.labels.title("x")))
     formula = expand(formula, every.columns, every.y)
+    formula = replace(formula, notes=(*formula.notes, *doubts))
     if formula.has_peaks:
         if options.share:
             raise ConfigError("--share needs the same peaks in every curve. Write them out.")
@@ -81,19 +89,26 @@ def _without_effect(
         yield "--profile has no effect on a spline."
 
 
-def _about_doses(formula: Formula, points: Points) -> Iterator[str]:
-    """The ratio of two negative logarithms is positive, so such a fit would look right."""
-    if formula.tree.solved or (lowest := points.columns["x"].min()) >= 0:
+def _about_x(formula: Formula, points: Points, title: str) -> Iterator[str]:
+    """Some families fit as well to an x of the wrong kind, and their values then mean nothing."""
+    if formula.tree.solved:
         return
-    nodes = with_families(formula.tree, points.columns).walk()
-    for name in {node.name for node in nodes if node.op == "family"} & DOSE_FAMILIES:
+    x, nodes = points.columns["x"], with_families(formula.tree, points.columns).walk()
+    families = {node.name for node in nodes if node.op == "family"}
+    for name in families & DOSE_FAMILIES if x.min() < 0 or LOGARITHM.search(title) else ():
+        sign = f"goes down to {x.min():g}" if x.min() < 0 else f"is called '{title}'"
         text = (
-            f"{name} takes the dose itself, but x goes down to {lowest:g}. For a logarithm of "
-            "the dose, fit 'bottom + (top - bottom)/(1 + 10^((logEC50 - x)*slope))'."
+            f"{name} takes the dose itself, but x {sign}. For a logarithm of the dose, fit "
+            "'bottom + (top - bottom)/(1 + 10^((logEC50 - x)*slope))'."
         )
-        if name != "hill":
+        if name != "hill" and x.min() < 0:
             raise DataError(text)
         yield text
+    if "arrhenius" in families and "(K)" not in title and (x.min() < COLD or CELSIUS.search(title)):
+        yield (
+            f"arrhenius takes x in kelvin, and '{title}' starts at {x.min():g}. For °C, fit "
+            "'prefactor*exp(-energy/(8.314462618*(x + 273.15)))'."
+        )
 
 
 def _check_noise(formula: Formula | None, points: Points, options: Options) -> None:

@@ -58,8 +58,7 @@ def test_missing_rows_are_left_out_with_a_word():
         ({"formula": "a*x + y"}, "right side"),
         ({"formula": "log(y) = a*x", "y": -Y}, "above zero"),
         ({"formula": "+".join(f"a{n}*x" for n in range(221))}, "limit is 220"),
-        ({"y": 1e-300 * Y}, "other units"),
-        ({"y": 1e300 * Y}, "other units"),
+        ({"y": 1e300 * Y, "sigma": 1}, "other units"),
         ({"x": X - 30, "formula": "dose_response"}, "logarithm of the dose"),
         ({"sigma": 0}, "above zero"),
         ({"start": {"slop": 1}}, "Did you mean 'slope'"),
@@ -134,3 +133,32 @@ def test_a_predictor_may_be_named_as_a_stored_column_is(tmp_path, monkeypatch, n
     again = fit(config=tmp_path / "run" / "config.yaml")
     assert (again.dof, list(again.fits)) == (first.dof, list(first.fits))
     assert_allclose(again.rss, first.rss, rtol=1e-4)
+
+
+@pytest.mark.parametrize("size", [1e-300, 1e300])
+@pytest.mark.parametrize(
+    ("formula", "settings"),
+    [
+        ("exponential", {}),
+        ("exponential", {"noise": "relative"}),
+        ("exponential", {"x_sigma": 0.01}),
+        ("spline", {}),
+    ],
+)
+def test_the_size_of_y_scales_the_answer_and_changes_nothing_else(size, formula, settings):
+    y = np.random.default_rng(0).normal(5 * np.exp(-X / 4) + 1, 0.05)
+    plain, scaled = (fit(X, one * y, formula, **settings) for one in (1, size))
+    assert (scaled.converged, scaled.warnings) == (True, plain.warnings)
+    assert_allclose(np.divide(scaled.interval(X), size), plain.interval(X), rtol=1e-3)
+
+
+def test_an_extreme_x_that_spoils_a_derivative_is_named():
+    assert "other units" in " ".join(fit(1e300 * X, np.exp(-X / 4), "exp(-x/tau)").warnings)
+
+
+def test_a_mistyped_year_is_named():
+    days = [f"2019-03-{day:02}" for day in range(1, 21)]
+    rows = pd.DataFrame({"day": days, "y": Y})
+    assert not fit(rows, "line").warnings
+    rows.loc[7, "day"] = "2201-03-08"
+    assert any("2201-03-08" in text and "mistyped" in text for text in fit(rows, "line").warnings)

@@ -60,4 +60,8 @@ def predict(
     )
     with console.terminal_monitor() as monitor:
         frame = predict_run(chosen, request, output, monitor)
+    if inverse and output is None:
+        from curvefit.formula.prediction.inverse import legible
+
+        frame = legible(frame)
     console.write_rows(frame, output)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from curvefit.text import listed
 
 # With a smaller relative error than this, a symmetric interval is not worth checking.
 WELL_KNOWN = 0.05
+# Each check is a new fit, so the values checked times the parameters may be no more than this.
+CHECKING_WORK = 200
 
 
 @dataclass
@@ -47,20 +50,22 @@ class Intervals:
         elif self.options.profile:
             yield from _about_open_ends(found)
         elif check and self.converged:
-            doubtful = [name for name, one in quantities.items() if self._is_lopsided(one)]
-            if doubtful:
+            loose = [name for name, one in quantities.items() if self._may_be_lopsided(one)]
+            most = max(1, CHECKING_WORK // max(len(self.estimate.joint.parts[0].free), 1))
+            loosest = sorted(loose, key=lambda n: abs(found[n].value) / (found[n].stderr or 1))[
+                :most
+            ]
+            lopsided = partial(self.estimate.is_lopsided, level=self.options.level)
+            if doubtful := [n for n in loose if n in loosest and lopsided(quantities[n])]:
                 yield (
                     f"The symmetric interval of {listed(doubtful)} cannot be trusted: the "
                     "likelihood is lopsided. Add --profile."
                 )
 
-    @np.errstate(all="ignore")
-    def _is_lopsided(self, one: Quantity) -> bool:
+    def _may_be_lopsided(self, one: Quantity) -> bool:
         found, problem = self.of(one), self.estimate.joint.parts[0]
         straight = problem.linear.all() and problem is problem.plain and one.tree.op == "name"
-        if straight or (found.stderr or 0) <= WELL_KNOWN * abs(found.value):
-            return False
-        return self.estimate.is_lopsided(one, self.options.level)
+        return not straight and (found.stderr or 0) > WELL_KNOWN * abs(found.value)
 
 
 def _about_open_ends(found: Mapping[str, Parameter]) -> Iterator[str]:

@@ -40,6 +40,10 @@ def fit_curves(
         failures = {key: one.error for key, one in by_id.items() if isinstance(one, TaskFailure)}
         _require_some(fitted, failures)
         fitted, record = compared(plan, fitted, replace(record, failures=failures))
+    if curves.labels.id is None:
+        fitted = {key: one.warned(curves.warnings) for key, one in fitted.items()}
+    else:
+        record = replace(record, warnings=(*record.warnings, *curves.warnings))
     fits = {key: one.fit for key, one in fitted.items()}
     profile = options.profile and any(fit.converged and fit.parameters for fit in fits.values())
     record = replace(record, fits=fits, profile=profile)

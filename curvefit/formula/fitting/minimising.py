@@ -13,7 +13,7 @@ from curvefit.formula.solve.problem import Problem
 from curvefit.formula.solve.robust import Biweight, Cauchy
 from curvefit.formula.solve.solver import Solution, solve
 from curvefit.formula.starts.descent import project
-from curvefit.formula.starts.natural import natural_form
+from curvefit.formula.starts.natural import natural_form, natural_signs
 from curvefit.formula.starts.search import MAX_ROUNDS, REAL_GAIN, search
 from curvefit.formula.starts.twins import with_twin
 from curvefit.text import listed, number
@@ -36,6 +36,9 @@ def minimise(
     met: list[Floats] = []
     if guess is not None:
         solution = solve(problem, guess)
+        if (np.sign(solution.point) == -np.sign(guess))[~problem.linear].any():
+            near = solution.problem.near(solution.point)
+            solution = solve(solution.problem, natural_signs(near, solution.point))
     elif problem is problem.plain:
         solution, remarks = _least_squares(problem, start, rounds, met)
     else:

@@ -13,12 +13,9 @@ from curvefit.formula.results import Points
 from curvefit.formula.solve.likelihoods import LIKELIHOODS
 from curvefit.formula.solve.objectives import LEAST_SQUARES, Objective, SeparateNoise
 from curvefit.formula.solve.orthogonal import ErrorsInX
-from curvefit.formula.solve.problem import Problem
+from curvefit.formula.solve.problem import Problem, is_extreme
 from curvefit.formula.solve.robust import Cauchy
 from curvefit.text import counted
-
-# Beyond this power of ten, either way, a sum of squares leaves the range of float64.
-MAX_DECADES = 135
 
 
 def pose(formula: Formula, points: Points, options: Options) -> Problem:
@@ -34,9 +31,10 @@ def pose(formula: Formula, points: Points, options: Options) -> Problem:
             f"{formula.transform}(y) needs y above zero, but the lowest y is {points.y.min():g}. "
             "Fit y itself, or leave those rows out with --range."
         )
-    if y.any() and abs(np.log10(abs(y / sigma).max())) > MAX_DECADES:
+    unit = 1.0 if formula.transform else points.unit
+    weights = 1 / (sigma * unit) if points.trials is None else np.sqrt(points.trials)
+    if options.noise != "relative" and is_extreme(y * weights):
         raise DataError(f"y reaches {abs(y).max():g}, too extreme to square. Use other units.")
-    weights = 1 / sigma if points.trials is None else np.sqrt(points.trials)
     columns = {name: points.columns[name] for name in used}
     bounds = {**formula.tree.limits, **options.bounds}
     problem = Problem(formula.tree, columns, y, weights, options.fix, bounds)
@@ -78,7 +76,7 @@ def _objective(problem: Problem, points: Points, options: Options) -> Objective:
     if points.x_sigma is not None:
         x = points.columns["x"]
         names = tuple(name for name, one in problem.columns.items() if np.array_equal(one, x))
-        unknown = float(np.std(problem.y)) or 1.0
+        unknown = float(np.std(problem.y * problem.weights)) or 1.0
         return ErrorsInX(names, points.x_sigma, unknown if points.sigma is None else None)
     if OBSERVED in problem.columns and points.sigma is None:
         groups = np.unique(problem.columns[OBSERVED], return_inverse=True)[1]

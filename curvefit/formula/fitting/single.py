@@ -17,10 +17,11 @@ from curvefit.formula.results.rounding import MOST_DIGITS, rounded
 from curvefit.formula.solve import checks
 from curvefit.formula.solve.intervals import Estimate
 from curvefit.formula.solve.joint import Joint, Root
+from curvefit.formula.solve.local_noise import with_noise
 from curvefit.formula.solve.residual_checks import about_residuals
 from curvefit.formula.solve.runaways import FACTOR, runaways
 from curvefit.formula.solve.solver import tangent
-from curvefit.formula.solve.statistics import Misfit, correlations, estimates, with_noise
+from curvefit.formula.solve.statistics import Misfit, correlations, estimates
 from curvefit.formula.starts.search import MAX_ROUNDS
 
 # The printed values may move the curve by this part of the noise, judged on about so many rows.

@@ -34,8 +34,11 @@ def fit_spline(points: Points) -> FittedCurve:
         raise DataError(f"A spline needs {MIN_POINTS} different values of x. Try a formula.")
     inner = np.quantile(distinct, np.linspace(0, 1, min(len(distinct) // 2, MAX_KNOTS)))
     knots = np.pad(inner, 3, mode="edge")
-    design = BSpline.design_matrix(problem.x, knots, 3).multiply(problem.weights[:, None]).tocsr()
-    target = problem.weights * problem.y
+    # The weights themselves may be too extreme to square.
+    heaviest = problem.weights.max()
+    weights = problem.weights / heaviest
+    design = BSpline.design_matrix(problem.x, knots, 3).multiply(weights[:, None]).tocsr()
+    target = weights * problem.y
     gram, moments = (design.T @ design).toarray(), design.T @ target
     bends = _bends(knots)
     penalty = bends.T @ bends * np.trace(gram) / len(gram)
@@ -44,10 +47,10 @@ def fit_spline(points: Points) -> FittedCurve:
         strengths, directions = np.linalg.eigh(gram + stiffness * penalty)
         root = directions / np.sqrt(strengths.clip(1e-15 * strengths[-1]))
         coefficients = root @ (moments @ root)
-        residuals = target - design @ coefficients
+        residuals = heaviest * (target - design @ coefficients)
         effective = float(np.sum(root * (gram @ root)))
         misfit = Misfit(problem, residuals, residuals, effective, points.sigma is not None)
-        return misfit, coefficients, root
+        return misfit, coefficients, root / heaviest
 
     misfit, coefficients, root = min(map(smooth, STIFFNESSES), key=lambda one: _gcv(one[0]))
     # The stiffness was fitted too, which a fair ranking must count.

@@ -7,12 +7,17 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermeval
 from scipy import special
 
 Gradient = tuple[Any, tuple[Any, Any, Any]]
 ROOT_2, ROOT_PI, LOG_16 = np.sqrt(2), np.sqrt(np.pi), np.log(16)
 # Past this size of z, the derivatives of Faddeeva's w(z) lose more digits than its series leaves.
 FAR_TAIL = 100
+# Below this τ/σ, three divisions by τ lose more digits than a series of so many terms leaves.
+SLIGHT_TAIL, SLIGHT_TERMS = 0.005, 6
+# exp(-this) is near the smallest number that float64 holds.
+VANISHING = 700
 
 
 def voigt(u: Any, sigma: Any, gamma: Any) -> Any:
@@ -52,27 +57,48 @@ def pseudo_voigt_gradient(u: Any, fwhm: Any, fraction: Any) -> Gradient:
 
 def _equally_wide(u: Any, fwhm: Any) -> tuple[Any, Any]:
     square = (u / fwhm) ** 2
-    gaussian = np.sqrt(LOG_16 / np.pi) / abs(fwhm) * np.exp(-LOG_16 * square)
+    gaussian = np.sqrt(LOG_16 / np.pi) / abs(fwhm) * _falling(LOG_16 * square)
     return 2 / (np.pi * abs(fwhm)) / (1 + 4 * square), gaussian
 
 
 def exgauss(u: Any, sigma: Any, tau: Any) -> Any:
     """A Gaussian convolved with a decay. It tails to the right, or with tau below 0 to the left."""
     along, ratio = u * np.sign(tau) / abs(sigma), abs(sigma / tau)
-    z = (ratio - along) / ROOT_2
-    # Each form overflows where the other holds.
-    front = np.exp(-(along**2) / 2) * special.erfcx(z)
-    tail = np.exp(ratio * (ratio / 2 - along)) * special.erfc(z)
-    return np.where(z > 0, front, tail) / (2 * abs(tau))
+    z, bell = np.asarray((ratio - along) / ROOT_2), _falling(along**2 / 2)
+    # Past the top, erfcx(z) = 2 exp(z²) - erfcx(-z) keeps it from overflowing.
+    near, front = np.broadcast_to(bell != 0, z.shape), np.zeros(z.shape)
+    front[near] = special.erfcx(abs(z[near]))
+    tail = 2 * _falling(np.where(z < 0, ratio * (along - ratio / 2), np.inf))
+    return (tail + np.copysign(bell * front, z)) / (2 * abs(tau))
+
+
+def _falling(power: Any) -> Any:
+    """exp(-power). Most rows of a spectrum lie where it underflows, which is slow."""
+    return np.exp(-power, out=np.zeros(np.shape(power)), where=~np.greater(power, VANISHING))
 
 
 def exgauss_gradient(u: Any, sigma: Any, tau: Any) -> Gradient:
     """It obeys τf' + f = the Gaussian, and the heat equation in σ, and scales as 1/length."""
     value = exgauss(u, sigma, tau)
-    gaussian = np.exp(-((u / sigma) ** 2) / 2) / (abs(sigma) * ROOT_2 * ROOT_PI)
+    gaussian = _falling((u / sigma) ** 2 / 2) / (abs(sigma) * ROOT_2 * ROOT_PI)
     by_u = (gaussian - value) / tau
     by_sigma = -(u * gaussian / sigma + sigma * by_u) / tau
-    return value, (by_u, by_sigma, -(value + u * by_u + sigma * by_sigma) / tau)
+    slopes = (by_u, by_sigma, -(value + u * by_u + sigma * by_sigma) / tau)
+    if np.any(slight := abs(tau) < SLIGHT_TAIL * abs(sigma)):
+        # The Gaussian times Σ (τ/σ)ⁿ Heₙ(u/σ), whose derivatives only shift the coefficients.
+        powers = [(tau / sigma) ** n for n in range(SLIGHT_TERMS)]
+        rows = (
+            [0, *(-one for one in powers)],
+            [0, 0, *powers],
+            [0, *(n * one for n, one in enumerate(powers, 1))],
+        )
+        series = (hermeval(u / sigma, np.broadcast_arrays(*row), tensor=False) for row in rows)
+        by_u, by_sigma, by_tau = (
+            np.where(slight, gaussian / sigma * new, old)
+            for new, old in zip(series, slopes, strict=True)
+        )
+        return value, (by_u, by_sigma, by_tau)
+    return value, slopes
 
 
 @np.vectorize

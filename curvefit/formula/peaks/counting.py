@@ -11,7 +11,7 @@ from curvefit.formula.fitting.single import FittedCurve, fit_formula
 from curvefit.formula.language.expansion import peak_shape, with_peaks
 from curvefit.formula.language.formula import Formula
 from curvefit.formula.options import Options
-from curvefit.formula.peaks.selection import significant_peaks
+from curvefit.formula.peaks.selection import is_swamped, pruned, significant_peaks
 from curvefit.formula.peaks.visibility import broad_peaks, in_place, visible_peaks
 from curvefit.formula.results import Points
 from curvefit.formula.solve.problem import Problem
@@ -29,15 +29,17 @@ NAMED = 3
 
 
 def fit_peaks(formula: Formula, points: Points, options: Options) -> FittedCurve:
-    found, guess = count_peaks(formula, points, options)
+    found, fit = count_peaks(formula, points, options)
     options.check(found, points.columns)
-    return fit_formula(found, points, options, guess={**guess, **options.start})
+    # Left free, a peak that mends the baseline grows without end.
+    limits = (pair for peak in _doubtful(fit) for pair in fit.bounds(peak).items())
+    bounds = {name: ends for name, ends in limits if name not in (*options.fix, *options.start)}
+    options = replace(options, bounds={**bounds, **options.bounds})
+    return fit_formula(found, points, options, guess={**fit.values, **options.start})
 
 
 @np.errstate(all="ignore")
-def count_peaks(
-    formula: Formula, points: Points, options: Options
-) -> tuple[Formula, dict[str, float]]:
+def count_peaks(formula: Formula, points: Points, options: Options) -> tuple[Formula, PeakFit]:
     """`formula` with as many peaks as the data shows, from left to right, and their values."""
     if not (most := min(MAX_PEAKS, len(np.unique(points.columns["x"])) // ROWS_PER_PEAK)):
         raise DataError(f"Counting peaks needs {ROWS_PER_PEAK} values of x. Name one: 'gaussian'.")
@@ -47,13 +49,16 @@ def count_peaks(
     if shape in RIGID:
         counter, counted_in = _slots(with_peaks(formula, most, PLIANT), most, points, options)
     significant = significant_peaks(with_baseline(counter), counted_in)
-    visible = _moved(visible_peaks(significant), slots, empty.problem)
+    visible = visible_peaks(significant)
+    if is_swamped(significant, counted_in):
+        visible = pruned(visible, counter.problem.weights)
+    visible = _moved(visible, slots, empty.problem)
     kept = in_place(visible)
     tallest = sorted(visible.peaks, key=visible.height, reverse=True)
     lost = [visible.values[peak.center] for peak in tallest if peak not in kept.peaks]
     fit = _moved(kept, slots, empty.problem)
     found, notes = with_peaks(formula, len(fit.peaks)), _notes(fit, lost, significant, most)
-    return replace(found, notes=(*found.notes, *notes)), fit.values
+    return replace(found, notes=(*found.notes, *notes)), fit
 
 
 def _slots(
@@ -105,12 +110,16 @@ def _notes(fit: PeakFit, lost: list[float], significant: PeakFit, most: int) -> 
             f"Left out {counted(dropped, 'more bump')} that would only mend the baseline or a "
             "peak's shape. Try another of either, or write out the peaks that you expect."
         )
-    doubtful = {*broad_peaks(fit), *(peak for peak in fit.peaks if _is_cut_off(fit, peak))}
+    doubtful = _doubtful(fit)
     if numbers := [str(at) for at, peak in enumerate(fit.peaks, 1) if peak in doubtful]:
         yield (
             f"Perhaps background, being far wider than the others or cut off by the edge: peak "
             f"{listed(numbers)}. Try a baseline such as polynomial(3), or another --range."
         )
+
+
+def _doubtful(fit: PeakFit) -> set[Peak]:
+    return {*broad_peaks(fit), *(peak for peak in fit.peaks if _is_cut_off(fit, peak))}
 
 
 def _is_cut_off(fit: PeakFit, peak: Peak) -> bool:

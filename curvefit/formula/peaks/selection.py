@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from curvefit.data.arrays import Floats
 from curvefit.formula.peaks.visibility import broad_peaks
-from curvefit.formula.solve.patterns import robust_spread
+from curvefit.formula.solve.patterns import has_pattern, robust_spread
 from curvefit.formula.starts.peaks import TRIAL_STEPS, Peak, PeakFit
 from curvefit.formula.starts.search import with_baseline
 
@@ -28,6 +28,9 @@ LOOKAHEAD = 2
 # So many in a row are bumps of smoothed noise, if each is like the rest of the residuals and those
 # lean to neither side.
 CROWD = 6
+# With next to no noise, every flaw of shape earns a peak. Among more than this, trials for removal
+# are slow, so they wait until the peaks that no person would count have gone.
+MOST_TRIED = 30
 # The noise is judged over so many rows, and counts as uneven from this many times its usual size.
 NOISE_ROWS, UNEVEN = 25, 1.5
 # In a short spectrum it is judged over fewer, so that there are this many stretches.
@@ -61,7 +64,13 @@ def _skew(fit: PeakFit) -> float:
 
 def _selected(fit: PeakFit, slots: list[Peak]) -> PeakFit:
     """Its problem's weights make the residuals' noise 1."""
-    return _pruned(_added(fit, slots), fit.problem.weights)
+    added = _added(fit, slots)
+    return added if is_swamped(added, slots) else pruned(added, fit.problem.weights)
+
+
+def is_swamped(fit: PeakFit, slots: list[Peak]) -> bool:
+    """Whether many slots are all taken, and yet the curve is missed. Such a fit is not pruned."""
+    return len(fit.peaks) == len(slots) > MOST_TRIED and has_pattern(fit.problem, fit.residuals)
 
 
 def _added(fit: PeakFit, slots: list[Peak]) -> PeakFit:
@@ -82,15 +91,14 @@ def _added(fit: PeakFit, slots: list[Peak]) -> PeakFit:
     return fit
 
 
-def _pruned(fit: PeakFit, weights: Floats) -> PeakFit:
+def pruned(fit: PeakFit, weights: Floats) -> PeakFit:
     while True:
         fit = _weighted(fit.refitted(), weights)
         count = len(fit.peaks)
         for peak in sorted(fit.peaks, key=lambda one: _strength(fit, one)):
             needed = _threshold(fit) * _inflation(fit, peak)
-            if peak in broad_peaks(
-                fit
-            ):  # The baseline may cancel it, and all the others lean on it.
+            if peak in broad_peaks(fit):
+                # The baseline may cancel it, and all the others lean on it.
                 rest = fit.less([peak]).refitted(3 * TRIAL_STEPS)
             elif fit.near(peak) == [peak] and _strength(fit, peak) ** 2 > PLAIN * needed:
                 continue

@@ -54,16 +54,15 @@ def _fence(fit: PeakFit, peak: Peak, usual: float) -> dict[str, tuple[float, flo
     if not _is_low(fit, peak):
         return {}
     center, reach = fit.values[peak.center], STRAY * max(peak.width(fit.values), usual)
-    widths = dict.fromkeys(peak.widths, (0.0, reach / peak.unit))
     left, right = np.clip([center - reach, center + reach], *fit.problem.x[[0, -1]])
-    return {peak.center: (left, right), **widths}
+    return {peak.center: (left, right), **peak.width_limits(0.0, reach)}
 
 
 def _has_strayed(fit: PeakFit, peak: Peak) -> bool:
     limits = fit.problem.bounds
     fenced = peak.center in limits and (
         fit.values[peak.center] in limits[peak.center]
-        or any(fit.values[name] == limits[name][1] for name in peak.widths)
+        or any(abs(fit.values[name]) == limits[name][1] for name in peak.widths)
     )
     return fenced or not fit.values[peak.size]
 
@@ -85,7 +84,7 @@ def _usual_width(fit: PeakFit) -> float:
 
 
 def _is_low(fit: PeakFit, peak: Peak) -> bool:
-    return fit.height(peak) < LOW * max(fit.height(one) for one in fit.peaks)
+    return fit.height(peak) < LOW * fit.tallest
 
 
 def _area(fit: PeakFit, peak: Peak) -> float:

@@ -110,7 +110,7 @@ def _typed(at: Sequence[Any], clock: Clock | None) -> Floats:
     return as_numbers(np.array([typed_x(one, "--at", bool(clock), zone) for one in texts]), clock)
 
 
-def _further(stored: StoredFit) -> list[str]:
+def further_predictors(stored: StoredFit) -> list[str]:
     """The predictors other than x."""
     names = (name for curve in stored.curves.values() for name in predictors(curve))
     return [name for name in dict.fromkeys(names) if name not in ("x", stored.record.labels.x)]
@@ -120,7 +120,7 @@ def only_x(stored: StoredFit, key: str, x: Floats) -> dict[str, Floats]:
     """The columns at `x`. Another predictor will do if it is steady along this curve."""
     if (columns := stored.along_x(key, x)) is None:
         raise ConfigError(
-            f"The formula also needs {listed(_further(stored))}. Give a file with --data."
+            f"The formula also needs {listed(further_predictors(stored))}. Give a file with --data."
         )
     return columns
 
@@ -178,7 +178,7 @@ def _from_table(
     stored: StoredFit, table: Table, flags: Mapping[str, Any], monitor: Monitor
 ) -> Iterator[Place]:
     labels, ids = stored.record.labels, id_columns(stored, table, flags)
-    further = {name: table.column(name, "the formula") for name in _further(stored)}
+    further = {name: table.column(name, "the formula") for name in further_predictors(stored)}
     sigma = labels.sigma if labels.sigma in table.names else None
     x = _new_x(table, labels, flags.get("x"), [*ids, *further.values(), sigma])
     if labels.clock and x.dtype.kind != "M":

@@ -16,6 +16,7 @@ from curvefit.data.tables import Table
 from curvefit.errors import ConfigError, DataError
 from curvefit.formula.prediction.bands import bands
 from curvefit.formula.prediction.forward import (
+    further_predictors,
     id_columns,
     opened_to_predict,
     rows_by_curve,
@@ -30,6 +31,10 @@ from curvefit.text import listed, some
 # The curve is searched at so many places inside the data, and as many outside, this many spans out.
 PLACES, OUTSIDE = 1500, 1000.0
 HALVINGS, MOST_NAMED = 44, 5
+# More values of the further predictors than this are no set of conditions, but a measurement.
+MOST_LEVELS = 12
+# The digits that are printed: at least so many, and so many of the interval's width.
+DIGITS, MOST_DIGITS, DIGITS_OF_INTERVAL = 6, 12, 4
 ANSWER = ["y", "x", "lower", "upper"]
 Readings = Mapping[str, Any]
 """Columns of one length: "y", and whatever else a file says of each sample."""
@@ -49,14 +54,18 @@ def inverted(
     """A row for each solution of each curve's readings, and an empty one where there is none."""
     frames, refusals = [], []
     for key, columns in readings.items():
-        calibration = _Calibration(stored, key, level or stored.record.level)
-        frames.append(rows := pd.DataFrame(columns).join(calibration.solved(columns["y"])))
+        parts = []
+        for held, rows in _by_further_predictors(stored, key, pd.DataFrame(columns)):
+            calibration = _Calibration(stored, key, held, level or stored.record.level)
+            parts.append(rows := rows.join(calibration.solved(rows["y"])))
+            names = [key] * stored.has_ids + [f"{name} = {one:g}" for name, one in held.items()]
+            prefix = f"{', '.join(names)}: " * bool(names)
+            refusals += [prefix + text for text in calibration.about_unsolved(rows)]
+            for text in calibration.about_solved(rows):
+                monitor.note(prefix + text)
+        frames.append(pd.concat(parts).sort_index(kind="stable"))
         if stored.has_ids:
-            rows.insert(0, "id", key)
-        prefix = f"{key}: " if stored.has_ids else ""
-        refusals += [prefix + text for text in calibration.about_unsolved(rows)]
-        for text in calibration.about_solved(rows):
-            monitor.note(prefix + text)
+            frames[-1].insert(0, "id", key)
     frame = pd.concat(frames, ignore_index=True)
     if refusals and frame["x"].isna().all():
         raise DataError(" ".join(refusals[:MOST_NAMED]))
@@ -67,12 +76,43 @@ def inverted(
     return frame
 
 
+def legible(rows: pd.DataFrame) -> pd.DataFrame:
+    """With x and its ends cut to a few digits, or to as many more as keep the ends apart."""
+    if rows["x"].dtype.kind != "f":
+        return rows
+    with np.errstate(all="ignore"):
+        needed = np.log10(abs(rows["x"]) / (rows["upper"] - rows["lower"])) + DIGITS_OF_INTERVAL
+    digits = np.ceil(needed.fillna(0).clip(DIGITS, MOST_DIGITS)).astype(int)
+    cut = {
+        name: [float(f"{value:.{count}g}") for value, count in zip(rows[name], digits, strict=True)]
+        for name in ANSWER[1:]
+    }
+    return rows.assign(**cut)
+
+
+def _by_further_predictors(
+    stored: StoredFit, key: str, readings: pd.DataFrame
+) -> Iterator[tuple[dict[str, float], pd.DataFrame]]:
+    """Readings that do not give those predictors are solved at each of the fitted values."""
+    fitted = pd.DataFrame(stored.points[key].columns)[stored.further(key)]
+    if missing := [name for name in fitted if name not in readings and fitted[name].nunique() > 1]:
+        if len(levels := fitted[missing].drop_duplicates()) > MOST_LEVELS:
+            raise ConfigError(
+                f"The formula also needs {listed(missing)}. Give --inverse a file that has "
+                f"{listed(missing)} beside each reading."
+            )
+        readings = readings.merge(levels, how="cross")
+    if not (names := [name for name in fitted if name in readings]):
+        yield {}, readings
+        return
+    for values, rows in readings.groupby(names, dropna=False):
+        yield dict(zip(names, values, strict=True)), rows
+
+
 class _Calibration:
-    def __init__(self, stored: StoredFit, key: str, level: float) -> None:
-        self.stored, self.key, self.level = stored, key, level
+    def __init__(self, stored: StoredFit, key: str, held: dict[str, float], level: float) -> None:
+        self.stored, self.key, self.held, self.level = stored, key, held, level
         x = np.unique(stored.points[key].columns["x"])
-        if stored.along_x(key, x) is None:
-            raise ConfigError("--inverse needs a curve in x alone, but this has other predictors.")
         self.first, self.last, self.grid = x[0], x[-1], _grid(x)
         self.lines = self.at(self.grid)
         self.inside = (self.first <= self.grid) & (self.grid <= self.last)
@@ -80,19 +120,19 @@ class _Calibration:
     def at(self, x: Floats) -> Floats:
         """`(3, rows)`: the curve, and the edges of its band."""
         curve = self.stored.curves[self.key]
-        found = bands(curve, self.stored.along_x(self.key, x) or {}, self.level)
+        found = bands(curve, self.stored.along_x(self.key, x, self.held) or {}, self.level)
         band = found.confidence if curve.distribution == "binomial" else found.prediction
         return np.array([found.centre, *band])
 
     @np.errstate(all="ignore")
-    def solved(self, readings: Floats) -> pd.DataFrame:
-        """A row for each solution, under the number of its reading."""
+    def solved(self, readings: pd.Series) -> pd.DataFrame:
+        """A row for each solution, under the index of its reading."""
         found = [(at, cell) for at, y in enumerate(readings) for cell in self._cells(y)]
         which, cells = np.array(found, dtype=int).reshape(-1, 2).T
-        y = readings[which]
+        y = readings.to_numpy()[which]
         x = _halved(self.grid[cells], self.grid[cells + 1], lambda x: self.at(x)[0] > y)
         ends = {name: self._end(y, x, cells, side) for name, side in (("lower", -1), ("upper", 1))}
-        solved = pd.DataFrame({"x": x, **ends}, index=which)
+        solved = pd.DataFrame({"x": x, **ends}, index=readings.index[which])
         # A curve also changes sides at a pole or a jump, where it never equals the reading.
         gaps = np.minimum(abs(self.lines[0, cells] - y), abs(self.lines[0, cells + 1] - y))
         return solved[abs(self.at(x)[0] - y) <= gaps / 2 + 1e-9 * abs(y)]
@@ -185,9 +225,11 @@ def _by_curve(
             ) from None
         table = table_for(stored, given[0], flags)
         ids = id_columns(stored, table, flags)
-        name = _reading_column(stored, table, flags, ids)
-        others = (one for one in table.names if one not in (name, *ids, "id", *ANSWER))
-        columns = {one: table.text(one).to_numpy() for one in others} | {"y": table.numbers(name)}
+        further = {found: n for n in further_predictors(stored) if (found := table.find(n))}
+        name = _reading_column(stored, table, flags, [*ids, *further])
+        others = (one for one in table.names if one not in (name, *ids, *further, "id", *ANSWER))
+        columns = {one: table.text(one).to_numpy() for one in others}
+        columns |= {new: table.numbers(old) for old, new in (further | {name: "y"}).items()}
         for note in table.notes:
             monitor.note(note)
         for key, rows in rows_by_curve(stored, table, ids):
@@ -199,12 +241,12 @@ def _by_curve(
 
 
 def _reading_column(
-    stored: StoredFit, table: Table, flags: Mapping[str, Any], ids: list[str]
+    stored: StoredFit, table: Table, flags: Mapping[str, Any], taken: list[str]
 ) -> str:
     if given := np.ravel(flags.get("y", ())).tolist():
         return table.column(given[-1], "--y")
     labels = stored.record.labels
-    numbers = [n for n in table.names if n not in (*ids, labels.x) and table.kind(n) == "number"]
+    numbers = [n for n in table.names if n not in (*taken, labels.x) and table.kind(n) == "number"]
     if name := table.find(labels.y) or table.find("y") or (len(numbers) == 1 and numbers[0]):
         return name
     raise DataError(

@@ -8,11 +8,14 @@ import numpy as np
 from curvefit.data.arrays import Axis, Floats
 from curvefit.errors import ConfigError, DataError
 from curvefit.formula.results import Clock, Labels, Noise, Points
+from curvefit.formula.solve.problem import is_extreme
 from curvefit.text import counted
 
 # Dates that span less than this are counted in seconds, and others in days.
 SHORT_SPAN = np.timedelta64(2, "D")
 LEFT_OUT = "Left out"
+# It brings an extreme y only part of the way to 1, to leave room for parameters as large as y.
+EXTREME_UNIT = 1e200
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Rows:
     ids: Axis | None = None
     timezone: str | None = None
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     def where(self, kept: Axis) -> "Rows":
         columns, measured = (
@@ -44,6 +48,7 @@ class Curves:
     labels: Labels
     points: dict[str, Points]
     notes: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 def one_after_another(parts: Sequence[Rows]) -> Rows:
@@ -65,6 +70,7 @@ def one_after_another(parts: Sequence[Rows]) -> Rows:
         measured={n: np.concatenate([one.measured[n] for one in parts]) for n in first.measured},
         ids=None if first.ids is None else np.concatenate([np.asarray(one.ids) for one in parts]),
         notes=tuple(dict.fromkeys(note for one in parts for note in one.notes)),
+        warnings=tuple(dict.fromkeys(text for one in parts for text in one.warnings)),
     )
 
 
@@ -89,13 +95,17 @@ def curves_of(rows: Rows, noise: Noise = "normal", within: str | None = None) ->
     clock = _clock(rows.columns["x"], rows.timezone)
     columns = {name: as_numbers(column, clock) for name, column in rows.columns.items()}
     points = _checked(Points(columns, **rows.measured), noise)
+    if points.sigma is None and noise == "normal" and is_extreme(points.y):
+        unit = EXTREME_UNIT if abs(points.y).max() > 1 else 1 / EXTREME_UNIT
+        points = replace(points, unit=unit)
+        notes += (f"y is too extreme to square, so RSS, χ², AIC and BIC are those of y/{unit:g}.",)
     by_id = {rows.labels.y: points}
     if rows.ids is not None:
         keys, which, counts = np.unique(rows.ids, return_inverse=True, return_counts=True)
         parts = np.split(np.argsort(which, kind="stable"), np.cumsum(counts)[:-1])
         members = dict(zip(keys.tolist(), parts, strict=True))
         by_id = {key: points.rows(members.get(key, slice(0))) for key in every_id}
-    return Curves(replace(rows.labels, clock=clock), by_id, notes)
+    return Curves(replace(rows.labels, clock=clock), by_id, notes, rows.warnings)
 
 
 def _checked(points: Points, noise: Noise) -> Points:

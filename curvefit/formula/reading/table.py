@@ -12,6 +12,9 @@ import numpy as np
 
 from curvefit.data.generators import GENERATORS, generate
 from curvefit.data.ingest.columns import NO_X, ROW_NUMBERS, Columns, choose_columns
+from curvefit.data.ingest.faults import UnevenError
+from curvefit.data.ingest.points import points_of
+from curvefit.data.ingest.strays import require_no_stray_x
 from curvefit.data.tables import Table, read_table, table_from
 from curvefit.errors import DataError
 from curvefit.formula.language.equations import observed
@@ -141,7 +144,19 @@ def rows_of_table(
     )
     ys = {name: table.numbers(name) for name in chosen.y}
     others = {name: x if name == chosen.x else table.numbers(name) for name in used}
-    return with_ys(replace(rows, notes=table.notes), ys, measures, others, formula, groups)
+    rows = replace(rows, notes=table.notes)
+    if x.dtype.kind == "M" and source.range is None:
+        rows = replace(rows, warnings=_about_dates(table, chosen))
+    return with_ys(rows, ys, measures, others, formula, groups)
+
+
+def _about_dates(table: Table, chosen: Columns) -> tuple[str, ...]:
+    """One mistyped year can set a whole slope. Dates may be uneven here, so it is no error."""
+    try:
+        require_no_stray_x(points_of(table, chosen, ()), table, step=0)
+    except UnevenError as stray:
+        return (str(stray),)
+    return ()
 
 
 def _replicates(table: Table, source: Source, formula: Formula | None) -> Groups:

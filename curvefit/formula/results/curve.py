@@ -1,5 +1,6 @@
 """What a run keeps of a fit, in order to predict from it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -66,14 +67,19 @@ class StoredFit:
             return [fit]
         return [key for key, curve in self.curves.items() if curve.of_fit == fit]
 
-    def along_x(self, key: str, x: Floats) -> dict[str, Floats] | None:
-        """A curve's columns at other `x`. None if another predictor varies along the curve."""
-        own, found = self.points[key].columns, {"x": x, self.record.labels.x: x}
-        for name in (name for name in own if name not in found):
-            if np.array_equal(own[name], own["x"]):
-                found[name] = x
-            elif np.ptp(own[name]):
+    def further(self, key: str) -> list[str]:
+        """A curve's predictors that are not x under another name."""
+        own = self.points[key].columns
+        return [name for name in own if not np.array_equal(own[name], own["x"])]
+
+    def along_x(
+        self, key: str, x: Floats, held: Mapping[str, float] | None = None
+    ) -> dict[str, Floats] | None:
+        """A curve's columns at other `x`. None if a further predictor varies, and is not `held`."""
+        own, held = self.points[key].columns, held or {}
+        found = dict.fromkeys(("x", self.record.labels.x, *own), x)
+        for name in self.further(key):
+            if name not in held and np.ptp(own[name]):
                 return None
-            else:
-                found[name] = np.full(len(x), own[name][0])
+            found[name] = np.full(len(x), held.get(name, own[name][0]))
         return found

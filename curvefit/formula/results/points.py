@@ -43,6 +43,11 @@ class Labels:
     units: dict[str, str] = field(default_factory=dict)
     """Of "x" and "y", where the file gives them apart from the names."""
 
+    def title(self, axis: Literal["x", "y"]) -> str:
+        """Its name with its unit."""
+        name, unit = getattr(self, axis), self.units.get(axis)
+        return f"{name} ({unit})" if unit and f"({unit})" not in name else name
+
     @property
     def unnamed(self) -> bool:
         """Whether x came with no name: as an array, or from a file without a header."""
@@ -59,6 +64,8 @@ class Points:
     x_sigma: Floats | None = None
     trials: Floats | None = None
     """With these, y is the share of them that succeeded."""
+    unit: float = 1.0
+    """What residuals are divided by, where y itself is too large or too small to square."""
 
     @property
     def measured(self) -> tuple[Floats | None, ...]:
@@ -66,7 +73,8 @@ class Points:
 
     def rows(self, rows: Axis | slice) -> "Points":
         columns = {name: column[rows] for name, column in self.columns.items()}
-        return Points(columns, self.y[rows], *(_at(one, rows) for one in self.measured[1:]))
+        sigma, x_sigma, trials = (_at(one, rows) for one in self.measured[1:])
+        return Points(columns, self.y[rows], sigma, x_sigma, trials, self.unit)
 
 
 def _at(values: Floats | None, rows: Axis | slice) -> Floats | None:

@@ -25,19 +25,23 @@ WORSE = 1.7
 
 def separate_minima(
     problems: Sequence[Problem], start: Mapping[str, float], monitor: Monitor
-) -> list[Solution]:
+) -> tuple[list[Solution], bool]:
+    """Also whether a search remarked on its minimum, as it does on one with a twin."""
     found: dict[int, Solution] = {}
     seeds: list[Solution] = []
+    remarked = False
     # The curves with the most points make the best seeds.
     for at in sorted(range(len(problems)), key=lambda at: -len(problems[at].y)):
         if len(found) < SEARCHED:
-            seeds.append(solution := minimise(problems[at], start)[0])
+            solution, remarks = minimise(problems[at], start)
+            seeds.append(solution)
+            remarked |= bool(remarks)
         elif not _is_like(solution := _from_seeds(problems[at], seeds[-SEEDS:]), seeds):
             seeds.append(minimise(problems[at], start, ROUNDS)[0])
             solution = min(solution, seeds[-1], key=_scatter)
         found[at] = solution
         monitor.advance("fitting", len(found), len(problems))
-    return [found[at] for at in range(len(problems))]
+    return [found[at] for at in range(len(problems))], remarked
 
 
 def _from_seeds(problem: Problem, seeds: Sequence[Solution]) -> Solution:

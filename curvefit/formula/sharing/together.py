@@ -21,6 +21,7 @@ from curvefit.formula.solve.robust import Cauchy
 from curvefit.formula.solve.significance import f_test, is_overdispersed
 from curvefit.formula.solve.solver import OFFSET, Solution, rescaled, solve_at_scale, tangent
 from curvefit.formula.solve.statistics import Misfit, unlikeliness
+from curvefit.formula.starts.twins import about_joint_twin
 from curvefit.progress import Monitor
 
 SCALE_UPDATES = 10
@@ -46,7 +47,7 @@ def fit_shared(
     size = len(shared) + len(groups) * (len(problems[0].free) - len(shared))
     require_enough(rows := sum(len(one.y) for one in problems), size)
 
-    separate = separate_minima(problems, options.start, monitor)
+    separate, remarked = separate_minima(problems, options.start, monitor)
     joint = Joint(tuple(one.problem for one in separate), shared)
     start = in_natural_form(joint, shared_start(joint, separate, monitor), options.start)
     joint, point = _minimum(joint, start)
@@ -79,7 +80,8 @@ def fit_shared(
     sharing = Sharing({}, rows - size, aic, bic, _against_separate(estimate, misfits, separate))
     if options.noise != "normal" and rows > size:
         sharing = replace(sharing, dispersion=sum(one.squares for one in misfits) / (rows - size))
-    return SharedFit(curves, estimate, sharing, tuple(_about_pooling(misfits)))
+    twins = about_joint_twin(joint, point) if remarked else ()
+    return SharedFit(curves, estimate, sharing, (*twins, *_about_pooling(misfits)))
 
 
 def _minimum(joint: Joint, point: Floats) -> tuple[Joint, Floats]:

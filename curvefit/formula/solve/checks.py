@@ -6,7 +6,7 @@ import numpy as np
 
 from curvefit.data.arrays import Floats
 from curvefit.formula.results import Fit
-from curvefit.formula.solve.problem import Problem
+from curvefit.formula.solve.problem import Problem, is_extreme
 from curvefit.formula.starts.natural import phase_turns
 from curvefit.text import listed
 
@@ -29,6 +29,8 @@ def about_parameters(
             "The fit did not converge: these values are not a minimum. A parameter may be heading "
             "for zero or infinity. Try --bound, --start or a simpler formula."
         )
+    if (lost or not fit.converged) and any(map(is_extreme, problem.columns.values())):
+        yield "x is too large or too small for this formula's derivatives. Use other units."
     powers = (node.args for node in problem.tree.walk() if node.op == "^")
     if "e" in problem.free and any(base.name == "e" and power.names for base, power in powers):
         yield "e is a parameter, like any other name. For Euler's number, write exp(...)."

@@ -83,6 +83,7 @@ class Estimate:
         lower, upper = (self._end(quantity, found, level, side) for side in (-1, 1))
         return replace(found, lower=lower, upper=upper)
 
+    @np.errstate(all="ignore")
     def is_lopsided(self, quantity: Quantity, level: float) -> bool:
         """Whether the profile plainly disagrees with the symmetric interval."""
         found, wanted = self.symmetric(quantity, level), multiplier(level, self.dof)

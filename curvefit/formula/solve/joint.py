@@ -146,7 +146,7 @@ def _eliminate(
 
 def _lengths(columns: Floats) -> Floats:
     lengths = np.hypot.reduce(columns, axis=1, keepdims=True)
-    return np.where(lengths > 1e-300, lengths, np.inf)
+    return np.where(lengths > np.finfo(float).tiny, lengths, np.inf)
 
 
 def _factor(

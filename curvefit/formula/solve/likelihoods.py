@@ -17,8 +17,8 @@ from curvefit.formula.solve.problem import Problem
 CLOSE = 1e-6
 # An impossible value, such as a negative mean count, has this many times Pearson's residual.
 IMPOSSIBLE = 40.0
-# No row's variance counts as less than this part of the largest, so that weights stay finite.
-LEAST_VARIANCE = 1e-24
+# No row's deviation counts as less than this part of y's smallest, so that weights stay finite.
+LEAST_DEVIATION = 1e-12
 # A curve has reached the limit of its noise where it expects fewer events than this in a row.
 NO_EVENTS = 1e-6
 
@@ -31,7 +31,7 @@ class Likelihood(Objective):
     name: ClassVar[Noise]
     limits: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
 
-    def variance(self, mean: Floats) -> Floats:
+    def deviation(self, mean: Floats) -> Floats:
         raise NotImplementedError
 
     def deviance(self, y: Floats, mean: Floats) -> Floats:
@@ -39,7 +39,7 @@ class Likelihood(Objective):
         raise NotImplementedError
 
     def quantile(self, below: Floats, mean: Floats, noise: Floats) -> Floats:
-        """Of a new point whose standard deviation is `noise` times the root of the variance."""
+        """Of a new point whose standard deviation is `noise` times `deviation`."""
         raise NotImplementedError
 
     def residuals(self, problem: Problem, values: Values, by: Collection[str]) -> Residuals:
@@ -49,11 +49,11 @@ class Likelihood(Objective):
         gap = y - mean
         roots = np.sign(gap) * np.sqrt(self.deviance(y, mean))
         close = abs(gap) <= CLOSE * np.minimum(abs(y), abs(1 - y))
-        weights = np.where(close, pearson, gap * pearson**2 / roots)
+        weights = np.where(close, pearson, gap * pearson / roots * pearson)
         roots = np.where(close, gap * pearson, roots)
         # A steep ramp leads back from where the likelihood is zero.
         if (impossible := ~np.isfinite(roots)).any():
-            steep = IMPOSSIBLE / np.sqrt(self.variance(self.shrunk(problem)))
+            steep = IMPOSSIBLE / self.deviation(self.shrunk(problem))
             roots = np.where(impossible, steep * gap, roots)
             weights = np.where(impossible, steep, weights)
         return Residuals(problem.weights * roots, problem.weights * weights, slopes)
@@ -64,22 +64,27 @@ class Likelihood(Objective):
         return Residuals(weights * (problem.y - mean), weights, slopes)
 
     def stand_ins(self, plain: Problem) -> Iterator[Problem]:
-        yield replace(plain, weights=plain.weights / np.sqrt(self.variance(self.shrunk(plain))))
-        yield plain
+        yield replace(plain, weights=plain.weights / self.deviation(self.shrunk(plain)))
+        yield replace(plain, weights=plain.weights / (abs(plain.y).max() or 1.0))
 
     def shrunk(self, problem: Problem) -> Floats:
         """y, moved off the values that have no variance."""
         return problem.y
 
     def _pearson_weights(self, problem: Problem, mean: Floats) -> Floats:
-        variance = np.broadcast_to(abs(self.variance(mean)), problem.y.shape)
-        least = LEAST_VARIANCE * self.variance(self.shrunk(problem)).min()
-        return 1 / np.sqrt(variance.clip(least))
+        least = LEAST_DEVIATION * self.deviation(self.shrunk(problem)).min()
+        return 1 / np.broadcast_to(self.deviation(mean), problem.y.shape).clip(least)
 
 
 @dataclass(frozen=True)
 class Counting(Likelihood):
     """Counted events, whose noise the curve alone sets."""
+
+    def variance(self, mean: Floats) -> Floats:
+        raise NotImplementedError
+
+    def deviation(self, mean: Floats) -> Floats:
+        return np.sqrt(abs(self.variance(mean)))
 
     def variance_slope(self, mean: Floats) -> Floats:
         raise NotImplementedError
@@ -160,8 +165,8 @@ class Relative(Likelihood):
 
     name = "relative"
 
-    def variance(self, mean: Floats) -> Floats:
-        return mean * mean
+    def deviation(self, mean: Floats) -> Floats:
+        return abs(mean)
 
     def deviance(self, y: Floats, mean: Floats) -> Floats:
         excess = (y - mean) / mean

@@ -1,6 +1,6 @@
 """The objective for errors in x as well as y."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -35,6 +35,9 @@ class ErrorsInX(Objective):
         weights = 1 / np.hypot(y_sigma, slope * self.sigma)
         return Residuals(np.copysign(distance, gap + slope * shift), weights, slopes)
 
+    def stand_ins(self, plain: Problem) -> Iterator[Problem]:
+        yield replace(plain, weights=plain.weights / (self.y_scale or 1.0))
+
     def rescaled(self, problem: Problem, point: Floats) -> Objective:
         if self.y_scale is None:
             return self
@@ -54,7 +57,8 @@ class ErrorsInX(Objective):
             distance = np.hypot(gap / y_sigma, self._in_sigmas(shift))
             closer = distance <= lowest * (1 + 1e-12)
             best, lowest = np.where(closer, shift, best), np.where(closer, distance, lowest)
-            foot = self.sigma * reach * (gap + slope * shift) / (y_sigma**2 + reach**2)
+            total = np.hypot(y_sigma, reach)
+            foot = self.sigma * (reach / total) * ((gap + slope * shift) / total)
             shift = np.where(closer, foot, (shift + best) / 2)
             if (abs(shift - best) <= 1e-8 * self.sigma).all():
                 return shift

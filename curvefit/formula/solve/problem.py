@@ -15,6 +15,13 @@ from curvefit.formula.solve.objectives import LEAST_SQUARES, Objective, Residual
 ROUNDING = 1e-13
 # Directions weaker than this, beside the strongest, are rounding error.
 SINGULAR = 1e-13
+# Beyond this size, or its inverse, a sum of squares leaves the range of float64.
+EXTREME = 1e135
+
+
+def is_extreme(values: Floats) -> bool:
+    size = abs(values).max()
+    return bool(size and not 1 / EXTREME <= size <= EXTREME)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from curvefit.formula.solve.significance import is_overdispersed
 from curvefit.formula.solve.statistics import Misfit
 from curvefit.text import counted, number
 
-FEW_DOF = 3
+# Above the second, the residuals' median size tells the noise well enough to find outliers by it.
+FEW_DOF, MANY_DOF = 3, 20
 # Normal noise goes this many standard deviations out once in 500 million points.
 OUTLYING = 6
 RARE, UNLIKELY = 1e-3, 0.01
@@ -78,13 +79,35 @@ def _about_noise(misfit: Misfit, patterned: bool) -> Iterator[str]:
             "The residuals grow with the curve, so the errors are not to be trusted. "
             f"Fit with --noise {flag}, or give --sigma."
         )
-    elif not patterned and misfit.dof > 20 and not isinstance(misfit.problem.objective, Likelihood):
+    elif (
+        not patterned
+        and misfit.dof > MANY_DOF
+        and not isinstance(misfit.problem.objective, Likelihood)
+    ):
         far = int(np.sum(abs(residuals) > OUTLYING * robust_spread(residuals)))
         if far and misfit.kept is None:
             yield (
                 f"{far:,} of the points stand far off the curve. For outliers, try --robust; "
                 "for noise of uneven size, --sigma."
             )
+    elif not patterned and (row := _lone_outlier(misfit)) is not None:
+        yield (
+            f"The point at x = {misfit.problem.x[row]:g} stands far off the curve that the others "
+            "give. Check it, or try --robust; for noise of uneven size, --sigma."
+        )
+
+
+def _lone_outlier(misfit: Misfit) -> int | None:
+    """Among few rows it drags the curve along, so each is studentised by a fit without it."""
+    problem, dof = misfit.problem, misfit.dof
+    alone = misfit.pooled is None and misfit.kept is None and len(misfit.point)
+    if not alone or misfit.absolute or problem.objective is not LEAST_SQUARES:
+        return None
+    leverage = np.sum(np.linalg.qr(problem.scoring(misfit.point)[1].T)[0] ** 2, axis=1)
+    shares = misfit.residuals**2 / (1 - leverage).clip(1e-9) / misfit.squares
+    row = int(np.argmax(shares * (leverage < 1 - 1e-9)))
+    chance = special.betainc((dof - 1) / 2, 0.5, max(1 - shares[row], 0))
+    return row if chance * len(shares) < RARE else None
 
 
 def _noise_flag(misfit: Misfit, patterned: bool) -> str | None:

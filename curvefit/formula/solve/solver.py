@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvefit.data.arrays import Bools, Floats
-from curvefit.formula.solve.problem import Problem
+from curvefit.formula.solve.problem import Problem, is_extreme
 from curvefit.formula.starts.descent import descend
 
 # Terms this many times larger than y, and cancelling, are on their way to infinity. The lower
@@ -16,6 +16,8 @@ OVERFLOWING = 1e280
 OFFSET = 0.01
 # Evaluations allowed: many for a small problem, and a bounded amount of work for a large one.
 MAX_EVALUATIONS, MIN_EVALUATIONS, MAX_WORK = 400, 25, 10_000_000
+# From this many on, the work of a step grows with the square of their number.
+MANY_PARAMETERS = 10
 SCALE_UPDATES = 60
 # From this many rows on, a pass over them costs more than the last digits of a value are worth.
 MANY_ROWS = 20_000
@@ -105,7 +107,7 @@ def _by_normal_equations(problem: Problem, point: Floats, hold: bool) -> Reduced
 
 def _scales(jacobian: Floats) -> Floats:
     largest = np.abs(jacobian).max(axis=1)
-    return np.where(largest > 1e-300, largest, np.inf)
+    return np.where(largest > np.finfo(float).tiny, largest, np.inf)
 
 
 def solve(problem: Problem, start: Floats) -> Solution:
@@ -140,7 +142,8 @@ def solve_at_scale(problem: Problem, start: Floats) -> Solution:
 
 
 def _evaluations(problem: Problem) -> int:
-    return int(np.clip(MAX_WORK // len(problem.y), MIN_EVALUATIONS, MAX_EVALUATIONS))
+    work = len(problem.y) * max(1, len(problem.free) / MANY_PARAMETERS) ** 2
+    return int(np.clip(MAX_WORK // work, MIN_EVALUATIONS, MAX_EVALUATIONS))
 
 
 def _polished(problem: Problem, start: Floats, stopped: bool) -> Solution:
@@ -156,7 +159,8 @@ def _polished(problem: Problem, start: Floats, stopped: bool) -> Solution:
 def _has_run_away(problem: Problem, point: Floats, local: Tangent) -> bool:
     limit = RUNAWAY_UNDETERMINED if local.undetermined.any() else RUNAWAY
     vast = local.linear_terms > limit * problem.size
-    return bool(vast or abs(point).max(initial=0) > OVERFLOWING or np.isinf(local.rss))
+    overflowing = abs(point).max(initial=0) > OVERFLOWING and not is_extreme(problem.y)
+    return bool(vast or overflowing or np.isinf(local.rss))
 
 
 def _trust_region(problem: Problem, start: Floats) -> tuple[Floats, bool]:

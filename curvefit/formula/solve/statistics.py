@@ -10,17 +10,12 @@ from scipy import special
 from curvefit.data.arrays import Bools, Floats
 from curvefit.formula.results import Curve, Fit, FTest, Parameter
 from curvefit.formula.solve.likelihoods import Counting, Likelihood
+from curvefit.formula.solve.local_noise import with_noise
 from curvefit.formula.solve.objectives import LEAST_SQUARES, SeparateNoise
 from curvefit.formula.solve.orthogonal import ErrorsInX
 from curvefit.formula.solve.problem import Problem
 from curvefit.formula.solve.robust import Biweight
 from curvefit.formula.solve.significance import about_means, lack_of_fit
-
-NOISE_BINS = 50
-# Sigma is a smooth function of x if its logarithm rarely bends more than this from row to row.
-SMOOTH_SIGMA = 0.5
-# Where it is not, a new point's noise is taken to be like that of about this many rows near it.
-MIXED_ROWS = 30
 
 
 def multiplier(level: float, dof: float | None) -> float:
@@ -187,22 +182,6 @@ def unlikeliness(misfits: Sequence[Misfit], squares: float) -> float:
         # y's noise was chosen to make χ² the same for any formula, so only its size can tell.
         found -= 2 * sum(np.log(one.problem.near(one.point).weights).sum() for one in misfits)
     return float(found)
-
-
-def with_noise(curve: Curve, x: Floats, noise: Floats) -> Curve:
-    """With a summary of the rows' `noise` along x, which is sorted."""
-    bins, mixed = min(NOISE_BINS, len(x)), False
-    if noise.min() == noise.max():
-        bins = 1
-    elif len(x) > 2 and np.quantile(abs(np.diff(np.log(noise), 2)), 0.95) > SMOOTH_SIGMA:
-        bins, mixed = min(NOISE_BINS, max(len(x) // MIXED_ROWS, 1)), True
-    parts, shares = np.array_split(noise, bins), (np.arange(100) + 0.5) / 100
-    return replace(
-        curve,
-        noise_at=[float(part.mean()) for part in np.array_split(x, bins)],
-        noise=[float(np.median(part)) for part in parts],
-        noise_mix=[np.quantile(part, shares, method="nearest").tolist() for part in parts if mixed],
-    )
 
 
 def symmetric(value: float, stderr: float, level: float, dof: float | None) -> Parameter:

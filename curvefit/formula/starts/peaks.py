@@ -35,6 +35,13 @@ class Peak:
     fractions: tuple[str, ...]
     unit: float = 1.0
     """The standard deviation of a Gaussian as wide as it is at a width of 1."""
+    tails: tuple[str, ...] = ()
+    """The widths whose sign says to which side the peak tails."""
+
+    def width_limits(self, low: float, high: float) -> dict[str, tuple[float, float]]:
+        """`low` and `high` are about standard deviations."""
+        low, high = low / self.unit, high / self.unit
+        return {name: (-high if name in self.tails else low, high) for name in self.widths}
 
     def placed(self, center: float, width: float) -> Values:
         """`width` is about a standard deviation."""
@@ -62,7 +69,12 @@ def peak_terms(problem: Problem) -> list[Peak]:
             continue
         fractions = tuple(name for name, limits in term.limits.items() if limits == FRACTION)
         widths = tuple(name for name in own if name not in (*sizes, *centers, *fractions))
-        peak = Peak(term, sizes[0], centers[0], widths, fractions)
+        tails = tuple(
+            n
+            for n in widths
+            if any(one.op == "exgauss" and one.args[2].name == n for one in term.walk())
+        )
+        peak = Peak(term, sizes[0], centers[0], widths, fractions, tails=tails)
         if widths and term.uses([next(iter(problem.columns))]) and _is_bump(peak, problem):
             found.append(replace(peak, unit=_unit(peak, problem)))
     return found
@@ -118,6 +130,8 @@ class PeakFit:
         """With one more peak: where the residuals show one, or as half of a peak near there."""
         places = list(_places(self.problem, self.residuals, self.sign))
         starts = [peak.placed(*place) for place in places]
+        if peak.tails:
+            starts.append(starts[0] | {name: -starts[0][name] for name in peak.tails})
         if self.peaks:
             old = min(self.peaks, key=lambda one: self._distance(one, places[0][0], 0.0))
             center, width = self.values[old.center], old.width(self.values)
@@ -135,6 +149,10 @@ class PeakFit:
     def less(self, peaks: Sequence[Peak]) -> "PeakFit":
         """Without these, and not refitted."""
         return replace(self, peaks=tuple(one for one in self.peaks if one not in peaks))
+
+    @cached_property
+    def tallest(self) -> float:
+        return max(map(self.height, self.peaks))
 
     def height(self, peak: Peak) -> float:
         """As far as the data reaches."""
@@ -154,7 +172,7 @@ class PeakFit:
         if not (terms := [*self.baseline, *(peak.tree for peak in peaks)]):
             return self
         held = self.curve([peak.tree for peak in self.peaks if peak not in peaks])
-        bounds = {name: limits for peak in peaks for name, limits in self._bounds(peak).items()}
+        bounds = {name: limits for peak in peaks for name, limits in self.bounds(peak).items()}
         part = replace(
             self.problem,
             tree=join("+", terms),
@@ -168,14 +186,14 @@ class PeakFit:
     def _distance(self, peak: Peak, center: float, width: float) -> float:
         return abs(self.values[peak.center] - center) / (peak.width(self.values) + width)
 
-    def _bounds(self, peak: Peak) -> Mapping[str, tuple[float, float]]:
+    def bounds(self, peak: Peak) -> Mapping[str, tuple[float, float]]:
         """A peak stays in sight, so that it cannot turn into a baseline or slip between rows."""
         x, span = self.problem.x, float(np.ptp(self.problem.x))
         narrowest = self.problem.gap / (5 if len(peak.widths) == 1 else 100)
         return {
             peak.size: (-np.inf if self.sign < 1 else 0, np.inf if self.sign > -1 else 0),
             peak.center: (x[0] - span / 20, x[-1] + span / 20),
-            **dict.fromkeys(peak.widths, (narrowest / peak.unit, span / 2 / peak.unit)),
+            **peak.width_limits(narrowest, span / 2),
             **peak.tree.limits,
         }
 

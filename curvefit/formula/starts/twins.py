@@ -8,8 +8,9 @@ from scipy import special
 
 from curvefit.data.arrays import Bools, Floats
 from curvefit.formula.language.expression import Node
+from curvefit.formula.solve.joint import Joint, descend_jointly
 from curvefit.formula.solve.problem import Problem
-from curvefit.formula.solve.solver import Solution, solve_at_scale
+from curvefit.formula.solve.solver import Solution, solve_at_scale, tangent
 from curvefit.formula.starts.binning import binned, can_bin
 from curvefit.formula.starts.descent import descend, project
 from curvefit.formula.starts.natural import Swap, natural_signs, swapped, swaps
@@ -49,6 +50,23 @@ def with_twin(
             against = f"RSS {number(twin.rss)} against {number(solution.rss)}"
             return solution, [_warning(f"As good a fit ({against}) comes from", solution, twin)]
     return solution, []
+
+
+def about_joint_twin(joint: Joint, point: Floats) -> Iterator[str]:
+    """The warning for curves that share parameters, if like parts can trade places in all."""
+    points, rss, first = point[joint.places], joint.rss(point), joint.parts[0]
+    for swap in _exchanges(first):
+        start = joint.gathered(np.array([swapped(one, swap) for one in points]))
+        other, cost = descend_jointly(joint, start)
+        twin = other[joint.places[0]]
+        if abs(cost - rss) <= TIED * rss + 4 * first.floor and len(
+            _distinct(first, twin[None], points[0])
+        ):
+            pair = (
+                Solution(one, cost, True, first, tangent(first, one)) for one in (points[0], twin)
+            )
+            yield _warning("The same curves come from other values: for the first,", *pair)
+            return
 
 
 def _is_sound(solution: Solution) -> bool:

@@ -52,8 +52,7 @@ def fit_document(stored: StoredFit) -> Document:
     labels, lone = record.labels, record.labels.id is None
     curves = counted(len(record.fits) + len(record.failures), "curve")
     observed = [key.rpartition("/")[2] for key, one in stored.curves.items() if one.of_fit]
-    columns = next(iter(stored.points.values())).columns
-    xs = [labels.x, *(name for name, one in columns.items() if (one != columns["x"]).any())]
+    xs = [labels.x, *stored.further(next(iter(stored.points)))]
     ys = listed([*dict.fromkeys(observed)]) or labels.y
     about = (
         f"{ys} against {listed(xs)} in {labels.dataset}",

@@ -72,7 +72,7 @@ def by_level(stored: StoredFit, key: str) -> list[Drawn]:
     """A curve for each value of the further predictors, such as an inhibitor, if they are few."""
     points = stored.points[key]
     x = points.columns["x"]
-    further = {n: one for n, one in points.columns.items() if (one != x).any() and np.ptp(one)}
+    further = {n: one for n in stored.further(key) if np.ptp(one := points.columns[n])}
     if not further:
         return [drawn(stored, key)]
     levels, which = np.unique(np.transpose([*further.values()]), axis=0, return_inverse=True)
@@ -105,7 +105,7 @@ def drawn(stored: StoredFit, key: str) -> Drawn:
     y, sigma = left_side(transform, points.y, points.sigma)
     if likelihood := LIKELIHOODS.get(curve.distribution):
         trials = 1 if points.trials is None else points.trials
-        sigma = curve.spread * np.sqrt(likelihood.variance(fitted) / trials)
+        sigma = curve.spread * likelihood.deviation(fitted) / np.sqrt(trials)
     elif points.x_sigma is not None and points.sigma is not None:
         sigma = row_noise(curve, points, left_side(transform, fitted, None)[0])
     found = Drawn(key, curve, points, fitted, (y - left_side(transform, fitted, None)[0]) / sigma)

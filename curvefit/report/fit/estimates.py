@@ -38,6 +38,11 @@ def every_value(record: FitRecord) -> Iterator[Row]:
     yield from (Row("", name, one) for name, one in record.derived.items())
 
 
+def has_converged(row: Row, record: FitRecord) -> bool:
+    fits = [record.fits[row.id]] if row.id else record.fits.values()
+    return all(fit.converged for fit in fits)
+
+
 def estimates_frame(record: FitRecord, rounding: bool = False) -> "DataFrame":
     import pandas as pd
 
@@ -53,6 +58,8 @@ def estimates_frame(record: FitRecord, rounding: bool = False) -> "DataFrame":
     numeric = ["value", "stderr", "lower", "upper"]
     frame = pd.DataFrame(rows, columns=["id", "parameter", *numeric])
     frame = frame.astype(dict.fromkeys(numeric, float))
+    if not all(converged := [has_converged(row, record) for row in every_value(record)]):
+        frame["converged"] = converged
     return frame.drop(columns="id") if record.labels.id is None else frame
 
 

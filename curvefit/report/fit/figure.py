@@ -40,7 +40,7 @@ from curvefit.report.fit.drawing import (
     scale_x,
     scale_y,
 )
-from curvefit.report.fit.sentences import axis_title, formula_in_short, measures, time_origin
+from curvefit.report.fit.sentences import formula_in_short, measures, time_origin
 from curvefit.text import counted, listed
 
 MOST_PANELS, MOST_TOGETHER, MOST_KEYS = 6, 200, 12
@@ -153,13 +153,13 @@ def _draw_all(
 
 
 def _x_title(shown: Sequence[Drawn], labels: Labels) -> str:
-    return f"fitted {_y_title(shown, labels)}" if shown[0].against_fit else axis_title(labels, "x")
+    return f"fitted {_y_title(shown, labels)}" if shown[0].against_fit else labels.title("x")
 
 
 def _y_title(shown: Sequence[Drawn], labels: Labels) -> str:
     if shown[0].curve.of_fit:
         return ", ".join(dict.fromkeys(one.id.rpartition("/")[2] for one in shown))
-    return axis_title(labels, "y") + " (share)" * (shown[0].points.trials is not None)
+    return labels.title("y") + " (share)" * (shown[0].points.trials is not None)
 
 
 def _values(fits: Sequence[Fit], record: FitRecord, room: float) -> str:
@@ -219,5 +219,6 @@ def _has_replicates(one: Drawn) -> bool:
 def _as_means(one: Drawn) -> Drawn:
     x, which, counts = np.unique(one.x, return_inverse=True, return_counts=True)
     means = np.bincount(which, one.points.y) / counts
-    squares = np.bincount(which, (one.points.y - means[which]) ** 2)
-    return replace(one, points=Points({"x": x}, means, np.sqrt(squares / (counts - 1).clip(1))))
+    lengths = np.zeros(len(x))
+    np.hypot.at(lengths, which, one.points.y - means[which])
+    return replace(one, points=Points({"x": x}, means, lengths / np.sqrt((counts - 1).clip(1))))

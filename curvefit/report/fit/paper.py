@@ -14,6 +14,7 @@ from curvefit.report.fit.estimates import (
     error,
     estimates_frame,
     every_value,
+    has_converged,
     interval,
     interval_title,
 )
@@ -112,8 +113,10 @@ def _write(stored: StoredFit, path: Path, width: float) -> None:
 def _cells(record: FitRecord) -> tuple[list[list[str]], int]:
     """The header and the rows, and how many columns of names come before the numbers."""
     rows = [[str(record.labels.id), "Parameter", "Value", "Std. error", interval_title(record)]]
-    for key, name, one, extra in every_value(record):
-        numbers = [rounded(one.value, one, extra), error(one, extra), interval(one)]
+    for row in every_value(record):
+        key, name, one, extra = row
+        ends = interval(one) if has_converged(row, record) else "not converged"
+        numbers = [rounded(one.value, one, extra), error(one, extra), ends]
         rows.append([key or "all", name, *numbers])
     lone = record.labels.id is None
     return [[printable(cell) for cell in row[lone:]] for row in rows], 2 - lone

@@ -48,11 +48,6 @@ def time_origin(labels: Labels) -> str:
     return f"x is {clock.unit} since {origin.removesuffix(' 00:00:00')}"
 
 
-def axis_title(labels: Labels, axis: str) -> str:
-    name, unit = getattr(labels, axis), labels.units.get(axis)
-    return f"{name} ({unit})" if unit and f"({unit})" not in name else name
-
-
 def about_noise(record: FitRecord, dispersion: float | None) -> str:
     if dispersion is None:
         return ""

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -135,3 +136,29 @@ def test_a_second_solution_is_mentioned_until_a_bound_rules_it_out():
     bounded = fit(X, y, formula, bounds={"k1": (1, None)})
     assert values(bounded) == pytest.approx([6, 2, 0.5]) and bounded.warnings == ()
     assert fit(X, TWO_PEAKS, "gaussian + gaussian").warnings == ()
+
+
+@pytest.mark.parametrize(("column", "row", "named"), [(1, 8, "x = 9 "), (0, 4, "x = 50 ")])
+def test_one_mistyped_value_among_few_is_named(column, row, named):
+    x = np.arange(1.0, 13)
+    rows = np.array([x, np.random.default_rng(0).normal(2 * x, 0.2)])
+    assert not fit(*rows, "line").warnings
+    rows[column, row] *= 10
+    assert any(named in text for text in fit(*rows, "line").warnings)
+
+
+@pytest.mark.parametrize(
+    ("family", "name", "first", "words"),
+    [
+        ("arrhenius", "T", 20, "kelvin"),
+        ("arrhenius", "T (°C)", 400, "kelvin"),
+        ("arrhenius", "T", 290, None),
+        ("arrhenius", "T (K)", 20, None),
+        ("dose_response", "log10 nM", 0, "dose itself"),
+        ("dose_response", "analog (nM)", 0, None),
+    ],
+)
+def test_an_x_of_the_wrong_kind_for_its_family_is_named(family, name, first, words):
+    rows = {name: first + np.arange(0.0, 40, 4), "y": np.geomspace(1, 9, 10)}
+    told = [text for text in fit(pd.DataFrame(rows), family).warnings if " takes " in text]
+    assert [words in text for text in told] == [True] * bool(words)

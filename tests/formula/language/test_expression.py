@@ -46,3 +46,14 @@ def test_an_overflow_in_a_flat_term_leaves_the_slope_of_the_other():
 )
 def test_linearity_is_judged_for_the_parameters_together(text, linear):
     assert is_linear(parse(text).tree, ["a", "b"]) == linear
+
+
+@pytest.mark.parametrize("tau", [1e-9, -1e-5, 0.004, 0.006])
+def test_a_peak_with_next_to_no_tail_has_the_slopes_of_a_shifted_gaussian(tau):
+    u = np.linspace(-4, 4, 17)
+    values = {"u": u, "sigma": np.float64(1), "tau": np.float64(tau)}
+    slopes = differentiate(parse("exgauss(u, sigma, tau)").tree, values, values)[1]
+    bell, v = np.exp(-((u - tau) ** 2) / 2) / np.sqrt(2 * np.pi), u - tau
+    wanted = {"u": -v * bell, "sigma": (v**2 - 1) * bell, "tau": (v + tau * (v**2 - 1)) * bell}
+    for name, slope in wanted.items():
+        assert slopes[name] == pytest.approx(slope, abs=2 * tau**2 + 1e-12)

@@ -142,3 +142,16 @@ def test_the_noise_of_tall_counts_in_a_short_spectrum_is_no_further_peak(noise):
     found = fit(x, y, "peaks(gaussian) + line", noise=noise).parameters
     centres = [one.value for name, one in found.items() if name.startswith("center")]
     assert centres == pytest.approx([3, 7], abs=0.1)
+
+
+def test_a_peak_that_tails_to_the_left_is_one_peak():
+    y = spectrum({13: 1}, "tailing_peak") + stats.exponnorm.pdf(6 - X, 3, 0, 0.2)
+    result = fit(X, y, "peaks(tailing_peak) + line")
+    assert numbered(result, "tau") == pytest.approx([-0.6, 0.4], rel=0.05)
+
+
+def test_peaks_that_mend_a_bent_baseline_stay_in_sight_and_are_named():
+    result = fit(X, spectrum({6: 1}) + 0.002 * (X - 10) ** 2, "peaks(gaussian) + line")
+    assert result.converged and all(-1 <= x <= 21 for x in numbered(result, "center"))
+    assert any(area == pytest.approx(1, rel=0.02) for area in numbered(result, "area"))
+    assert any("Perhaps background" in text for text in result.warnings)

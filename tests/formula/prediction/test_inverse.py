@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from curvefit import CurvefitError, fit
+from curvefit.formula.prediction.inverse import legible
 
 X = np.linspace(0, 10, 21)
 NOISE = np.random.default_rng(0).normal(0, 0.1, 21)
@@ -63,3 +64,21 @@ def test_a_binomial_dose_has_the_curves_uncertainty_alone():
     result = fit(X, dead, "1/(1 + exp((m - x)/s))", noise="binomial", trials=50)
     found, half = result.inverse(0.5).iloc[0], result.parameters["m"]
     assert_allclose(found[["x", "lower", "upper"]], [half.value, half.lower, half.upper], atol=3e-3)
+
+
+def test_a_further_predictor_comes_with_each_reading_or_takes_its_fitted_values(cli):
+    rows = pd.DataFrame({"S": np.r_[X, X], "I": np.repeat([0.0, 2], 21)})
+    rows.assign(v=rows["S"] / (1 + rows["I"])).to_csv("rates.csv", index=False)
+    pd.DataFrame({"I": [4, 1, 4], "v": [1, 1, 0.5]}).to_csv("unknowns.csv", index=False)
+    cli("fit", "rates.csv", "v = a*S/(1 + I/K)")
+    for given, wanted in (("unknowns.csv", [[4, 5], [1, 2], [4, 2.5]]), ("1", [[0, 1], [2, 3]])):
+        found = pd.read_csv(io.StringIO(cli("predict", "--inverse", given).stdout))
+        assert_allclose(found[["I", "x"]], wanted)
+
+
+@pytest.mark.parametrize(("origin", "digits"), [(0, 6), (1.7e9, 12)])
+def test_printed_digits_are_few_but_keep_the_ends_apart(origin, digits):
+    found = fit(X + origin, 2 * X + NOISE, "line").inverse(7)
+    printed = legible(found)
+    assert_allclose(printed, found, rtol=0, atol=0.01)
+    assert len(str(printed["x"][0]).replace(".", "")) <= digits

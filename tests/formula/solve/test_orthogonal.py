@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize
 
@@ -48,3 +49,12 @@ def test_r2_is_that_of_the_line_even_where_x_takes_all_the_blame():
         result = fit(TRUE_X, y, "line", x_sigma=x_sigma)
         misses = y - result.predict(TRUE_X)
         assert_allclose(result.r2, 1 - np.mean(misses**2) / y.var(), rtol=1e-5)
+
+
+@pytest.mark.parametrize("size", [1e-15, 1e15])
+def test_with_y_s_noise_estimated_its_units_do_not_matter(size):
+    x = np.linspace(0, 10, 20)
+    y = np.random.default_rng(0).normal(5 * np.exp(-x / 3), 0.05)
+    plain, scaled = (fit(x, one * y, "a*exp(-x/tau)", x_sigma=0.02) for one in (1, size))
+    assert scaled.converged
+    assert vars(scaled.parameters["tau"]) == pytest.approx(vars(plain.parameters["tau"]), rel=1e-3)

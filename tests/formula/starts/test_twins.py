@@ -57,3 +57,13 @@ def test_one_peak_fitted_to_two_equal_ones_names_the_other():
     y = np.exp(-((X - 3) ** 2) * 4) + np.exp(-((X - 9) ** 2) * 4) + NOISE
     centers = [one["center"] for one in both_solutions(fit(X, y, "gaussian"))]
     assert sorted(centers) == pytest.approx([3, 9], abs=0.05)
+
+
+@pytest.mark.parametrize(("share", "warned"), [("ka,ke", True), ("ka", False)])
+def test_shared_curves_have_a_twin_if_the_rates_can_trade_places_in_all(share, warned):
+    x, which = np.tile([0.25, 0.5, 1, 2, 4, 8, 12, 24], 2), np.repeat([0, 1], 8)
+    ke = 0.1 + 0.1 * which * (not warned)
+    y = (1 + which) * 10 * (np.exp(-ke * x) - np.exp(-1.5 * x))
+    y += np.random.default_rng(0).normal(0, 0.05, 16)
+    result = fit(x, y, "ka/(V*(ka - ke))*(exp(-ke*x) - exp(-ka*x))", id=which, share=share)
+    assert any("The same curves" in text for text in result.warnings) == warned

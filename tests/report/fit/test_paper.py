@@ -134,3 +134,13 @@ def test_like_peaks_are_printed_once():
         "amplitude1*exp(-((x - center1)/sigma1)^2/2) + … (3 such peaks) + slope"
     )
     assert "center3" in result.formula
+
+
+def test_a_table_says_which_values_did_not_converge(tmp_path):
+    x, which = np.tile(np.arange(1.0, 9), 2), np.repeat(["bends", "straight"], 8)
+    y = np.where(which == "bends", 5 * x / (2 + x), x + 0.01 * x**2) + 0.01 * np.cos(3 * x)
+    paths = [tmp_path / "values.md", tmp_path / "values.csv"]
+    fit(x, y, "V*x/(K + x)", id=which, bounds={"K": (0, None)}, output=paths)
+    lines = paths[0].read_text().splitlines()[2:]
+    assert ["not converged" in line for line in lines] == [False, False, True, True]
+    assert list(pd.read_csv(paths[1])["converged"]) == [True, True, False, False]
