@@ -15,8 +15,9 @@ import numpy as np
 from measure import print_table
 
 from curvefit import fit
-from curvefit.formula import minimising, shared_start
-from curvefit.formula.starts.search import Found
+from curvefit.formula.fitting import minimising
+from curvefit.formula.sharing import start as shared_start
+from curvefit.formula.starts.search import SearchResult
 
 DECAY = "a*exp(-x/tau)"
 X = np.linspace(0, 10, 40)
@@ -33,7 +34,7 @@ def starting_at(start):
 
     def search(problem, rounds=0):
         point = np.array([start[name] for name in problem.free], dtype=float)
-        return Found(point, np.empty((0, len(point))))
+        return SearchResult(point, np.empty((0, len(point))))
 
     stack = ExitStack()
     for module in (minimising, shared_start) if start else ():

@@ -94,11 +94,11 @@ def curves_of(rows: Rows, noise: Noise = "normal", within: str | None = None) ->
 
     clock = _clock(rows.columns["x"], rows.timezone)
     columns = {name: as_numbers(column, clock) for name, column in rows.columns.items()}
-    points = _checked(Points(columns, **rows.measured), noise)
-    if points.sigma is None and noise == "normal" and is_extreme(points.y):
-        unit = EXTREME_UNIT if abs(points.y).max() > 1 else 1 / EXTREME_UNIT
-        points = replace(points, unit=unit)
+    y, unit = rows.measured["y"], 1.0
+    if "sigma" not in rows.measured and noise == "normal" and is_extreme(y):
+        unit = EXTREME_UNIT if abs(y).max() > 1 else 1 / EXTREME_UNIT
         notes += (f"y is too extreme to square, so RSS, χ², AIC and BIC are those of y/{unit:g}.",)
+    points = _checked(Points(columns, **rows.measured, unit=unit), noise)
     by_id = {rows.labels.y: points}
     if rows.ids is not None:
         keys, which, counts = np.unique(rows.ids, return_inverse=True, return_counts=True)

@@ -64,7 +64,7 @@ class Points:
     x_sigma: Floats | None = None
     trials: Floats | None = None
     """With these, y is the share of them that succeeded."""
-    unit: float = 1.0
+    unit: float = field(default=1.0, kw_only=True)
     """What residuals are divided by, where y itself is too large or too small to square."""
 
     @property
@@ -73,8 +73,8 @@ class Points:
 
     def rows(self, rows: Axis | slice) -> "Points":
         columns = {name: column[rows] for name, column in self.columns.items()}
-        sigma, x_sigma, trials = (_at(one, rows) for one in self.measured[1:])
-        return Points(columns, self.y[rows], sigma, x_sigma, trials, self.unit)
+        others = (_at(one, rows) for one in self.measured[1:])
+        return Points(columns, self.y[rows], *others, unit=self.unit)
 
 
 def _at(values: Floats | None, rows: Axis | slice) -> Floats | None:
