@@ -21,6 +21,8 @@ ALL = "*"
 LATE_ROWS = 3
 # A total counts as observed while filled points make up no more than this share of it.
 FILLED_SHARE = 0.1
+# An item that never sold still gives its inputs to the rows that no other item has.
+LEAST_WEIGHT = 1e-9
 
 
 def with_totals(dataset: Dataset, config: DataConfig) -> Dataset:
@@ -116,24 +118,40 @@ def _to_one_end(dataset: Dataset, axis: Axis) -> Dataset:
 
 def _total(id_: str, members: Sequence[Series], axis: Axis, closed: Mapping[str, Bools]) -> Series:
     """A member counts from its first row, but not where it is `closed`. Where all are, so is the
-    total. The inputs are the means of the members'."""
+    total. The inputs are weighted means of the members'."""
     rows = max(map(len, members))
-    y, held, size, filled, present, opened = np.zeros((6, rows))
-    features = np.zeros((rows, members[0].features.shape[1]))
-    for one in members:
+    y, held, size, filled, opened = np.zeros((5, rows))
+    features, present = np.zeros((2, rows, members[0].features.shape[1]))
+    for one, weights in zip(members, _weights(members), strict=True):
         own, values = slice(rows - len(one), None), np.where(closed[one.id], 0, one.y)
         y[own] += values
         held[own] += one.y
         size[own] += np.abs(values)
         filled[own] += np.abs(values) * ~one.observed
-        features[own] += one.features
-        present[own] += 1
+        features[own] += one.features * weights
+        present[own] += weights
         opened[own] += ~closed[one.id]
     y, observed = np.where(opened, y, held), (opened > 0) & (filled <= FILLED_SHARE * size)
-    return Series(id_, axis[-rows:], y, observed, features / present[:, None], _mean_plan(members))
+    return Series(id_, axis[-rows:], y, observed, features / present, _mean_plan(members))
 
 
 def _mean_plan(members: Sequence[Series]) -> Floats | None:
-    plans = [one.future for one in members if one.future is not None and len(one.future)]
-    steps = min(map(len, plans), default=0)
-    return np.mean([plan[:steps] for plan in plans], axis=0) if steps else None
+    futures = enumerate(one.future for one in members)
+    plans = {place: plan for place, plan in futures if plan is not None and len(plan)}
+    if not (steps := min(map(len, plans.values()), default=0)):
+        return None
+    stacked = np.array([plan[:steps] for plan in plans.values()])
+    # The known inputs are the last columns.
+    weights = _weights(members)[list(plans), None, -stacked.shape[-1] :]
+    return (stacked * weights).sum(axis=0) / weights.sum(axis=0)
+
+
+def _weights(members: Sequence[Series]) -> Floats:
+    """`(members, inputs)`. A promotion moves a total by its item's size.
+
+    An input that is always positive, as a price is, moves it by its change as a share.
+    """
+    sizes = np.array([[np.abs(one.y).mean()] for one in members])
+    positive = np.all([(one.features > 0).all(axis=0) for one in members], axis=0)
+    means = np.where(positive, [one.features.mean(axis=0) for one in members], 1)
+    return np.maximum(sizes / (sizes.max() or 1), LEAST_WEIGHT) / means

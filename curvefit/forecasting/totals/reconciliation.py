@@ -84,11 +84,13 @@ def reconcile(dataset: Dataset, outlook: Outlook) -> Outlook:
 
 
 def reconciled_forecast(dataset: Dataset, forecast: Distribution) -> Distribution:
-    """Each series' quantiles move with its mean."""
+    """Each series' quantiles move with its mean, and a total's may be drawn towards it."""
     assert forecast.quantiles is not None
     lower, upper = interval(forecast, 90)
     mean, idle = adding_up(dataset, forecast.mean, upper / 2 - lower / 2)
-    quantiles = _moved(forecast.quantiles, (mean - forecast.mean)[..., None])
+    share = _narrowing(Tree.of(dataset), lower, upper, idle)[..., None]
+    shift = mean[..., None] - forecast.mean[..., None] * share
+    quantiles = _moved(forecast.quantiles * share, shift)
     return Distribution(mean, np.where(idle[..., None], 0, quantiles))
 
 
@@ -127,16 +129,30 @@ def _reconciled_backtest(dataset: Dataset, backtest: Backtest) -> Backtest:
     lengths = np.array([len(one) for one in dataset.series])
     distance = lengths[backtest.which] - backtest.origin
     prediction, idle = backtest.prediction.copy(), np.zeros_like(backtest.irregular)
+    tree, share = Tree.of(dataset), np.ones_like(prediction)
     for back in np.unique(distance):
         places = distance == back
         paths = backtest[places]
-        mean, spread = np.full((2, len(lengths), prediction.shape[1]), np.nan)
-        mean[paths.which], spread[paths.which] = paths.prediction, paths.spread
-        mean, zero = adding_up(dataset, mean, spread, back)
+        mean, lower, upper = told = np.full((3, len(lengths), prediction.shape[1]), np.nan)
+        told[:, paths.which] = paths.prediction, paths.lower, paths.upper
+        mean, zero = adding_up(dataset, mean, upper / 2 - lower / 2, back)
+        share[places] = _narrowing(tree, lower, upper, zero)[paths.which]
         prediction[places], idle[places] = mean[paths.which], zero[paths.which]
-    shift = prediction - backtest.prediction
-    lower, upper = (np.where(idle, 0, _moved(b, shift)) for b in (backtest.lower, backtest.upper))
+    shift = prediction - backtest.prediction * share
+    lower, upper = (
+        np.where(idle, 0, _moved(b * share, shift)) for b in (backtest.lower, backtest.upper)
+    )
     return replace(backtest, prediction=prediction, lower=lower, upper=upper)
+
+
+def _narrowing(tree: Tree, lower: Floats, upper: Floats, idle: Bools) -> Floats:
+    """The share of each interval to keep, so that a total's is no wider than its series' summed.
+
+    That holds however their errors move together, but not for a slow item's, which zero cuts short.
+    """
+    widths = upper - lower
+    summed = tree.summed(np.where(idle, 0, np.where(lower == 0, np.nan, widths)))
+    return np.divide(summed, widths, out=np.ones_like(widths), where=summed < widths)
 
 
 def _moved(bounds: Floats, shift: Floats) -> Floats:
