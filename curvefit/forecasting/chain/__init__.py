@@ -14,8 +14,8 @@ from curvefit.data.series import Dataset
 from curvefit.data.windows import Windows
 from curvefit.forecasting.chain.closing.days import ClosingDays, learn_closing_days
 from curvefit.forecasting.chain.closing.times import ClosingTimes, learn_closing_times
-from curvefit.forecasting.chain.effects import Effects, learn_effects
-from curvefit.forecasting.chain.effects.evidence import Nuisance
+from curvefit.forecasting.chain.effects import Effects
+from curvefit.forecasting.chain.effects.learning import learn_effects
 from curvefit.forecasting.chain.intermittent import Intermittent, learn_intermittent
 from curvefit.forecasting.chain.limits import Limits
 from curvefit.forecasting.chain.local_time import LocalTime, learn_local_time
@@ -97,15 +97,6 @@ def learn_chain(
     repair = automatic if data.repair is None else data.repair
     closing = learn_closing_days(history, periods.main, data)
     settled = closing.settled(history) if closing else []
-
-    def effects(rows: Dataset) -> Effects | None:
-        """A shift shows only once the effects are out, and distorts them until it is fitted too."""
-        first = learn_effects(rows, Nuisance(periods), data, automatic, settled)
-        outliers = learn_outliers(first.forward(rows), periods) if first and repair else None
-        if outliers and (shifts := outliers.shifts(rows)):
-            return learn_effects(rows, Nuisance(periods, shifts), data, automatic, settled)
-        return first
-
     steps: list[tuple[object, Callable[[Dataset], AnyStage | None]]] = [
         (data.limits, lambda rows: Limits(*data.limits or (None, None))),
         (closing, lambda rows: closing),
@@ -113,7 +104,7 @@ def learn_chain(
         (automatic, lambda rows: learn_closing_times(rows, periods.main)),
         (automatic, learn_local_time),
         (automatic, learn_month_length),
-        (True, effects),
+        (True, lambda rows: learn_effects(rows, periods, data, automatic, settled)),
         (repair, lambda rows: learn_stockouts(history, rows, periods)),
         (repair, lambda rows: learn_outliers(rows, periods)),
         (automatic, lambda rows: learn_intermittent(history, rows, periods.main)),

@@ -49,6 +49,11 @@ class Regression:
     log_likelihood: float
     departures: Floats
 
+    def effects(self, columns: Floats) -> Floats:
+        """What the `columns` add to each row, beside their usual values."""
+        own = self.coefficients[len(self.coefficients) - columns.shape[1] :]
+        return (columns - np.median(columns, axis=0)) @ own
+
 
 @lru_cache(maxsize=8)
 def background(rows: int, periods: Periods) -> dict[float, Floats]:
@@ -77,7 +82,10 @@ def regress(y: Floats, used: Bools, nuisance: Floats, columns: Floats, robust: b
     for _ in range(OUTLIER_ROUNDS * robust):
         fit = _fitted(table, used, nuisance.shape[1])
         surprises = np.abs(fit.departures) + LEAST_NOISE
-        bar = max(OUTLIER * 1.48 * np.median(surprises), surprises.max() / 2)
+        usual = 1.48 * np.median(surprises)
+        # Two holidays whose large effects differ a little are all that tells of that effect.
+        surprises[surprises < np.abs(fit.effects(columns)[used]) / 2] = 0
+        bar = max(OUTLIER * usual, surprises.max() / 2)
         # Where many rows are that far out, they are the series' nature.
         if not 0 < (surprises > bar).sum() <= max(len(surprises) // 20, 1):
             return fit

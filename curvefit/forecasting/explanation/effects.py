@@ -12,7 +12,8 @@ from curvefit.data.ingest.events import beside
 from curvefit.data.series import Dataset, Series
 from curvefit.forecasting.chain import Chain
 from curvefit.forecasting.chain.closing.days import ClosingDays
-from curvefit.forecasting.chain.effects import LARGEST_LOG, Effects
+from curvefit.forecasting.chain.effects import Effects
+from curvefit.forecasting.chain.effects.evidence import LARGEST_LOG
 from curvefit.forecasting.chain.effects.model import Estimate
 from curvefit.forecasting.chain.effects.terms import HOLIDAYS, Term
 from curvefit.forecasting.explanation.source import Source

@@ -176,5 +176,5 @@ def findings(source: Source, index: int) -> Iterator[tuple[int, Oddity]]:
             size = repair.actual - repair.expected
             share = size / repair.expected if min(repair.actual, repair.expected) > 0 else None
             yield rows[0], Shift(series.id, x(rows[0]), size, share)
-        elif repair.kind != "spike":
+        elif not repair.is_anomaly:
             yield rows[0], Closure(series.id, x(rows[0]), x(rows[-1]), repair.kind)

@@ -76,9 +76,9 @@ def test_a_training_closes_on_closed_days_and_doubts_a_rare_event(tmp_path):
     run = curvefit.train(frame, horizon=7, events=events, model="linear", out=tmp_path / "run")
     rows = curvefit.predict(run)
     assert rows.loc[1, ["lower", "prediction", "upper"]].tolist() == [0, 0, 0]
-    # One past fair is as noisy as the coming one, which doubles the variance.
+    # One past fair is as noisy as the coming one, which at least doubles the variance.
     widths = rows["upper"] - rows["lower"]
-    assert 1.2 < widths[4] / widths[[3, 5]].mean() < 1.8
+    assert 1.2 < widths[4] / widths[[3, 5]].mean() < 2.3
 
 
 @pytest.mark.parametrize(

@@ -269,3 +269,13 @@ def test_the_days_of_an_events_window_are_followed(through, tmp_path, step):
     run = through(y, season=1, step=step, events=str(file))
     assert_allclose(run.mean, truth[200:], atol=3)
     assert "Allowed for 'Fair'." in run.notes
+
+
+@pytest.mark.parametrize("years", [2, 3])
+def test_a_holiday_multiplies_though_the_season_and_the_noise_add(through, years):
+    days = pd.date_range(end="2023-06-04", periods=365 * years + 60)
+    times = np.arange(len(days))
+    mean = 100 + 60 * times / len(days) + 20 * np.sin(2 * np.pi * times / 7)
+    mean *= np.where((days.month == 5) & (days.day > 24) & (days.day_of_week == 0), 0.3, 1)
+    y = mean + np.random.default_rng(0).normal(0, 0.5, len(days))
+    assert_allclose(through(y[:-14], start=days[0], holidays="US").mean, mean[-14:], rtol=0.04)

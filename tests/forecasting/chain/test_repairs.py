@@ -193,3 +193,17 @@ def test_a_shift_scales_the_season_or_not_whatever_the_noise_does(through, weekl
     y = np.where(after, later, mean)
     y = y * noise if adds else y + 1000 * np.log(noise)
     assert_allclose(through(y).seen.y[:378].reshape(-1, 7).mean(axis=0), later[:7], rtol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("step", "season", "rows", "length"), [("MS", 12, 90, 14), ("D", 7, 400, 45)]
+)
+def test_a_collapse_with_a_slow_recovery_is_bridged(through, step, season, rows, length):
+    times, during = np.arange(rows), slice(30, 30 + length)
+    mean = 200 + 90 * times / rows + 30 * np.sin(2 * np.pi * times / season)
+    y = mean + np.random.default_rng(0).normal(0, 4, rows)
+    y[during] *= np.linspace(0.1, 0.9, length)
+    run = through(y, season=season, step=step, start="2019-01-01")
+    assert_allclose(run.seen.y, mean, rtol=0.2)
+    assert not run.seen.observed[during][: length * 3 // 4].any()
+    assert "Left out a disruption" in run.notes and "shift" not in run.notes

@@ -13,8 +13,9 @@ from curvefit.data.arrays import Bools, Floats
 from curvefit.data.notes import quoted
 from curvefit.data.series import Dataset, Series
 from curvefit.forecasting.chain.closing import Closing
-from curvefit.forecasting.chain.effects import asked_dates, part_name
+from curvefit.forecasting.chain.effects import part_name
 from curvefit.forecasting.chain.effects.evidence import open_rows
+from curvefit.forecasting.chain.effects.learning import asked_dates
 from curvefit.forecasting.chain.effects.terms import Term, columns_of, driver_terms
 from curvefit.forecasting.chain.stage import Parts, end_of, hide
 from curvefit.forecasting.chain.wording import NAMED

@@ -9,23 +9,15 @@ import numpy as np
 
 from curvefit.data.arrays import Floats, Ints
 from curvefit.data.series import Dataset, Series
-from curvefit.data.steps import DAY
 from curvefit.data.windows import Windows
-from curvefit.forecasting.chain.effects import dates
-from curvefit.forecasting.chain.effects.events import event_terms
-from curvefit.forecasting.chain.effects.evidence import (
-    Nuisance,
-    can_log,
-    multiplies,
-    shaped_drivers,
-)
-from curvefit.forecasting.chain.effects.model import EffectModel, fit_effects
+from curvefit.forecasting.chain.effects.evidence import LARGEST_LOG
+from curvefit.forecasting.chain.effects.model import EffectModel
 from curvefit.forecasting.chain.effects.notes import (
     confounding_warnings,
     effect_notes,
     range_warnings,
 )
-from curvefit.forecasting.chain.effects.terms import Term, columns_of
+from curvefit.forecasting.chain.effects.terms import columns_of
 from curvefit.forecasting.chain.effects.uncertainty import standard_errors, widened
 from curvefit.forecasting.chain.stage import (
     Parts,
@@ -36,7 +28,6 @@ from curvefit.forecasting.chain.stage import (
     target_rows,
 )
 from curvefit.models.distribution import Distribution
-from curvefit.settings.schema import DataConfig
 
 SEASON_NAMES = r"(daily|weekly|yearly) season|season of \S+ rows"
 RESERVED = re.compile(
@@ -44,12 +35,6 @@ RESERVED = re.compile(
 )
 # A row cut to less than this share, as by a closing day, says too little of the usual level.
 FAINT = 0.25
-# No plan multiplies a forecast by more than e to this power.
-LARGEST_LOG = 10.0
-# For a series to be looked at, a day of the month must stand out by this many standard errors, and
-# by this many standard deviations.
-STANDS_OUT, MATERIAL = 4.5, 0.7
-FEWEST_DAYS = 85
 
 
 @dataclass(frozen=True)
@@ -149,79 +134,3 @@ def affine(model: EffectModel, contributions: Floats) -> tuple[Floats, Floats]:
     if model.log:
         return np.exp(total.clip(-LARGEST_LOG, LARGEST_LOG)), np.zeros_like(total)
     return np.ones_like(total), total
-
-
-def learn_effects(
-    history: Dataset,
-    nuisance: Nuisance,
-    config: DataConfig,
-    automatic: bool,
-    settled: Sequence[Term],
-) -> Effects | None:
-    """Of the drivers, holidays and events; if `automatic`, also of the days of the month.
-
-    The `settled` terms are an earlier stage's.
-    """
-    dated, period = asked_dates(history, config), nuisance.periods.main
-    # What has never sold must not borrow an effect that adds.
-    series: Sequence[Series] = [one for one in history.series if one.y.any()]
-    if automatic and history.step.frequency and history.step.span <= DAY:
-        monthly = dates.month_terms(dates.years_of(history, config.horizon))
-        suspects = _following(history, monthly, period)
-        series = series if dated or history.known_names else suspects
-        dated += monthly if suspects else []
-    if not series or not (dated or history.known_names):
-        return None
-
-    dated = dates.seen(dated, history) if dated else []
-    history = replace(history, series=tuple(series))
-
-    def candidates(rows: Dataset, log: bool) -> list[Term]:
-        return [one for one in shaped_drivers(rows, log, nuisance) + dated if one not in settled]
-
-    terms = {False: candidates(history, False)}
-    positive = replace(history, series=tuple(one for one in series if can_log(one, period)))
-    groups = {False: history}
-    if positive.series:
-        terms[True] = candidates(positive, True)
-        if multiplies(positive, terms, nuisance):
-            logged = {one.id for one in positive.series}
-            others = tuple(one for one in series if one.id not in logged)
-            groups = {True: positive, False: replace(history, series=others)}
-    models = [
-        fit_effects(own, terms[log], log, nuisance) for log, own in groups.items() if own.series
-    ]
-    return Effects(tuple(filter(None, models)), period) if any(models) else None
-
-
-def asked_dates(history: Dataset, config: DataConfig) -> list[Term]:
-    terms: list[Term] = []
-    if config.holidays:
-        dates.require_dates(history, "--holidays")
-        years = dates.years_of(history, config.horizon)
-        terms += dates.holiday_terms(config.holidays, years, history.step)
-    if config.events:
-        dates.require_dates(history, "--events")
-        terms += event_terms(config.events, config, history.step)
-    return terms
-
-
-def _following(history: Dataset, terms: Sequence[Term], period: int) -> list[Series]:
-    """The series in which the rows of some term differ from those a season on either side."""
-    lag = period if period * history.step.span <= 7 * DAY else 1
-    lag = max(lag, round(DAY / history.step.span))
-    long = [
-        one for one in history.series if (one.x[-1] - one.x[0]) >= np.timedelta64(FEWEST_DAYS, "D")
-    ]
-    suspects = []
-    for series, columns in zip(long, columns_of(terms, history, long), strict=True):
-        y, marks = series.y, columns[lag:-lag]
-        excess = 2 * y[lag:-lag] - y[: -2 * lag] - y[2 * lag :]
-        usual = np.minimum(sizes := np.abs(excess), 3 * sizes.mean()).mean() * 1.25
-        # No single spike may speak for a day of the month.
-        counts = np.maximum(marks.sum(axis=0), 1)
-        sizes = np.abs(excess.clip(-4 * usual, 4 * usual) @ marks) / counts
-        days = counts * history.step.span / DAY
-        if (sizes > usual * np.maximum(STANDS_OUT / np.sqrt(days), MATERIAL)).any():
-            suspects.append(series)
-    return suspects

@@ -23,6 +23,8 @@ FEW_ZEROS, ZERO = 0.05, 0.01
 MANY_ZEROS = 0.3
 # In log likelihood: what the form that is expected beforehand is ahead by, and a series' most say.
 PRIOR, VOTE = 1.5, 20
+# No plan multiplies a forecast by more than e to this power.
+LARGEST_LOG = 10.0
 
 
 @dataclass(frozen=True)
@@ -82,19 +84,53 @@ def shaped_drivers(history: Dataset, log: bool, nuisance: Nuisance) -> list[Term
 
 
 def multiplies(history: Dataset, terms: dict[bool, list[Term]], nuisance: Nuisance) -> bool:
-    """Whether log y, with `terms[True]`, is likelier than y with `terms[False]`."""
+    """Whether `terms[True]` multiply y, and `terms[False]` do not rather add to it.
+
+    With no terms, whether log y is likelier than y.
+    """
     sample = [one for one in sample_of(history).series if one.observed.sum() > 2 * FEWEST_ROWS]
     plain, logged = (columns_of(terms[log], history, sample) for log in (False, True))
     advantage = PRIOR
     for series, columns, log_columns in zip(sample, plain, logged, strict=True):
-        log_fit, y = _fit(series, log_columns, True, nuisance), series.y[_fitted_rows(series)]
+        log_fit = _fit(series, log_columns, True, nuisance)
         # Zeros have no likelihood in logs, so both forms are judged without them.
-        if (y[used := log_fit.used] == 0).any():
-            log_fit = _fit(series, log_columns, True, nuisance, used := used & (y > 0))
+        if not np.array_equal(
+            used := log_fit.used & (series.y[_fitted_rows(series)] > 0), log_fit.used
+        ):
+            log_fit = _fit(series, log_columns, True, nuisance, used)
         fit = _fit(series, columns, False, nuisance, used)
-        jacobian = np.log(y[used] / level_of(series)).mean() * (used.sum() - 1)
-        advantage += np.clip(log_fit.log_likelihood - jacobian - fit.log_likelihood, -VOTE, VOTE)
+        added = _likelihood_of_form(series, columns, False, nuisance, fit)
+        multiplied = _likelihood_of_form(series, log_columns, True, nuisance, log_fit)
+        advantage += np.clip(multiplied - added, -VOTE, VOTE)
     return bool(advantage > 0)
+
+
+def _likelihood_of_form(
+    series: Series, columns: Floats, log: bool, nuisance: Nuisance, fit: Regression
+) -> float:
+    """In y's units, of effects that multiply or add, whichever the season and the noise then do.
+
+    Otherwise a thousand ordinary rows would decide the form of an effect that three rows have.
+    """
+    used, own = _fitted_rows(series)[fit.used], _in_units(series, log, fit)
+    if not columns.size:
+        return own
+    total = fit.effects(columns).clip(-LARGEST_LOG, LARGEST_LOG)
+    rest = replace(
+        series, y=series.y / np.exp(total) if log else series.y - total * level_of(series)
+    )
+    if rest.y[used].min() <= 0:
+        return own
+    crossed = _in_units(rest, not log, _fit(rest, columns, not log, nuisance, fit.used))
+    return max(own, crossed - log * total[used].mean() * (len(used) - 1))
+
+
+def _in_units(series: Series, log: bool, fit: Regression) -> float:
+    """The log likelihood of y itself. The fit was of its log, or of y over its level."""
+    y = series.y[_fitted_rows(series)[fit.used]]
+    return float(
+        fit.log_likelihood - np.mean(np.log(y if log else level_of(series))) * (len(y) - 1)
+    )
 
 
 def _fit(

@@ -12,6 +12,7 @@ from curvefit.data.series import Dataset, Series
 from curvefit.data.windows import CHUNK_VALUES, Windows
 from curvefit.forecasting.chain.periods import Periods
 from curvefit.forecasting.chain.repairs.baseline import fit_baseline
+from curvefit.forecasting.chain.repairs.disruptions import find_disruption
 from curvefit.forecasting.chain.repairs.notes import doubts, repair_notes
 from curvefit.forecasting.chain.repairs.repair import Repair
 from curvefit.forecasting.chain.repairs.shifts import find_shifts, stepping
@@ -96,7 +97,7 @@ class Repairs(Stage):
             if repair.kind == "shift":
                 for own in parts.values() if repair.log else [parts[TREND]]:
                     own[: rows.start] = repair.undone(own[: rows.start])
-            elif repair.kind != "spike":
+            elif not repair.is_anomaly:
                 closed[rows.start : None if repair.kind == "stop" else rows.stop] = True
         return (
             parts | {CLOSED: -np.sum([*parts.values()], axis=0) * closed} if closed.any() else parts
@@ -137,6 +138,8 @@ class Repairs(Stage):
         for repair, rows in repairs:
             if repair.kind == "spike" and rows.stop - rows.start == 1:
                 y[rows], spikes[rows] = repair.expected, True
+            elif repair.usual:
+                y[rows], spikes[rows] = repair.usual[: rows.stop - rows.start], True
             elif repair.kind != "shift":
                 hidden[rows] = True
         for repair, rows in repairs:
@@ -177,7 +180,10 @@ def learn_outliers(history: Dataset, periods: Periods) -> Repairs | None:
                 flat = np.where(far[index] & ~ending, own.level, own.flat)
                 if tail := leaps[index].any() and int(np.flatnonzero(leaps[index])[-1]) + 1:
                     flat[-tail:] = flat[-tail - 1]
-                repairs += find_shifts(series, own, flat, periods)
+                if disruption := find_disruption(series, own, flat, periods):
+                    span = disruption.first, disruption.last
+                    repairs = [one for one in repairs if not span[0] <= one.first <= span[1]]
+                repairs += [disruption] if disruption else find_shifts(series, own, flat, periods)
             found[series.id] = tuple(sorted(repairs, key=lambda repair: repair.last))
     return _repairs(found, history, periods)
 

@@ -16,6 +16,7 @@ OPENINGS = {
     "stock-out": ("Left out a stock-out or a pause", "Left out {:,} stock-outs or pauses"),
     "stop": ("Forecast zero after a stop", "Forecast zero after {:,} stops"),
     "spike": ("Left out a spike", "Left out {:,} spikes"),
+    "disruption": ("Left out a disruption", "Left out {:,} disruptions"),
     "shift": ("Allowed for a shift of level", "Allowed for {:,} shifts of level"),
 }
 DOUBTS = {
@@ -61,5 +62,5 @@ def _phrase(series: Series, repair: Repair, dataset: Dataset) -> str:
         return f"from about {expected} to {actual} on {first}{whose(dataset, series)}"
     span = f"on {first}" if first == last else f"from {first} to {last}"
     size = counted(rows.stop - rows.start, "zero")
-    size = number(series.y[rows].mean()) if repair.kind == "spike" else size
+    size = number(series.y[rows].mean()) if repair.is_anomaly else size
     return f"{size} {span}{whose(dataset, series)} (about {expected} is usual)"

@@ -9,7 +9,7 @@ from curvefit.data.arrays import Axis, Bools, Floats, Ints
 from curvefit.data.series import Series
 from curvefit.forecasting.chain.stage import positions
 
-Kind = Literal["spike", "shift", "launch", "closure", "stock-out", "stop"]
+Kind = Literal["spike", "shift", "disruption", "launch", "closure", "stock-out", "stop"]
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Repair:
 
     A shift's rows are its first ones, and a stop is a closure that has not ended. A change is by a
     factor where `log`, and otherwise by a difference. `doubtful` rows are the series' last, and too
-    few to tell a spike from a shift.
+    few to tell a spike from a shift. A disruption has the `usual` value of each of its rows.
     """
 
     kind: Kind
@@ -28,11 +28,17 @@ class Repair:
     expected: float
     log: bool = False
     doubtful: bool = False
+    usual: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, kind: Kind, x: Axis, actual: float, expected: float, **traits: bool) -> "Repair":
         first, last = positions(x[[0, -1]]).tolist()
-        return cls(kind, first, last, float(actual), float(expected), **traits)
+        return cls(kind, first, last, float(actual), float(expected), usual=(), **traits)
+
+    @property
+    def is_anomaly(self) -> bool:
+        """Whether the rows are explained by nothing: neither by a new level nor by being closed."""
+        return self.kind in ("spike", "disruption")
 
     def rows(self, series: Series) -> slice:
         x = positions(series.x)

@@ -34,7 +34,7 @@ def stepping(baseline: Baseline) -> Bools:
     """Which series of a batch have a step that is worth a closer look."""
     found = np.zeros(len(baseline.flat), dtype=bool)
     for width in _widths(baseline.flat):
-        sizes = np.abs(_steps(baseline.flat, width))[:, width : 1 - width]
+        sizes = np.abs(steps_of(baseline.flat, width))[:, width : 1 - width]
         usual = np.maximum(1.48 * np.median(sizes, axis=1), baseline.least_noise)
         found |= sizes.max(axis=1) > THRESHOLD * usual
     return found
@@ -45,11 +45,11 @@ def find_shifts(series: Series, baseline: Baseline, flat: Floats, periods: Perio
     found: dict[int, float] = {}
     flat, y = flat.copy(), baseline.restored(flat)
     for width in _widths(flat):
-        steps = _steps(flat, width)
+        steps = steps_of(flat, width)
         starts = [
             _start(flat, peak, width)
             for peak in _outstanding(steps, series.observed, width, float(baseline.least_noise))
-            if not _recurs(steps, peak, periods)
+            if not recurs_yearly(steps, peak, periods)
         ]
         starts = [one for one in starts if series.observed[one : one + WIDTHS[0]].any()]
         starts = sorted({one for one in starts if all(abs(one - row) > width for row in found)})
@@ -117,7 +117,7 @@ def _widths(flat: Floats) -> list[int]:
     return [width for width in WIDTHS if flat.shape[-1] >= FEWEST_WIDTHS * width]
 
 
-def _steps(flat: Floats, width: int) -> Floats:
+def steps_of(flat: Floats, width: int) -> Floats:
     """At each row, along the last axis. Zero where a side is too short."""
     sums = np.cumsum(np.insert(flat - flat[..., :1], 0, 0, axis=-1), axis=-1)
     means = (sums[..., width:] - sums[..., :-width]) / width
@@ -185,7 +185,7 @@ def _echoes(start: int, size: float, found: dict[int, float], pattern: Floats, p
     return bool(follows and abs(size) < np.ptp(pattern[max(start - period, 0) : start]))
 
 
-def _recurs(steps: Floats, peak: int, periods: Periods) -> bool:
+def recurs_yearly(steps: Floats, peak: int, periods: Periods) -> bool:
     """School holidays start and end at about the same time each year."""
     lags: list[tuple[float, int]] = [(lag, 1) for lag in periods.others if lag > WIDTHS[-1]]
     lags += [(periods.year, round(EASTER * periods.year / 2))] if periods.year > 4 else []
