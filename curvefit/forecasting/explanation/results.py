@@ -49,7 +49,8 @@ class Shift:
 
 @dataclass(frozen=True)
 class Closure:
-    """`kind` is launch for the zeros before one, closure, stock-out, or stop if they go on."""
+    """Rows out of business as usual. `kind` is disruption or, for zeros, launch, closure,
+    stock-out or stop."""
 
     id: str
     x: X
@@ -176,5 +177,5 @@ def findings(source: Source, index: int) -> Iterator[tuple[int, Oddity]]:
             size = repair.actual - repair.expected
             share = size / repair.expected if min(repair.actual, repair.expected) > 0 else None
             yield rows[0], Shift(series.id, x(rows[0]), size, share)
-        elif not repair.is_anomaly:
+        elif repair.kind != "spike":
             yield rows[0], Closure(series.id, x(rows[0]), x(rows[-1]), repair.kind)

@@ -133,7 +133,7 @@ class Source:
         [plain] = chain.forward(alone).series
         usual = unusual_rows(plain, alone.series[0].y, self._multiplies, chain.periods)
         for repair in self.repairs(index):
-            if repair.is_anomaly:
+            if repair.kind == "spike":
                 usual |= {row: plain.y[row] for row in range(len(plain))[repair.rows(plain)]}
         if not usual:
             return {}

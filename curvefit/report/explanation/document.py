@@ -39,6 +39,7 @@ BUILT_IN = (HOLIDAYS, MONTH, "month length", "local time", "closing times")
 CLOSURES = {
     "launch": "not yet launched",
     "closure": "closed",
+    "disruption": "disrupted",
     "stock-out": "out of stock or paused",
     "stop": "stopped",
 }
@@ -179,7 +180,7 @@ def _oddities(explanation: Explanation) -> Iterator[tuple[str, str]]:
     groups: dict[str, Sequence[Oddity]] = {
         "Anomalies": explanation.anomalies,
         "Shifts": explanation.shifts,
-        "Zeros": explanation.closures,
+        "Stretches": explanation.closures,
     }
     for label, found in groups.items():
         latest = sorted(found, key=lambda one: one.x, reverse=True)

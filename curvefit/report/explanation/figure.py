@@ -92,6 +92,11 @@ def _draw_whole(ax: Axes, whole: Decomposition, source: Source, index: int) -> l
     if shifts := [row for row, one in found if isinstance(one, Shift)]:
         ax.vlines(x[shifts], low, high, color=FAULT, linestyle="--", linewidth=1)
         keys.append(Line2D([], [], label="shift", color=FAULT, linestyle="--", linewidth=1))
+    for repair in (one for one in source.repairs(index) if one.kind == "disruption"):
+        first, last = x[repair.rows(whole.series)][[0, -1]]
+        keys.append(
+            ax.axvspan(first, last, color=FAULT, alpha=0.15, linewidth=0, label="disruption")
+        )
     return keys
 
 

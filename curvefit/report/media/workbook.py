@@ -28,6 +28,8 @@ from curvefit.text import UNDEFINED
 # In characters. A column is fitted to the first rows.
 NARROWEST, WIDEST, PROSE_WIDTH, FITTED_ROWS = 11, 45, 100, 200
 MARK = "A report made by curvefit."
+# A cell holds such a number in full, and shows the digits that the other media do.
+PLAIN_NUMBER = re.compile(r"-?[\d,]+(?P<decimals>\.\d+)?")
 
 
 def workbook(document: Document) -> bytes:
@@ -105,6 +107,9 @@ class _Writer:
                 sheet.write_string(row, column, cell.text)
         elif isinstance(cell.value, float) and cell.text.endswith("%"):
             sheet.write_number(row, column, cell.value, self._style(num_format="0.0%"))
+        elif isinstance(cell.value, float) and (shown := PLAIN_NUMBER.fullmatch(cell.text)):
+            decimals = re.sub(r"\d", "0", shown["decimals"] or "")
+            sheet.write_number(row, column, cell.value, self._style(num_format=f"#,##0{decimals}"))
         elif cell.text != UNDEFINED or isinstance(cell.value, str):
             dates = self._style(num_format="yyyy-mm-dd" + " hh:mm:ss" * timed)
             write_cell(sheet, row, column, cell.value, dates)

@@ -195,3 +195,12 @@ def test_a_switch_that_closes_takes_away_all():
 def test_a_driver_named_holidays_is_not_averaged_with_the_public_ones():
     told = curvefit.explain(forecast(shop(promo_name="holidays"), known="holidays", holidays="US"))
     assert told.effects["holidays"].relative == pytest.approx(0.4, abs=0.03)
+
+
+def test_a_disruption_is_one_finding_and_not_an_anomaly_a_day():
+    frame = shop()[:149].drop(columns="promo")
+    frame["y"] = np.random.default_rng(0).normal(100, 2, 149)
+    frame.loc[60:89, "y"] *= np.linspace(0.2, 1, 30)
+    told = curvefit.explain(forecast(frame))
+    assert [(one.kind, one.x) for one in told.closures] == [("disruption", "2023-03-02")]
+    assert not told.shifts and len(told.anomalies) <= 1

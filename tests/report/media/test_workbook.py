@@ -22,6 +22,7 @@ def test_the_forecast_comes_first_with_real_dates_and_unrounded_numbers(made):
     assert abs(first[1] - made.wave()[475]) < 1e-15
     scores = dict(zip(*list(book["Scores"].values)[:2], strict=True))
     assert (scores["MAE"], scores["sMAPE"], scores["Coverage"]) == (0.0123456789, 0.125, 0.91)
+    assert book["Scores"].cell(2, list(scores).index("MAE") + 1).number_format == "#,##0.00000"
     assert ("Note", "Filled 3 points.") in book["Notes"].values
 
 

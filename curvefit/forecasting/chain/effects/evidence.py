@@ -11,6 +11,7 @@ from curvefit.forecasting.chain.effects.inference import Evidence
 from curvefit.forecasting.chain.effects.terms import Term, columns_of, driver_terms, like_prices
 from curvefit.forecasting.chain.periods import Periods
 from curvefit.forecasting.chain.regression import Regression, background, regress
+from curvefit.forecasting.totals.hierarchy import without_totals
 
 # The form of a model is chosen on this many series. It is fitted to these last rows of each.
 SAMPLE_SERIES, MOST_ROWS = 24, 20_000
@@ -36,7 +37,9 @@ class Nuisance:
 
 
 def sample_of(history: Dataset) -> Dataset:
-    return replace(history, series=history.series[:: -(-len(history.series) // SAMPLE_SERIES)])
+    """A total repeats its series' rows, and follows their drivers only roughly."""
+    series = without_totals(history).series or history.series
+    return replace(history, series=series[:: -(-len(series) // SAMPLE_SERIES)])
 
 
 def level_of(series: Series) -> float:

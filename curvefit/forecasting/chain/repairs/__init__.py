@@ -97,7 +97,7 @@ class Repairs(Stage):
             if repair.kind == "shift":
                 for own in parts.values() if repair.log else [parts[TREND]]:
                     own[: rows.start] = repair.undone(own[: rows.start])
-            elif not repair.is_anomaly:
+            elif not repair.is_unexplained:
                 closed[rows.start : None if repair.kind == "stop" else rows.stop] = True
         return (
             parts | {CLOSED: -np.sum([*parts.values()], axis=0) * closed} if closed.any() else parts
@@ -112,10 +112,10 @@ class Repairs(Stage):
         return doubts([one for one in found if one[0].id not in dataset.stopped], dataset)
 
     def shifts(self, dataset: Dataset) -> dict[str, list[int]]:
-        """By id, the first row of each new level that is beyond doubt."""
+        """By id, the row of each step that is beyond doubt, whether it lasted or not."""
         rows = defaultdict(list)
         for series, repair in self._each(dataset):
-            if repair.kind == "shift" and not repair.doubtful:
+            if repair.kind in ("shift", "disruption") and not repair.doubtful:
                 rows[series.id].append(repair.rows(series).start)
         return dict(rows)
 

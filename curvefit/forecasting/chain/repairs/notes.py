@@ -62,5 +62,5 @@ def _phrase(series: Series, repair: Repair, dataset: Dataset) -> str:
         return f"from about {expected} to {actual} on {first}{whose(dataset, series)}"
     span = f"on {first}" if first == last else f"from {first} to {last}"
     size = counted(rows.stop - rows.start, "zero")
-    size = number(series.y[rows].mean()) if repair.is_anomaly else size
+    size = number(series.y[rows].mean()) if repair.is_unexplained else size
     return f"{size} {span}{whose(dataset, series)} (about {expected} is usual)"

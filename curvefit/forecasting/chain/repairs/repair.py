@@ -36,8 +36,8 @@ class Repair:
         return cls(kind, first, last, float(actual), float(expected), usual=(), **traits)
 
     @property
-    def is_anomaly(self) -> bool:
-        """Whether the rows are explained by nothing: neither by a new level nor by being closed."""
+    def is_unexplained(self) -> bool:
+        """Whether the rows are neither a new level nor zeros."""
         return self.kind in ("spike", "disruption")
 
     def rows(self, series: Series) -> slice:
