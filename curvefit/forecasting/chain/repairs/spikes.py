@@ -116,9 +116,11 @@ def alike_a_season_away(values: Floats, row: int, lag: float, reach: int) -> boo
 
 
 def _bound(departures: Floats, baseline: Baseline) -> Floats:
-    bar = threshold(departures.shape[1])
-    runner_up = np.partition(np.abs(departures), -2)[:, -2]
-    usual = np.where(baseline.log, 1, np.abs(baseline.level + baseline.pattern).mean(axis=1))
+    """For each series. `departures` are those of its last rows."""
+    sizes, bar = np.abs(departures), threshold(departures.shape[1])
+    runner_up, largest = np.partition(sizes, -2)[:, -2], sizes.argmax(axis=1) - sizes.shape[1]
+    expected = (baseline.level + baseline.pattern)[np.arange(len(sizes)), largest]
+    usual = np.where(baseline.log, 1, np.abs(expected))
     alone = np.maximum(LEAD * runner_up * bar / THRESHOLD, GROSS * usual)
     return np.maximum(np.minimum(bar * noise(departures), alone), bar * baseline.least_noise)
 
