@@ -31,12 +31,14 @@ class FitPlan:
     """`formula` has its families written out. None asks for the best family.
 
     `derived` is None until the parameters are known, as they are not before peaks are counted.
+    With a `guess` of every parameter, the fit is the minimum nearest to it.
     """
 
     formula: Formula | None
     options: Options
     derived: Derivations | None = None
     notes: tuple[str, ...] = ()
+    guess: dict[str, float] | None = None
 
 
 def planned(

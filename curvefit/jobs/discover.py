@@ -17,8 +17,11 @@ from curvefit.formula.discovery.request import (
 )
 from curvefit.formula.fitting.curves import fit_curves
 from curvefit.formula.language.parser import parse
+from curvefit.formula.language.printer import written
+from curvefit.formula.options import Options
 from curvefit.formula.outcome import FitResult, result_of
 from curvefit.formula.plan import planned
+from curvefit.formula.reading.points import Curves
 from curvefit.formula.reading.source import Settings, settings_from
 from curvefit.formula.reading.table import open_table
 from curvefit.formula.results import Found, StoredFit
@@ -28,6 +31,11 @@ from curvefit.progress import Monitor
 from curvefit.runs.catalogue import new_run, require_place
 from curvefit.runs.folder import CONFIG
 from curvefit.settings.schema import Column
+
+HELD = (
+    "A closer fit of this formula has a pole inside the data's range, so its constants are held "
+    "at the search's values. If the pole is real, give the formula to fit."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,14 +96,14 @@ def run_discovery(
     finding = find(sample, varying, table.names, limits, monitor, jobs)
 
     curves = read_curve(table, source, finding.columns or names[:1])
-    options = replace(settings.options, start=finding.start, noise=finding.noise)
-    plan = planned(parse(finding.formula), curves, options)
-    stored = _with_finding(fit_curves(plan, curves, monitor), finding, names)
+    start = finding.formula.values
+    options = replace(settings.options, start=start, noise=finding.noise, robust=finding.robust)
+    stored = _with_finding(_fitted(finding, curves, options, monitor), finding, names)
     folder = None
     if out is not False:
         title, digest = Path(table.name).stem, fingerprint(curves.points.values())
         with new_run("fit", title, out, force, digest, reads=reads, monitor=monitor) as run:
-            repeat = Settings(source, finding.formula, options)
+            repeat = Settings(source, written(finding.formula.tree), options)
             run.write_text(CONFIG, repeat.as_yaml(curves.labels))
             store_fit(run, stored, monitor)
         folder = run.path
@@ -105,9 +113,25 @@ def run_discovery(
     )
 
 
-def _with_finding(stored: StoredFit, finding: Finding, names: Sequence[str]) -> StoredFit:
+def _fitted(finding: Finding, curves: Curves, options: Options, monitor: Monitor) -> StoredFit:
+    """At the minimum nearest to the search's values, unless the way there leads to a pole."""
+    formula, start = parse(written(finding.formula.tree)), finding.formula.values
+    stored = fit_curves(replace(planned(formula, curves, options), guess=start), curves, monitor)
+    [fit] = stored.record.fits.values()
+    if not finding.has_pole_at({name: one.value for name, one in fit.parameters.items()}):
+        return stored
+    held = planned(formula, curves, replace(options, start={}, fix=start))
+    return _warned(fit_curves(held, curves, monitor), [HELD])
+
+
+def _warned(stored: StoredFit, warnings: Sequence[str]) -> StoredFit:
     [(key, fit)] = stored.record.fits.items()
-    fit = replace(fit, warnings=(*finding.warnings, *fit.warnings))
+    fits = {key: replace(fit, warnings=(*warnings, *fit.warnings))}
+    return replace(stored, record=replace(stored.record, fits=fits))
+
+
+def _with_finding(stored: StoredFit, finding: Finding, names: Sequence[str]) -> StoredFit:
+    stored = _warned(stored, finding.warnings)
     left_out = tuple(name for name in names if name not in finding.columns)
     discovery = replace(finding.discovery, left_out=left_out)
-    return replace(stored, record=replace(stored.record, fits={key: fit}, discovery=discovery))
+    return replace(stored, record=replace(stored.record, discovery=discovery))

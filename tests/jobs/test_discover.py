@@ -75,6 +75,21 @@ def test_no_formula_with_a_pole_among_the_rows_is_offered():
     assert np.abs(curve).max() < 50
 
 
+def test_outliers_are_left_out_of_the_search_and_named(cli):
+    frame = table(lambda f: 3.1 * f.t * np.exp(-0.9 * f.t), 0.01, t=(0.1, 4))
+    frame.loc[[5, 17, 40], "y"] += [12, -0.4, -999]
+    result = found(frame)
+    assert result.formula == "a*t*exp(-b*t)"
+    assert_allclose([result.parameters[name].value for name in "ab"], [3.1, 0.9], rtol=0.01)
+    assert "left out 3 rows" in result.warnings[0] and "--robust." in str(result)
+
+
+def test_few_rows_give_the_plain_law_and_not_one_that_needs_their_units():
+    x = np.linspace(1, 12, 10)
+    y = 17 / x + 2.2 + np.random.default_rng(5).normal(0, 0.2, 10)
+    assert found(pd.DataFrame({"x": x, "y": y})).formula == "a/x + b"
+
+
 def test_equal_formulas_are_shown_where_they_part(cli):
     table(lambda f: 3 * np.exp(0.42 * f.t), 0.1, 40, t=(2, 4)).to_csv("d.csv", index=False)
     result = json.loads(cli("discover", "d.csv", "--jobs", 1, "--json").stdout)

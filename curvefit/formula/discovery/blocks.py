@@ -65,6 +65,8 @@ def _scaled_forms() -> Iterator[tuple[list[Any], bool]]:
     yield [_of("log", _u(k)) for k in (1,)], False
     yield [_of("log", Term(ONE), _u(k)) for k in (0.5, 3)], False
     yield [_of("tanh", _u(k)) for k in (0.5, 1.2, 3)], False
+    for kind in ("tanh", "sinh", "cosh"):
+        yield [_of(kind, _u(k)) for k in (0.7, 2)], True
 
 
 def _bounded_forms() -> Iterator[tuple[list[Any], bool]]:
@@ -80,7 +82,7 @@ def _angle_forms() -> Iterator[tuple[list[Any], bool]]:
         yield [_of(kind, _u(k, True)) for k in (0.5, 1, 2, np.pi, 2 * np.pi)], False
         yield [_of(kind, _u(k, True), power=2) for k in (0.5, 1)], False
         yield [_of(kind, _u(k, True)) for k in (0.5, 1)], True
-    yield [_of("log", _u(1, True))], False
+    yield from (([_of("log", _u(1, True))], logged) for logged in (False, True))
 
 
 def _located_forms(x: Floats) -> Iterator[tuple[list[Any], bool]]:
@@ -207,8 +209,7 @@ class Blocks:
             found = np.log(found) if logged else found
             scales = np.abs(found).max(axis=1)
             kept = np.flatnonzero(np.isfinite(scales) & (np.ptp(found, axis=1) > 1e-6 * scales))
-            parameters = sum(one.free for one in shapes.constants(whole))
-            own = shapes.cost(whole) - shapes.COLUMN_COST + 2 * CONSTANT_COST * parameters
+            own = shapes.cost(whole) - shapes.COLUMN_COST + CONSTANT_COST * shapes.parameters(whole)
             values = found[kept] / scales[kept, None]
             # Values so small that their squares are subnormal would slow every product down.
             values = np.where(np.abs(values) < 1e-9, 0, values).astype(np.float32)

@@ -5,6 +5,7 @@ to the precision that the data supports. The lowest is the best.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,16 +16,25 @@ from curvefit.formula.discovery.program import Program
 from curvefit.formula.discovery.shapes import (
     BRACKET,
     COLUMN,
+    COLUMN_COST,
+    TERM_COST,
     Shape,
     all_factors,
     cost,
+    fastest_wave,
     has_pole,
     key,
     size,
 )
+from curvefit.formula.discovery.units import units_cost
 
-# Beyond its digits, which the data sets.
-CONSTANT_COST = 2.5
+# A free constant's usual description length, for comparing shapes whatever the noise.
+CONSTANT_COST = 5.0
+# The fewer the rows, the likelier that an odd shape fits them by luck. At this many rows, what a
+# shape's description has beyond a straight line's counts double.
+LUCKY_ROWS, LINE_COST = 5, COLUMN_COST + TERM_COST
+# Noise is taken to be of one size, unless the residuals speak against that by this much.
+RELATIVE_NOISE_COST = 2.0
 # Errors below this share of y's spread are rounding.
 EXACT = 1e-9
 # A zero stands in as this share of its column's largest value, so that x^-n/(1 + x^-n) has a limit.
@@ -49,7 +59,7 @@ class Candidate:
     @cached_property
     def length(self) -> float:
         """Its complexity whatever the noise, by which shapes of one class are compared."""
-        return cost(self.shape) + 2 * CONSTANT_COST * self.parameters
+        return cost(self.shape) + CONSTANT_COST * self.parameters
 
 
 @dataclass(frozen=True)
@@ -99,8 +109,9 @@ class Sample:
         return len(self.y) / 2 * math.log(self.floored(rss, noise)) - self._spreads[noise][1]
 
     def constant_cost(self, rss: float, noise: int) -> float:
+        """Its digits: the log of how far it could range, over its standard error."""
         gain = self._spreads[noise][0] / self.floored(rss, noise)
-        return CONSTANT_COST + math.log(max(gain, 1)) / 2
+        return math.log(len(self.y) * max(gain, 1)) / 2
 
     def fitted(self, shape: Shape, noise: int, steps: int = 30) -> Candidate:
         return self.scored(self.program(shape, noise).descend(steps), noise)
@@ -108,7 +119,9 @@ class Sample:
     def scored(self, program: Program, noise: int) -> Candidate:
         shape, rss, count = program.shape(), program.rss, len(program.theta)
         misfit = self.misfit(rss, noise)
-        score = misfit + cost(shape) + count * self.constant_cost(rss, noise)
+        text = cost(shape)
+        text += max(text - LINE_COST, 0) * LUCKY_ROWS / len(self.y) + units_cost(shape)
+        score = misfit + text + count * self.constant_cost(rss, noise) + noise * RELATIVE_NOISE_COST
         return Candidate(shape, noise, misfit, score, count, self.floored(rss, noise) > rss)
 
     def with_best_noise(self, candidate: Candidate) -> Candidate:
@@ -126,6 +139,7 @@ class Sample:
             and size(shape) <= self.max_size
             and self.allows(shape)
             and not has_pole(shape, self.columns)
+            and 2 * fastest_wave(shape, self.columns) < len(self.y)
         )
 
     def allows(self, shape: Shape) -> bool:
@@ -139,3 +153,15 @@ class Sample:
             if not needed <= self.functions:
                 return False
         return True
+
+
+def front(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """The best of each size, where it fits better than every shorter one."""
+    by_size: dict[int, Candidate] = {}
+    for one in sorted(candidates, key=lambda one: one.score):
+        by_size.setdefault(size(one.shape), one)
+    kept: list[Candidate] = []
+    for _, one in sorted(by_size.items()):
+        if not kept or one.misfit < kept[-1].misfit - 1:
+            kept.append(one)
+    return kept

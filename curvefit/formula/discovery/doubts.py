@@ -14,9 +14,11 @@ from curvefit.formula.results import Points
 # A smoother whose error is below this share of the formula's does clearly better.
 CLEARLY_BETTER = 0.75
 LEAST_ROWS_TO_SMOOTH, MOST_ROWS_TO_SMOOTH = 20, 800
-# A formula whose description is within this many nats of the best's is as good, as far as the
-# data can tell. It parts from the best where they differ by this many deviations of the noise.
-RIVAL_MARGIN, APART = 6.0, 3.0
+# A formula whose description is within this many nats of the best's, and whose error is within this
+# factor, is as good as far as the data can tell.
+RIVAL_MARGIN, RIVAL_ERROR = 6.0, 1.5
+# It parts from the best where they differ by this many deviations of the noise.
+APART = 3.0
 MOST_RIVALS = 3
 
 
@@ -68,10 +70,9 @@ def _thin_plate_share(x: Floats, residuals: Floats) -> float:
 
 @np.errstate(all="ignore")
 def parting(
-    ranked: Sequence[Candidate], sample: Sample, rng: np.random.Generator
+    best: Candidate, others: Sequence[Candidate], sample: Sample, rng: np.random.Generator
 ) -> Parting | None:
     """Looks as far as half a range past the data. A positive column stays positive."""
-    best, *others = ranked
     low, high = sample.x.min(axis=1), sample.x.max(axis=1)
     lowest = np.where(low >= 0, np.maximum(low / 2, low - (high - low) / 2), low - (high - low) / 2)
     places = rng.uniform(lowest, high + (high - low) / 2, (4000, len(low))).T
@@ -85,11 +86,13 @@ def parting(
     for one in others:
         # With one more constant any formula can be made to part, so that must be nearly earned.
         margin = RIVAL_MARGIN / (3 if one.parameters > best.parameters else 1)
-        if best.exact or one.score > best.score + margin:
+        looser = np.exp((one.misfit - best.misfit) / len(sample.y))
+        if best.exact or one.score > best.score + margin or looser > RIVAL_ERROR:
             continue
         gap = np.abs(shapes.values(one.shape, places) - curve)
         gap = np.where(sensible & (gap < 10 * np.ptp(sample.y)), gap / noise, 0)
-        if gap.max() > APART and len(gaps) < MOST_RIVALS:
+        is_new = all(np.abs(gap - known).max() > 1 for known in gaps.values())
+        if gap.max() > APART and is_new and len(gaps) < MOST_RIVALS:
             gaps[one] = gap
     if not gaps:
         return None

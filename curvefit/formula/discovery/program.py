@@ -136,10 +136,10 @@ class Program:
         return with_constants(self._shape, (Constant(one, True) for one in self.theta.tolist()))
 
     def _residuals(self, theta: Floats) -> Floats:
-        self._at, numbers, left = theta, theta.tolist(), self.y
-        for term in self._root:
-            left = left - term.forward(numbers)
-        return left * self.weights
+        # The terms are added first: y would be lost between two huge ones that cancel.
+        self._at, numbers = theta, theta.tolist()
+        first, *others = [term.forward(numbers) for term in self._root]
+        return (self.y - sum(others, first)) * self.weights
 
     def jacobian(self) -> Floats:
         """`(parameters, rows)`, of the weighted curve."""

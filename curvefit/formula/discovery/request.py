@@ -21,6 +21,8 @@ from curvefit.settings.schema import Column
 from curvefit.text import counted, listed
 
 MOST_PREDICTORS, LEAST_ROWS, DEFAULT_SIZE = 5, 5, 25
+# Beyond these sizes, squares and products of the data leave the range of floats.
+LARGEST, SMALLEST = 1e100, 1e-100
 # Arithmetic and whole powers are always allowed. `pow` stands for every other power.
 FUNCTIONS = (
     "exp",
@@ -127,4 +129,6 @@ def sample_of(points: Points, names: Sequence[str], limits: Limits) -> tuple[Sam
         # Noise of one size, or where y keeps its sign, noise that grows with y.
         weights = [np.ones(len(y)), *([1 / np.abs(y)] if (y * np.sign(y[0]) > 0).all() else [])]
     x = np.array([points.columns[name] for name in varying])
+    if not all(SMALLEST < np.abs(one).max() < LARGEST for one in (y, *x)):
+        raise DataError("A column's values are beyond 1e100 or below 1e-100. Change its units.")
     return Sample(x, y, tuple(weights), limits.functions, limits.max_size), varying

@@ -124,7 +124,7 @@ def _roundings(
     is_power, step = np.array(program.is_power), np.zeros(count)
     saving, open_ = sample.constant_cost(program.rss, noise), np.ones(count, bool)
     open_[list(refused)] = False
-    may_be_plain = list(_pure_numbers(program.shape()))
+    allowed = list(_plain_numbers(program.shape()))
     while open_.any():
         theta, errors = program.moved(step, normal), np.sqrt(np.abs(covariance.diagonal()))
         order = np.where(is_power, errors, 1e3 + errors / (np.abs(theta) + 1e-300))
@@ -137,7 +137,7 @@ def _roundings(
         prices = np.where(distances < FURTHEST, lengths + distances**2 / 2, np.inf)
         if not is_power[at]:
             known = errors[at] < COEFFICIENT_PRECISION * abs(theta[at])
-            prices[~(known & (may_be_plain[at] | (np.abs(plain) == 1))) & (plain != 0)] = np.inf
+            prices[~(known & np.isin(np.abs(plain), allowed[at])) & (plain != 0)] = np.inf
             # One that only seems to vanish, since others can stand in for it, stays.
             prices[0] = np.inf if (open_ & is_power).any() or step.any() else prices[0]
         if prices.min() < saving:
@@ -147,14 +147,19 @@ def _roundings(
             yield at, value, step
 
 
-def _pure_numbers(shape: Shape, kind: str = "") -> Iterator[bool]:
-    """For each parameter, whether a law may make it 2 or π: in an angle, or between columns."""
+def _plain_numbers(shape: Shape, kind: str = "") -> Iterator[list[float]]:
+    """For each free coefficient, the sizes that a law may give it: 2 or π only in an angle or
+    between columns, and none to a phase. A free power gets an empty list, to keep the order."""
     for coefficient, factors in shape:
-        if coefficient.free:
-            yield kind in ("sin", "cos") or (bool(kind) and len(factors) > 1)
+        if coefficient.free and kind in ("sin", "cos"):
+            yield list(COEFFICIENT_COSTS) if factors else []
+        elif coefficient.free:
+            # A column whose power is still free may yet drop out.
+            between = kind and sum(not one.power.free for one in factors) > 1
+            yield list(COEFFICIENT_COSTS) if between else [1.0]
         for factor in factors:
-            yield from [True] * factor.power.free
-            yield from _pure_numbers(factor.inner, factor.kind)
+            yield from [[]] * factor.power.free
+            yield from _plain_numbers(factor.inner, factor.kind)
 
 
 def _with_roundings(

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice, product
 
 import numpy as np
@@ -14,6 +14,7 @@ from curvefit.formula.discovery.beginnings import OUTER_POWERS, beginnings
 from curvefit.formula.discovery.blocks import Blocks
 from curvefit.formula.discovery.candidates import Candidate, Sample
 from curvefit.formula.discovery.moves import growths, variations
+from curvefit.formula.discovery.outliers import outliers
 from curvefit.formula.discovery.program import Program
 from curvefit.formula.discovery.rounding import loosened, simplified
 from curvefit.formula.discovery.shapes import Shape, Term, free
@@ -25,10 +26,15 @@ TRIED, FITTED, SIMPLIFIED = 110, 24, 7
 # Parents in a round, unless there are more cores.
 ROUND = 8
 # The search ends when this many parents for each nat of the best shape's length bring no gain.
-PATIENCE, LEAST_PARENTS, MOST_PARENTS = 2.5, 24, 400
+PATIENCE, LEAST_PATIENCE, MOST_PATIENCE = 2.5, 24, 72
+# Data that follows no formula can be mimicked ever more closely, so there is an end.
+MOST_PARENTS = 200
 # A parent's place in the queue is the number of shapes that beat it at no greater length. It goes
 # back by this many for each turn that it has had, and for each nat that it is longer than the best.
 TURN_PENALTY, LENGTH_PENALTY = 5.0, 0.4
+# Outliers are looked for once this many shapes have been grown, before time is spent on them.
+FIRST_LOOK = 14
+BY_ITSELF, AT_OUTLIERS = "by itself", "at outliers"
 
 Task = tuple[int, float] | tuple[Candidate, int]
 """A model of the noise and an outer power to begin from, or a parent and its earlier turns."""
@@ -42,7 +48,7 @@ class Pool:
 
     found: dict[str, Candidate] = field(default_factory=dict)
     turns: Counter[str] = field(default_factory=Counter)
-    ended: str = "by itself"
+    ended: str = BY_ITSELF
 
     def add(self, candidates: Iterable[Candidate]) -> None:
         for one in candidates:
@@ -74,12 +80,17 @@ def search(
     sample: Sample,
     executor: Executor,
     cores: int = 1,
-    seconds: float | None = None,
+    deadline: float = np.inf,
     show: Callable[[Candidate, int, int], None] = lambda *_: None,
+    known: Iterable[Candidate] = (),
+    wary: bool = False,
 ) -> Pool:
-    """`show` is told the best so far, the parents tried, and how many there will be at least."""
-    deadline, pool = time.monotonic() + (seconds or np.inf), Pool()
+    """`deadline` is on the monotonic clock. `show` is told the best so far, the parents tried, and
+    how many there will be at least. `known` are from an earlier search. A `wary` one ends
+    early if there are outliers."""
+    pool = Pool()
     pool.add([sample.fitted((Term(free(sample.y.mean())),), 0)])
+    pool.add(filter(sample.admits, (sample.fitted(one.shape, one.noise) for one in known)))
     tasks: list[Task] = list(product(range(len(sample.weights)), OUTER_POWERS))
     done, gained, record = 0, 0, np.inf
     try:
@@ -88,8 +99,12 @@ def search(
             done, best = done + len(tasks), pool.best
             if best.score < record - 1:
                 gained, record = done, best.score
-            patience = 0 if best.exact else PATIENCE * best.length
-            end = min(gained + max(int(patience), LEAST_PARENTS), MOST_PARENTS)
+            if wary and done >= FIRST_LOOK:
+                if len(outliers(pool.found.values(), sample)):
+                    return replace(pool, ended=AT_OUTLIERS)
+                wary = False
+            patience = 0 if best.exact else min(int(PATIENCE * best.length), MOST_PATIENCE)
+            end = min(gained + max(patience, LEAST_PATIENCE), MOST_PARENTS)
             show(best, min(done, end), end)
             tasks = pool.parents(max(ROUND, cores)) if done < end else []
     except TimeoutError:

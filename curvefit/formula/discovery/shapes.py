@@ -47,8 +47,10 @@ COMMON_FUNCTIONS = {"exp": 1.5, "log": 2.0, "sin": 2.0, "cos": 2.0}
 POWER_COSTS = {1.0: 0.0, 2.0: 0.8, 0.5: 1.0, 3.0: 1.8, 4.0: 2.2, 1.5: 2.2}
 POWER_COSTS |= dict.fromkeys((1 / 3, 2 / 3, 0.25, 0.75, 2.5, 5.0, 6.0), 3.2) | {12.0: 3.6}
 DIVISION_COST, ODD_NUMBER_COST = 0.3, 4.0
-# `1 + x` and `exp(x)` hold only in the right units, and a function of a function is rare.
-BARE_COLUMN_COST, NESTING_COST = 2.0, 1.5
+# A steeper power is more likely an exponential in disguise.
+STEEPEST_POWER = 8
+# Rare in laws: a function of a function, a power of one, and brackets more than two deep.
+NESTING_COST, RAISING_COST, DEPTH_COST = 2.5, 1.0, 2.0
 COEFFICIENT_COSTS = {1.0: 0.0, 2.0: 2.0, 0.5: 2.0, np.pi: 2.5, 2 * np.pi: 2.5}
 
 
@@ -69,7 +71,8 @@ def power_cost(power: float) -> float:
 
 
 def factor_cost(factor: Factor) -> float:
-    own = 0.0 if factor.power.free else power_cost(factor.power.value)
+    power, is_free = factor.power
+    own = ODD_NUMBER_COST * (abs(power) > STEEPEST_POWER) if is_free else power_cost(power)
     if factor.kind == COLUMN:
         return own + COLUMN_COST
     kind = BRACKET_COST if factor.kind == BRACKET else COMMON_FUNCTIONS.get(factor.kind)
@@ -78,16 +81,11 @@ def factor_cost(factor: Factor) -> float:
 
 def _oddity(factor: Factor) -> float:
     """What laws seldom have, though it lets a wrong formula mimic one in few symbols."""
-    if factor.kind == BRACKET:
-        beside_number = any(not (c.free or factors) for c, factors in factor.inner)
-        return BARE_COLUMN_COST * (beside_number and any(map(_is_bare_column, factor.inner)))
-    nested = any(one.kind not in (COLUMN, BRACKET) for _, own in factor.inner for one in own)
-    bare = factor.kind not in ("sin", "cos", "log") and any(map(_is_bare_column, factor.inner))
-    return NESTING_COST * nested + BARE_COLUMN_COST * bare
-
-
-def _is_bare_column(term: Term) -> bool:
-    return not term.coefficient.free and [one.kind for one in term.factors] == [COLUMN]
+    inside = [one for _, own in factor.inner for one in own if one.inner]
+    deep = any(one.inner for outer in inside for _, own in outer.inner for one in own)
+    is_function, has_function = factor.kind != BRACKET, any(one.kind != BRACKET for one in inside)
+    raised = (is_function or has_function) and abs(factor.power.value) != 1
+    return DEPTH_COST * deep + NESTING_COST * (is_function and has_function) + RAISING_COST * raised
 
 
 def cost(shape: Shape) -> float:
@@ -118,6 +116,10 @@ def constants(shape: Shape) -> Iterator[Constant]:
         for factor in factors:
             yield factor.power
             yield from constants(factor.inner)
+
+
+def parameters(shape: Shape) -> int:
+    return sum(one.free for one in constants(shape))
 
 
 def with_constants(shape: Shape, new: Iterator[Constant]) -> Shape:
@@ -198,3 +200,9 @@ def has_pole(shape: Shape, columns: np.ndarray) -> bool:
     """Whether a divisor changes sign among these rows, and so is zero somewhere between them."""
     divisors = (base_values(one, columns) for one in all_factors(shape) if one.power.value < 0)
     return any(one.min() < 0 < one.max() for one in divisors)
+
+
+def fastest_wave(shape: Shape, columns: np.ndarray) -> float:
+    """The most cycles that a sine or cosine goes through among these rows."""
+    angles = (values(f.inner, columns) for f in all_factors(shape) if f.kind in ("sin", "cos"))
+    return max(map(np.ptp, angles), default=0.0) / (2 * np.pi)

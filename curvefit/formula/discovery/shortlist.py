@@ -7,7 +7,7 @@ import numpy as np
 
 from curvefit.data.arrays import Floats, Ints
 from curvefit.formula.discovery import shapes
-from curvefit.formula.discovery.candidates import Candidate, Sample
+from curvefit.formula.discovery.candidates import Candidate, Sample, front
 from curvefit.formula.discovery.rounding import loosened, simplified
 from curvefit.formula.discovery.search import Pool
 from curvefit.formula.discovery.shapes import Shape
@@ -17,7 +17,10 @@ from curvefit.formula.discovery.writing import readable
 SEARCH_ROWS, FINAL_ROWS = 300, 4000
 # With fewer rows than this, none can be spared, and each is held out in turn from the constants.
 LEAST_TO_HOLD_OUT, HELD_OUT_SHARE = 40, 0.2
-FINALISTS, SIMPLIFIED_AGAIN, SIMPLER, LONGER = 40, 6, 4, 1
+FINALISTS, SIMPLIFIED_AGAIN, SIMPLER = 40, 6, 4
+# A longer formula is listed if it has at most this share of the error. One that is longer than
+# the recommended must also describe the data within this many nats of it.
+GAIN, PLAUSIBLE = 0.98, 10.0
 # Points on lines between the rows, at which a formula must be defined.
 PROBES = 4000
 
@@ -32,6 +35,9 @@ class Division:
     @property
     def every(self) -> Ints:
         return np.concatenate([self.searched, self.held_out])
+
+    def without(self, rows: Ints) -> "Division":
+        return Division(*(one[~np.isin(one, rows)] for one in (self.searched, self.held_out)))
 
 
 @dataclass(frozen=True)
@@ -62,38 +68,32 @@ def divide(sample: Sample, rng: np.random.Generator) -> Division:
 
 
 @np.errstate(all="ignore")
-def finalists(pool: Pool, sample: Sample, rng: np.random.Generator) -> list[Candidate]:
+def finalists(pool: Pool, sample: Sample) -> list[Candidate]:
     """The best shapes, and the best of each size, fitted again to `sample`, best first."""
     met = sorted(pool.found.values(), key=lambda one: (one.score, one.key))
-    chosen = dict.fromkeys([*met[:FINALISTS], *_front(met)])
+    chosen = dict.fromkeys([*met[:FINALISTS], *front(met)])
     refitted = [sample.with_best_noise(sample.fitted(one.shape, one.noise)) for one in chosen]
     refitted.sort(key=lambda one: one.score)
     # More rows may show that an exponent is a plain number after all, or that it is not.
     for one in refitted[:SIMPLIFIED_AGAIN]:
         freed = sample.fitted(loosened(one.shape, sample, spread=False), one.noise)
         refitted += [simplified(shape, one.noise, sample) for shape in (one.shape, freed.shape)]
-    probes, distinct = between_rows(sample.x, rng), dict[str, Candidate]()
-    for one in sorted(refitted, key=lambda one: one.score):
-        if (
-            one.key not in distinct
-            and sample.admits(one)
-            and is_smooth(readable(one.shape), probes)
-        ):
-            distinct[one.key] = one
+    return presentable(refitted, sample)
+
+
+def presentable(candidates: Iterable[Candidate], sample: Sample) -> list[Candidate]:
+    """Those within the user's limits and without a pole, each formula once, best first."""
+    probes, distinct = between_rows(sample.x), dict[str, Candidate]()
+    for one in sorted(candidates, key=lambda one: one.score):
+        name = shapes.key(shape := readable(one.shape))
+        if name not in distinct and sample.admits(one) and is_smooth(shape, probes):
+            distinct[name] = one
     return list(distinct.values())
 
 
-def _front(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """Those that fit better than every shorter one."""
-    front: list[Candidate] = []
-    for one in sorted(candidates, key=lambda one: (shapes.size(one.shape), one.misfit)):
-        if not front or one.misfit < front[-1].misfit - 1:
-            front.append(one)
-    return front
-
-
-def between_rows(x: Floats, rng: np.random.Generator) -> Floats:
+def between_rows(x: Floats) -> Floats:
     """The rows, then points on lines between them, where the columns' combinations are possible."""
+    rng = np.random.default_rng(0)
     one, other = x[:, rng.integers(x.shape[1], size=(2, PROBES))].transpose(1, 0, 2)
     return np.hstack([x, one + rng.random(PROBES) * (other - one)])
 
@@ -108,24 +108,33 @@ def is_smooth(shape: Shape, probes: Floats) -> bool:
 
 @np.errstate(all="ignore")
 def shortlist(
-    ranked: list[Candidate], sample: Sample, division: Division
+    ranked: list[Candidate], choice: Candidate, sample: Sample, division: Division
 ) -> tuple[list[Entry], Entry]:
-    """From simple to accurate, and the one that is recommended: the shortest description of the
-    data, unless that does no better than a constant on the held-out rows."""
-    front = [Entry(one, _held_out_error(one, sample, division)) for one in _front(ranked)]
-    best = Entry(ranked[0], _held_out_error(ranked[0], sample, division))
-    flat = front[0] if not front[0].candidate.shape[0].factors else None
-    if flat and not best.error < flat.error:
-        best = flat
-    entries: list[Entry] = []
-    for one in sorted(
-        [best, *(one for one in front if one.size != best.size)], key=lambda e: e.size
-    ):
-        if one is best or one.error < min((kept.error for kept in entries), default=np.inf):
-            entries.append(one)
-    at = entries.index(best)
-    simpler = np.unique(np.linspace(0, at - 1, min(at, SIMPLER)).round().astype(int))
-    return [*(entries[one] for one in simpler), *entries[at : at + LONGER + 1]], best
+    """From simple to accurate, and the one that is recommended: `choice`, unless that does no
+    better than a constant on the held-out rows."""
+    # Errors compare only under one model of the noise. A constant is the plain mean.
+    every = sample.rows(division.every)
+    alike = (
+        every.fitted(one.shape, choice.noise if one.shape[-1].factors else 0) for one in ranked
+    )
+    listed = front(presentable(alike, every))
+    others = [Entry(one, _held_out_error(one, sample, division)) for one in listed]
+    best = Entry(choice, _held_out_error(choice, sample, division))
+    if not others[0].candidate.shape[-1].factors and not best.error < others[0].error:
+        best = others[0]
+    simpler: list[Entry] = []
+    for one in others:
+        if one.size < best.size and (not simpler or one.error < GAIN * simpler[-1].error):
+            simpler.append(one)
+    shown = np.linspace(0, len(simpler) - 1, min(len(simpler), SIMPLER)).round().astype(int)
+    longer = [
+        one
+        for one in sorted(others, key=lambda one: one.candidate.score)
+        if one.size > best.size
+        and one.error < GAIN * best.error
+        and one.candidate.score < best.candidate.score + PLAUSIBLE
+    ]
+    return [*(simpler[at] for at in shown), best, *longer[:1]], best
 
 
 def _held_out_error(candidate: Candidate, sample: Sample, division: Division) -> float:

@@ -16,12 +16,12 @@ from curvefit.formula.discovery.shapes import (
     base_values,
     bracket,
     column,
-    constants,
     cost,
     edited,
     factor_cost,
     factor_key,
     free,
+    parameters,
     sums,
     swapped,
 )
@@ -38,7 +38,8 @@ def tidy(shape: Shape) -> Shape:
         terms += _opened(term)
     merged: dict[object, Term] = {}
     for at, term in enumerate(terms):
-        name = at if _has_parameters(term.factors) else tuple(map(factor_key, term.factors))
+        alone = parameters((Term(ONE, term.factors),))
+        name = at if alone else tuple(map(factor_key, term.factors))
         if name in merged:
             term = Term(_plus(merged[name].coefficient, term.coefficient), term.factors)
         merged[name] = term
@@ -47,10 +48,6 @@ def tidy(shape: Shape) -> Shape:
 
 def _simplest_first(term: Term) -> tuple[float, list[str]]:
     return sum(map(factor_cost, term.factors)), list(map(factor_key, term.factors))
-
-
-def _has_parameters(factors: tuple[Factor, ...]) -> bool:
-    return any(one.free for one in constants((Term(ONE, factors),)))
 
 
 def _plus(one: Constant, other: Constant) -> Constant:
@@ -104,8 +101,7 @@ def _tidy_term(term: Term) -> Term:
         if factor.kind == "exp":
             exponent += [Term(times(c, factor.power), rest) for c, rest in factor.inner]
             continue
-        alone = any(one.free for one in constants(factor.inner))
-        name = len(kept) if alone else factor_key(factor._replace(power=ONE))
+        name = len(kept) if parameters(factor.inner) else factor_key(factor._replace(power=ONE))
         if name in kept:
             factor = factor._replace(power=_plus(factor.power, kept[name].power))
         kept[name] = factor
@@ -176,7 +172,7 @@ def _taken_inside(terms: Shape) -> Iterator[Shape]:
                 opened = (Term(times(coefficient, c), (*rest, *own)) for c, own in factor.inner)
                 yield swapped(terms, at, *opened)
             for other, one in enumerate(rest):
-                if one.kind == COLUMN and not one.power.free and factor.power != ONE:
+                if one.kind == COLUMN and not one.power.free:
                     moved = column(one.column, one.power.value / factor.power.value)
                     inner = tuple(Term(c, (*own, moved)) for c, own in factor.inner)
                     new = swapped(rest, other, factor._replace(inner=inner))

@@ -16,10 +16,13 @@ from curvefit.formula.discovery.shapes import (
     Factor,
     Shape,
     Term,
+    all_factors,
     bracket,
     column,
     constants,
     free,
+    parameters,
+    with_constants,
 )
 from curvefit.formula.discovery.tidying import tidy, times
 from curvefit.formula.language.expression import Node, constant, evaluate, join, named, negated
@@ -37,6 +40,13 @@ HALVES = (Constant(0.5), Constant(-0.5))
 class Written:
     tree: Node
     values: dict[str, float]
+    shape: Shape
+
+    def shape_at(self, values: Mapping[str, float]) -> Shape:
+        """With other values for the parameters."""
+        new = {size: values[name] for name, size in self.values.items()}
+        old = (value for value, is_free in constants(self.shape) if is_free)
+        return with_constants(self.shape, (free(np.sign(one) * new[abs(one)]) for one in old))
 
     def with_numbers(self, columns: Mapping[str, Floats], tolerance: float) -> str:
         """With the fewest digits that keep the curve within `tolerance` at `columns`."""
@@ -52,10 +62,26 @@ class Written:
 
 def readable(shape: Shape) -> Shape:
     """The same curve as textbooks have it. There is always a parameter, so that it has an error."""
-    if not any(one.free for one in constants(shape)):
+    if not parameters(shape):
         *others, last = shape
         shape = (*others, Term(free(last.coefficient.value), last.factors))
+    if len(shape) > 1:
+        shape = tuple(one for term in shape for one in _multiplied_out(term))
     return tuple(map(_readable_term, shape))
+
+
+def _multiplied_out(term: Term) -> Shape:
+    """`a*x*(1 - b*x) + c` is a polynomial, and reads as one."""
+    brackets = [one for one in term.factors if one.kind != COLUMN]
+    if [(one.kind, one.power) for one in brackets] != [(BRACKET, ONE)]:
+        return (term,)
+    rest = tuple(one for one in term.factors if one.kind == COLUMN)
+    opened = tidy(
+        tuple(Term(times(term.coefficient, c), (*rest, *own)) for c, own in brackets[0].inner)
+    )
+    one_column = len({one.column for one in all_factors((term,))} - {brackets[0].column}) == 1
+    plain = all(one.kind == COLUMN for one in all_factors(opened))
+    return opened if one_column and plain and parameters(opened) == parameters((term,)) else (term,)
 
 
 def _readable_term(term: Term) -> Term:
@@ -66,28 +92,46 @@ def _readable_term(term: Term) -> Term:
             # -a*(u - v) is a*(v - u).
             coefficient = times(coefficient, MINUS)
             factor = factor._replace(inner=tuple(Term(times(c, MINUS), f) for c, f in factor.inner))
-        if index := _lone_divisor(factor):
+        if (factor.kind, factor.power) == (BRACKET, MINUS) and (index := _divisor(factor)):
             # 1/(1 + b/x) is x/(x + b).
             top = column(*index)
-            inner = tidy(tuple(Term(c, (*rest, top)) for c, rest in factor.inner))
-            factors = [*_times_column(factors, top), factor._replace(inner=inner)]
+            factors = [*_times_column(factors, top), _inside_times(factor, top)]
         elif coefficient.free and _is_scaled_shift(factor):
-            # a*(1 + b*x)^2 is a*(x + b)^2.
+            # a*(1 + b*x)^2 is a*(x + b)^2, and a/(b*x - 1) is a/(x - b).
             (one, _), (slope, x) = factor.inner
             coefficient = free(coefficient.value * slope.value**factor.power.value)
             shift = Term(free(one.value / slope.value))
             factors.append(factor._replace(inner=(Term(ONE, x), shift)))
         else:
             factors.append(factor)
-    roots = [one for one in factors if one.kind == COLUMN and one.power in HALVES]
-    if len(roots) > 1:
-        under = Term(ONE, tuple(column(one.column, 2 * one.power.value) for one in roots))
-        factors = [*(one for one in factors if one not in roots), bracket(under, power=0.5)]
-    return Term(coefficient, tuple(factors))
+    return Term(coefficient, tuple(_under_one_root(_without_inner_fraction(factors))))
 
 
-def _lone_divisor(factor: Factor) -> tuple[int, float] | None:
-    if factor.kind != BRACKET or factor.power != Constant(-1.0) or factor.inner[0].factors:
+def _without_inner_fraction(factors: list[Factor]) -> list[Factor]:
+    """`u*(1 - v/u)` is `u - v`."""
+    for at, factor in enumerate(factors):
+        index = _divisor(factor) if (factor.kind, factor.power) == (BRACKET, ONE) else None
+        if index and (top := column(*index)) in factors:
+            cleared = [*factors[:at], _inside_times(factor, top), *factors[at + 1 :]]
+            return [one for one in cleared if one != top]
+    return factors
+
+
+def _under_one_root(factors: list[Factor]) -> list[Factor]:
+    roots = [one for one in factors if one.power in HALVES]
+    if len(roots) < 2:
+        return factors
+    under = Term(ONE, tuple(one._replace(power=Constant(2 * one.power.value)) for one in roots))
+    return [*(one for one in factors if one not in roots), bracket(under, power=0.5)]
+
+
+def _inside_times(factor: Factor, top: Factor) -> Factor:
+    return factor._replace(inner=tidy(tuple(Term(c, (*rest, top)) for c, rest in factor.inner)))
+
+
+def _divisor(factor: Factor) -> tuple[int, float] | None:
+    """The column and power of the one divisor in a bracket such as `1 + b/x`."""
+    if factor.inner[0].factors:
         return None
     below = {one for term in factor.inner for one in term.factors if one.power.value < 0}
     if len(below) == 1 and (one := below.pop()).kind == COLUMN and not one.power.free:
@@ -111,13 +155,14 @@ def _is_scaled_shift(factor: Factor) -> bool:
         return False
     first, (slope, factors) = factor.inner
     is_column = [(one.kind, one.power) for one in factors] == [(COLUMN, ONE)]
-    return factor.power.value % 2 == 0 and not first.factors and slope.free and is_column
+    is_shift = factor.power.value % 2 == 0 or first.coefficient.value < 0 < slope.value
+    return is_shift and not first.factors and slope.free and is_column
 
 
 def as_formula(shape: Shape, columns: Sequence[str], taken: Collection[str] = ()) -> Written:
     """Parameters are positive, with their signs in the text. None has a name that is `taken`."""
     writer = _Writer(columns, {*columns, *taken})
-    return Written(without_families(writer.sum(shape)), writer.values)
+    return Written(without_families(writer.sum(shape)), writer.values, shape)
 
 
 class _Writer:

@@ -76,7 +76,7 @@ def _fitted(plan: FitPlan, points: Points, monitor: Monitor) -> FittedCurve:
         from curvefit.formula.peaks import fit_peaks
 
         return fit_peaks(plan.formula, points, plan.options)
-    return fit_formula(plan.formula, points, plan.options)
+    return fit_formula(plan.formula, points, plan.options, guess=plan.guess)
 
 
 def _require_some(fitted: Mapping[str, object], failures: Mapping[str, str]) -> None:

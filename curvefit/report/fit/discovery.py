@@ -43,7 +43,7 @@ def short_list(discovery: Discovery, record: FitRecord) -> Iterator[Block]:
 def _refit(record: FitRecord) -> str:
     """What `fit` needs besides the formula. Between double quotes a shell runs its backticks."""
     quotes = " in single quotes" * ("`" in (record.formula or ""))
-    noise = f" --noise {record.noise}" * (record.noise != "normal")
+    noise = f" --noise {record.noise}" * (record.noise != "normal") + " --robust" * record.robust
     return f"Give fit the formula{quotes}, and --y {shlex.quote(record.labels.y)}{noise}."
 
 

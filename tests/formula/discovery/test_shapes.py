@@ -8,7 +8,7 @@ from curvefit.formula.discovery import shapes
 from curvefit.formula.discovery.blocks import Blocks
 from curvefit.formula.discovery.candidates import Sample
 from curvefit.formula.discovery.request import FUNCTIONS
-from curvefit.formula.discovery.rounding import simplified
+from curvefit.formula.discovery.rounding import loosened, simplified
 from curvefit.formula.discovery.shapes import ONE, Constant, Factor, Term, bracket, column, free
 from curvefit.formula.discovery.shortlist import between_rows, is_smooth
 from curvefit.formula.discovery.tidying import regroupings, tidy
@@ -95,4 +95,17 @@ def test_an_exponent_is_rounded_only_where_the_data_cannot_tell(power, text):
 )
 def test_a_pole_between_the_rows_is_seen(at, power, smooth):
     shape = (Term(ONE, (bracket(Term(ONE, (column(0),)), Term(free(-at)), power=power),)),)
-    assert is_smooth(shape, between_rows(X, np.random.default_rng(0))) == smooth
+    assert is_smooth(shape, between_rows(X)) == smooth
+
+
+def test_two_huge_terms_that_cancel_do_not_fit_exactly():
+    shape = (Term(free(1e30)), Term(free(-1e30), (column(0, 0),)))
+    assert_allclose(sample(X[0]).program(shape, 0).rss, X[0] @ X[0])
+
+
+def test_a_constant_with_a_unit_is_not_rounded_to_pi():
+    y = 5 * X[0] / (3.13 + X[0]) + np.random.default_rng(2).normal(0, 0.001, 60)
+    start = (Term(free(5), (bracket(Term(ONE), Term(free(3), (column(0, -1),)), power=-1),)),)
+    with np.errstate(all="ignore"):
+        found = simplified(loosened(start, sample(y), spread=True), 0, sample(y))
+    assert written(as_formula(readable(found.shape), ["u", "v"]).tree) == "a*u/(u + b)"
