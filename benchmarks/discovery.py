@@ -4,6 +4,7 @@ Each law gives 200 rows, with normal noise that is a share of y's standard devia
 holds where its RMS error on points up to half a range past the data is under 1% of the law's
 standard deviation there. It is judged with its constants as fitted, and again with its constants
 fitted to the same rows without noise, which tells a wrong formula from uncertain constants.
+No search can be expected to beat the law's own formula, fitted to the same rows.
 """
 
 import argparse
@@ -17,15 +18,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from formula_problems import nist_case
-from laws.table import HALVES, Law
+from laws.table import NAMES, SETS, Law
 from measure import CURVEFIT, PEER_PYTHON, ROOT, SHARED_DATA, print_table, run_measured
 from scipy.optimize import least_squares
-from scipy.special import erf
 
-ROWS, PAST, TOLERANCE = 200, 0.5, 0.01
+PAST, TOLERANCE = 0.5, 0.01
 # A constant that was fitted, as against an exponent such as 2 or 1.5.
 FITTED = re.compile(r"(?<![\w.])\d\.\d{6,}e[-+]\d+|(?<![\w.])\d+\.\d{6,}")
-NAMES = vars(np) | {"erf": erf, "abs": np.abs}
+# A number in a law's text, with the sign of a power if it is an exponent.
+NUMBER = re.compile(r"(\*\*-?)?(?<![\w.])(\d[\d.]*(?:e-?\d+)?)")
 
 
 def with_numbers(found: dict) -> str:
@@ -53,23 +54,48 @@ def holds(text: str, law: Law, seen: dict) -> tuple[bool, bool]:
     return tuple(bool(np.sqrt(np.mean(errors(c, past) ** 2)) < allowed) for c in (start, exact))
 
 
+@np.errstate(all="ignore")
+def law_fitted(law: Law, rows: pd.DataFrame, sigma: np.ndarray) -> str:
+    """Its numbers are fitted, but for 1, 2 and round exponents. One used twice is one constant."""
+    numbers: dict[float, int] = {}
+
+    def parameter(found: re.Match) -> str:
+        power, value = found[1] or "", float(found[2])
+        if value % 0.25 == 0 if power else value in (1, 2):
+            return found[0]
+        return f"{power}({{{numbers.setdefault(value, len(numbers))}:.15e}})"
+
+    text, columns = NUMBER.sub(parameter, law.formula), dict(rows.items())
+    start = np.array(list(numbers))
+
+    def errors(scale: np.ndarray) -> np.ndarray:
+        return (eval(text.format(*start * scale), NAMES | columns) - rows.y) / sigma
+
+    return text.format(*start * least_squares(errors, np.ones(len(start))).x) if numbers else text
+
+
 def discovered(rows: pd.DataFrame, folder: Path, flags: list[str]):
     rows.to_csv(folder / "rows.csv", index=False)
     run = run_measured([*CURVEFIT, "discover", "rows.csv", "--json", *flags], folder)
     return json.loads(run.stdout), run
 
 
-def law_rows(laws: list[Law], noise: float, operon: bool, flags: list[str]) -> Iterator[list]:
+def law_rows(
+    laws: list[Law], count: int, noise: float, operon: bool, flags: list[str]
+) -> Iterator[list]:
     for law in laws:
         rng = np.random.default_rng(zlib.crc32(law.name.encode()))
-        columns = law.draw(ROWS, rng)
-        sigma = noise / 100 * law(columns).std()
-        rows = pd.DataFrame(columns | {"y": law(columns) + rng.normal(0, sigma, ROWS)})
+        columns = law.draw(count, rng)
+        exact = law(columns)
+        size = np.abs(exact) if law.relative_noise else exact.std()
+        rows = pd.DataFrame(columns | {"y": exact + rng.normal(0, noise / 100 * size, count)})
         with tempfile.TemporaryDirectory() as folder:
             found, run = discovered(rows, Path(folder), flags)
             row = [law.name, found["formula"], run.seconds, run.peak_mb]
             row += holds(with_numbers(found), law, columns)
+            row += holds(law_fitted(law, rows, size), law, columns)[:1]
             if operon:
+                sigma = noise / 100 * np.mean(size)
                 script = ROOT / "benchmarks" / "laws" / "operon.py"
                 peer = run_measured([PEER_PYTHON, script, "rows.csv", run.seconds, sigma], folder)
                 row += holds(peer.stdout, law, columns)
@@ -86,28 +112,31 @@ def nist_rows(flags: list[str]) -> Iterator[list]:
             errors = eval(with_numbers(found).strip().replace("^", "**"), NAMES | case.columns)
             ratio = np.sqrt(np.sum((errors - case.target) ** 2) / case.rss)
             counts = f"{len(found['parameters'])} against {len(case.truth)}"
-            yield [case.name, f"`{found['formula']}`", counts, float(ratio)]
+            warning = "".join(found["warnings"][:1])
+            yield [case.name, f"`{found['formula']}`", counts, float(ratio), warning]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("half", choices=[*HALVES, "nist"])
+    parser.add_argument("set", choices=[*SETS, "nist"])
     parser.add_argument("--noise", type=float, nargs="+", default=[0, 1, 10], help="in percent")
+    parser.add_argument("--rows", type=int, default=200)
     parser.add_argument("--only", nargs="+", default=[""], help="the laws whose names begin so")
     parser.add_argument("--operon", action="store_true")
     parser.add_argument("--jobs")
     given = parser.parse_args()
     flags = ["--jobs", given.jobs] if given.jobs else []
-    if given.half == "nist":
-        header = ["Set", "Found", "Constants", "RMS error over the certified model's"]
+    if given.set == "nist":
+        header = ["Set", "Found", "Constants", "RMS error over the certified model's", "Warning"]
         print_table(header, nist_rows(flags))
         return
-    laws = [law for law in HALVES[given.half] if law.name.startswith(tuple(given.only))]
+    laws = [law for law in SETS[given.set] if law.name.startswith(tuple(given.only))]
     judged = ["Holds as fitted", "Holds without noise"]
-    judged += [f"Operon: {name.lower()}" for name in judged if given.operon]
+    judged += ["The law, fitted", *(f"Operon: {one.lower()}" for one in judged if given.operon)]
     for noise in given.noise:
         rows: list[list] = []
-        measured = (rows.append(row) or row for row in law_rows(laws, noise, given.operon, flags))
+        measured = law_rows(laws, given.rows, noise, given.operon, flags)
+        measured = (rows.append(row) or row for row in measured)
         print_table([f"Law, at {noise:g}% noise", "Found", "Seconds", "MB", *judged], measured)
         _, _, seconds, memory, *verdicts = zip(*rows, strict=True)
         totals = [np.median(seconds), max(memory), *(f"{sum(v)} of {len(v)}" for v in verdicts)]

@@ -6,6 +6,11 @@ Every other one is for tuning the search. The rest stay unseen until it is fixed
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import erf
+
+from laws.practice import AWKWARD, SIMPLE
+
+NAMES = vars(np) | {"erf": erf, "abs": np.abs}
 
 TEXT = """
 gravity | 6.674*m1*m2/r**2 | m1 1 5, m2 1 5, r 1 4
@@ -84,10 +89,11 @@ class Law:
     name: str
     formula: str
     ranges: dict[str, tuple[float, float]]
+    relative_noise: bool = False
 
     def __call__(self, columns: dict[str, np.ndarray]) -> np.ndarray:
         with np.errstate(all="ignore"):
-            return eval(self.formula, vars(np) | columns)
+            return eval(self.formula, NAMES | columns)
 
     def draw(self, rows: int, rng: np.random.Generator, past: float = 0) -> dict[str, np.ndarray]:
         """Inside the ranges or, with `past`, from that share of a range above some column's end."""
@@ -98,10 +104,10 @@ class Law:
 
 
 def _law(line: str) -> Law:
-    name, formula, ranges = line.split(" | ")
+    name, formula, ranges, *noise = line.split(" | ")
     parts = map(str.split, ranges.split(", "))
-    return Law(name, formula, {x: (float(low), float(high)) for x, low, high in parts})
+    return Law(name, formula, {x: (float(low), float(high)) for x, low, high in parts}, bool(noise))
 
 
-LAWS = [_law(line) for line in TEXT.strip().splitlines()]
-HALVES = {"tuning": LAWS[::2], "unseen": LAWS[1::2]}
+LAWS, awkward, simple = ([*map(_law, one.strip().splitlines())] for one in (TEXT, AWKWARD, SIMPLE))
+SETS = {"tuning": LAWS[::2], "unseen": LAWS[1::2], "awkward": awkward, "simple": simple}
