@@ -102,7 +102,8 @@ def sums(name: str, given: argparse.Namespace) -> list[str]:
         total = pd.concat(curvefit.predict(one, sum_by="all") for one in results)
         lower, upper = total[["lower"]].to_numpy(), total[["upper"]].to_numpy()
         held = np.mean((lower <= truth) & (truth <= upper))
-        cells += [f"{held:.0%}", f"{np.median(upper - lower):.3g}"]
+        needed = np.ptp(np.quantile(truth - total[["prediction"]].to_numpy(), [0.05, 0.95]))
+        cells += [f"{held:.0%}", f"{np.median(upper - lower):.3g}", f"{needed:.3g}"]
     ideal = np.ptp(np.quantile(truth, [0.05, 0.95], axis=1), axis=0).mean()
     summed = np.median([(one.forecast["upper"] - one.forecast["lower"]).sum() for one in results])
     return [*cells, f"{ideal:.3g}", f"{summed:.3g}"]
@@ -123,7 +124,7 @@ def main() -> None:
         ]
         print_table(("Data", "Level", "MAE, summed", "MAE, reconciled", "Ratio", "Coverage"), rows)
     else:
-        header = ["Series", "Panel: held", "Width", "Alone: held", "Width"]
+        header = ["Series", "Panel: held", "Width", "Needed", "Alone: held", "Width", "Needed"]
         header += ["Width, knowing the process", "Width of summed bounds"]
         print_table(header, (sums(name, given) for name in KINDS))
 
