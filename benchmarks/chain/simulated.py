@@ -14,7 +14,7 @@ from curvefit.data.steps import Step
 from curvefit.forecasting.chain import learn_chain
 from curvefit.forecasting.explanation.effects import effects_of
 from curvefit.forecasting.explanation.results import Anomaly, Shift, findings
-from curvefit.forecasting.explanation.source import Source
+from curvefit.forecasting.explanation.source import Explained
 from curvefit.settings.schema import Config
 
 # A step's season, and the fewest and most rows that people bring of it.
@@ -57,7 +57,7 @@ def clean_mean(rng: np.random.Generator, rows: int, season: int) -> np.ndarray:
     return 100 * np.exp(rng.uniform(-0.5, 1) * times / rows + sum(waves) * (rng.random() < 0.8))
 
 
-def simulated(y: np.ndarray, frequency: str, known: np.ndarray | None = None) -> Source:
+def simulated(y: np.ndarray, frequency: str, known: np.ndarray | None = None) -> Explained:
     """What `explain` reads: the series and its chain. No model has a part in what is measured."""
     x = pd.date_range("1940-01-01", periods=len(y), freq=frequency).to_numpy("datetime64[us]")
     features = np.empty((len(y), 0)) if known is None else known[:, None]
@@ -65,7 +65,7 @@ def simulated(y: np.ndarray, frequency: str, known: np.ndarray | None = None) ->
     step, names = Step(frequency=frequency), ("driver",) * (known is not None)
     dataset = Dataset(series, step, "simulated", "x", "y", known_names=names)
     chain = learn_chain(dataset, find_seasons(series, step), Config(), automatic=True)
-    return Source(dataset, np.empty((1, 0)), {0: chain})
+    return Explained(dataset, np.empty((1, 0)), {0: chain})
 
 
 def means(rng: np.random.Generator, count: int) -> Iterator[tuple[str, np.ndarray]]:

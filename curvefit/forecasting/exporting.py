@@ -11,7 +11,7 @@ from curvefit.errors import ModelError
 from curvefit.export.description import Driver, Drivers, Surroundings
 from curvefit.forecasting.chain import Chain, load_chain
 from curvefit.forecasting.chain.effects import LARGEST_LOG, Effects
-from curvefit.forecasting.chain.limits import Limits
+from curvefit.forecasting.chain.limits import ValueLimits
 from curvefit.forecasting.pipeline.stored import StoredForecast
 from curvefit.forecasting.preparation import with_inputs, without_known
 from curvefit.forecasting.results import TrainRecord
@@ -57,7 +57,7 @@ def exportable(run: Run) -> Exportable:
             f"{run.path} holds {len(parts)} models, one for each part of its series, and an export "
             "holds one. Use 'curvefit train', or forecast fewer series."
         )
-    stages = [one for one in load_chain(folder).stages if not isinstance(one, Limits)]
+    stages = [one for one in load_chain(folder).stages if not isinstance(one, ValueLimits)]
     effects = next((one for one in stages if isinstance(one, Effects)), None)
     if effects and any(term.shape == "days" for one in effects.models for term in one.terms):
         if config.data.holidays or config.data.events or dataset.known_names:

@@ -17,7 +17,7 @@ from curvefit.forecasting.chain.closing.times import ClosingTimes, learn_closing
 from curvefit.forecasting.chain.effects import Effects
 from curvefit.forecasting.chain.effects.learning import learn_effects
 from curvefit.forecasting.chain.intermittent import Intermittent, learn_intermittent
-from curvefit.forecasting.chain.limits import Limits
+from curvefit.forecasting.chain.limits import ValueLimits
 from curvefit.forecasting.chain.local_time import LocalTime, learn_local_time
 from curvefit.forecasting.chain.month_length import MonthLength, learn_month_length
 from curvefit.forecasting.chain.periods import Periods, find_periods
@@ -37,7 +37,7 @@ AnyStage = Annotated[
     | MonthLength
     | Effects
     | Intermittent
-    | Limits,
+    | ValueLimits,
     Field(discriminator="kind"),
 ]
 """Every stage that a run can hold."""
@@ -98,7 +98,7 @@ def learn_chain(
     closing = learn_closing_days(history, periods.main, data)
     settled = closing.settled(history) if closing else []
     steps: list[tuple[object, Callable[[Dataset], AnyStage | None]]] = [
-        (data.limits, lambda rows: Limits(*data.limits or (None, None))),
+        (data.limits, lambda rows: ValueLimits(*data.limits or (None, None))),
         (closing, lambda rows: closing),
         (repair, lambda rows: learn_zeros(rows, periods)),
         (automatic, lambda rows: learn_closing_times(rows, periods.main)),

@@ -15,7 +15,7 @@ from curvefit.text import counted, number
 
 
 @dataclass(frozen=True)
-class Limits(Stage):
+class ValueLimits(Stage):
     low: float | None
     high: float | None
     kind: Literal["limits"] = "limits"

@@ -14,9 +14,9 @@ from curvefit.forecasting.chain import Chain
 from curvefit.forecasting.chain.closing.days import ClosingDays
 from curvefit.forecasting.chain.effects import Effects
 from curvefit.forecasting.chain.effects.evidence import LARGEST_LOG
-from curvefit.forecasting.chain.effects.model import Estimate
+from curvefit.forecasting.chain.effects.model import EffectEstimate
 from curvefit.forecasting.chain.effects.terms import HOLIDAYS, Term
-from curvefit.forecasting.explanation.source import Source
+from curvefit.forecasting.explanation.source import Explained
 
 # Ends the name of the effect of a change that stays, with all its leads and lags.
 LASTING = "kept up"
@@ -51,13 +51,13 @@ class _Own:
     """One series' effect. `sizes` are the estimate and its two bounds, in y's units."""
 
     term: Term
-    estimate: Estimate
+    estimate: EffectEstimate
     sizes: Floats
     positive: bool
     followed: bool
 
 
-def effects_of(source: Source, level: float) -> dict[str, Effect]:
+def effects_of(source: Explained, level: float) -> dict[str, Effect]:
     """Over several series, each is the mean effect, with the interval of that mean."""
     score = NormalDist().inv_cdf(0.5 + level / 200)
     named = defaultdict(list)
@@ -66,7 +66,7 @@ def effects_of(source: Source, level: float) -> dict[str, Effect]:
     return {name: _effect(owns, score) for name, owns in named.items()}
 
 
-def _each(source: Source, score: float) -> Iterator[_Own]:
+def _each(source: Explained, score: float) -> Iterator[_Own]:
     for index in source.averaged:
         series, chain = source.dataset.series[index], source.chains[index]
         owns = {own.term: own for own in (*_fitted(series, chain, score), *_closing(series, chain))}
@@ -100,7 +100,7 @@ def _closing(series: Series, chain: Chain) -> Iterator[_Own]:
                 sizes = (-1 if on else 1) * rule.usual + EXACT * abs(rule.usual) * np.array(
                     [0, -1, 1]
                 )
-                estimate = Estimate(-1 if on else 1, EXACT, EXACT, base=rule.usual * on)
+                estimate = EffectEstimate(-1 if on else 1, EXACT, EXACT, base=rule.usual * on)
                 yield _Own(stage.terms[place], estimate, sizes, estimate.base > 0, followed=True)
 
 

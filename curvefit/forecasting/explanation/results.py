@@ -16,7 +16,7 @@ from curvefit.forecasting.explanation.effects import Effect, effects_of
 from curvefit.forecasting.explanation.source import (
     PROGRESS_EVERY,
     Decomposition,
-    Source,
+    Explained,
     open_source,
 )
 from curvefit.progress import Monitor
@@ -97,7 +97,7 @@ class Explanation(Shown):
     _worded_by = "curvefit.report.explanation.document:explanation_document"
 
     @cached_property
-    def source(self) -> Source:
+    def source(self) -> Explained:
         return open_source(Run(self.run), Monitor()).only(self.ids)
 
     @cached_property
@@ -107,7 +107,7 @@ class Explanation(Shown):
 
 
 def explanation_of(
-    source: Source, level: float, run: Path, ids: tuple[str, ...], monitor: Monitor
+    source: Explained, level: float, run: Path, ids: tuple[str, ...], monitor: Monitor
 ) -> Explanation:
     found: list[Oddity] = []
     # What is odd in a total is odd in one of its series, where it is named and dated better.
@@ -157,7 +157,7 @@ def _seasons(decompositions: list[Decomposition]) -> dict[str, dict[str, float]]
     return dict(means)
 
 
-def findings(source: Source, index: int) -> Iterator[tuple[int, Oddity]]:
+def findings(source: Explained, index: int) -> Iterator[tuple[int, Oddity]]:
     """Those of one series, each after its row."""
     series = source.dataset.series[index]
 

@@ -60,7 +60,7 @@ class Decomposition:
 
 
 @dataclass(frozen=True)
-class Source:
+class Explained:
     """`forecast` is `(series, steps)`. `chains` holds each explained series' own, by its index.
 
     The last `totals` series of `dataset` are sums of the others.
@@ -77,7 +77,7 @@ class Source:
         bottom = len(self.dataset.series) - self.totals
         return [index for index in self.chains if index < bottom] or list(self.chains)
 
-    def only(self, ids: Sequence[str]) -> "Source":
+    def only(self, ids: Sequence[str]) -> "Explained":
         """Given no ids, all of them."""
         index = {self.dataset.series[place].id: place for place in self.chains}
         for id_ in ids:
@@ -168,7 +168,7 @@ class Source:
         return bool(positive) and multiplies(history, {False: [], True: []}, Nuisance(periods))
 
 
-def open_source(run: Run, monitor: Monitor) -> Source:
+def open_source(run: Run, monitor: Monitor) -> Explained:
     kind = run.manifest.kind
     if kind == "forecast":
         stored = StoredForecast(run)
@@ -177,7 +177,7 @@ def open_source(run: Run, monitor: Monitor) -> Source:
             chain = _with_repairs(part.chain, stored.dataset, part.series, stored.config)
             chains |= dict.fromkeys(part.series.tolist(), chain)
         forecast, totals = stored.outlook.future.mean, _totals(stored.dataset, stored.config)
-        return Source(stored.dataset, forecast, dict(sorted(chains.items())), totals)
+        return Explained(stored.dataset, forecast, dict(sorted(chains.items())), totals)
     if kind == "train":
         return _of_training(run, monitor)
     if kind == "compare":
@@ -189,7 +189,7 @@ def open_source(run: Run, monitor: Monitor) -> Source:
     )
 
 
-def _of_training(run: Run, monitor: Monitor) -> Source:
+def _of_training(run: Run, monitor: Monitor) -> Explained:
     """A training has few stages or none, so a whole chain is learned from its data now."""
     from curvefit.forecasting.training.prediction import predict_trained
 
@@ -206,7 +206,9 @@ def _of_training(run: Run, monitor: Monitor) -> Source:
     chain = learn_chain(dataset, choose_seasons(dataset, config.data), config, automatic=True)
     every = np.arange(len(dataset.series))
     chain = _with_repairs(chain, dataset, every, config)
-    return Source(dataset, forecast, dict.fromkeys(every.tolist(), chain), _totals(dataset, config))
+    return Explained(
+        dataset, forecast, dict.fromkeys(every.tolist(), chain), _totals(dataset, config)
+    )
 
 
 def _totals(dataset: Dataset, config: Config) -> int:

@@ -9,7 +9,7 @@ from curvefit.data.arrays import Floats, Ints
 from curvefit.data.series import Dataset
 from curvefit.data.windows import Panel, Windows
 from curvefit.forecasting.chain import Chain, learn_chain, load_chain
-from curvefit.forecasting.chain.limits import Limits
+from curvefit.forecasting.chain.limits import ValueLimits
 from curvefit.forecasting.continuation import extended, roll
 from curvefit.forecasting.preparation import Prepared, first_rows, with_inputs, without_known
 from curvefit.forecasting.totals.reconciliation import adding_up
@@ -65,7 +65,7 @@ class TrainedEffects:
     ) -> Floats:
         """How far the quantile at `share` percent lies from the forecast, after the chain's last
         word on a calibrated `width`. Limits apply to the bound itself."""
-        stages = tuple(one for one in self.chain.stages if not isinstance(one, Limits))
+        stages = tuple(one for one in self.chain.stages if not isinstance(one, ValueLimits))
         if not stages or share == 50:
             return width
         own, deviation = _for_chain(dataset, self.config), width / abs(normal_scores([share / 100]))

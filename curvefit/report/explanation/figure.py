@@ -14,7 +14,7 @@ from curvefit.forecasting.chain.effects import RESERVED, part_name
 from curvefit.forecasting.chain.repairs import TREND
 from curvefit.forecasting.explanation.effects import LASTING, effects_of
 from curvefit.forecasting.explanation.results import Anomaly, Explanation, Shift, findings
-from curvefit.forecasting.explanation.source import MODEL, Decomposition, Source
+from curvefit.forecasting.explanation.source import MODEL, Decomposition, Explained
 from curvefit.forecasting.explanation.structure import is_season, period_of
 from curvefit.report.explanation.document import BUILT_IN, PREPOSITIONS, effect_sentence
 from curvefit.report.figures.axes import draw_line, format_x, inches_wide, value_limits
@@ -70,7 +70,7 @@ def explanation_figure(explanation: Explanation, ids: Sequence[str] = ()) -> Fig
     return sheet.figure
 
 
-def _draw_whole(ax: Axes, whole: Decomposition, source: Source, index: int) -> list[Artist]:
+def _draw_whole(ax: Axes, whole: Decomposition, source: Explained, index: int) -> list[Artist]:
     x, actual = whole.series.x, whole.actual
     caption(ax, "The series, and the sum of its parts")
     draw_line(ax, x[: whole.past], actual[: whole.past], TRUTH, linewidth=1.6)
@@ -119,7 +119,7 @@ def _draw_profile(ax: Axes, profile: dict[str, float]) -> None:
     ax.grid(visible=False, axis="x")
 
 
-def _rows_shown(name: str, whole: Decomposition, source: Source, index: int) -> slice:
+def _rows_shown(name: str, whole: Decomposition, source: Explained, index: int) -> slice:
     rows, past, periods = len(whole.series), whole.past, source.chains[index].periods
     if name == MODEL:
         return slice(past - 1, rows)
@@ -129,7 +129,7 @@ def _rows_shown(name: str, whole: Decomposition, source: Source, index: int) -> 
     return slice(max(past - round(CYCLES * period), 0), min(past + round(CYCLES * period), rows))
 
 
-def _notes(source: Source, level: float) -> dict[str, str]:
+def _notes(source: Explained, level: float) -> dict[str, str]:
     """The line under each part's title."""
     notes = {MODEL: "What the forecast has beyond the other parts"}
     notes |= dict.fromkeys(PREPOSITIONS, "What it adds to the trend, in its last cycle")

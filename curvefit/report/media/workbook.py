@@ -37,7 +37,7 @@ def workbook(document: Document) -> bytes:
     blocks = [*document.answer, *document.evidence, *document.details()]
     with open_workbook(content) as book:
         book.set_properties({"comments": MARK})
-        writer = _Writer(book)
+        writer = _Sheets(book)
         first = document.rows_title if document.rows else None
         if document.rows:
             add_sheet(book, document.rows_title, document.rows())
@@ -58,7 +58,7 @@ def is_ours(file: Path) -> bool:
         return False
 
 
-class _Writer:
+class _Sheets:
     """Tables with one title stand below one another on one sheet."""
 
     def __init__(self, book: Workbook) -> None:

@@ -25,7 +25,7 @@ MEASURABLE = 0.05
 
 
 @dataclass(frozen=True)
-class Estimate:
+class EffectEstimate:
     """An effect in log y, or in y over its level, for a switch or for one unit of a driver.
 
     `error` is its standard error, and `own_error` that from the series' own rows, if they tell.
@@ -56,8 +56,8 @@ class Response:
     coefficients: tuple[float, ...]
     covariance: tuple[tuple[float, ...], ...]
     variances: tuple[float, ...]
-    estimates: tuple[Estimate, ...]
-    lasting: dict[str, Estimate] = field(default_factory=dict)
+    estimates: tuple[EffectEstimate, ...]
+    lasting: dict[str, EffectEstimate] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ def _response(
     errors = _squared_errors(model, mean - coefficients, covariance) * np.outer(measured, measured)
     drivers = sum(term.shape != "days" for term in terms)
 
-    def estimate(effect: Term, lags: Collection[int]) -> Estimate:
+    def estimate(effect: Term, lags: Collection[int]) -> EffectEstimate:
         place = terms.index(effect)
         slopes, usual = np.eye(1, len(terms), place)[0], None
         if not effect.is_switch:
@@ -151,7 +151,7 @@ def _response(
             slopes[same] = [one.slope(values) for one in compress(terms, same)]
             usual = float(values.mean())
         alone = np.sqrt(own_variances[place]) * slopes[place]
-        return Estimate(
+        return EffectEstimate(
             size=float(slopes @ mean),
             error=float(np.sqrt(slopes @ covariance @ slopes)),
             own_error=float(alone) if np.isfinite(alone) else None,

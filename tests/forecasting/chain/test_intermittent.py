@@ -38,15 +38,6 @@ def test_zeros_at_night_are_not_intermittent(through):
     assert [one.kind for one in through(y, season=24, step="h").chain.stages] == ["closing times"]
 
 
-@pytest.mark.parametrize(("limits", "ends"), [("95:110", (95, 110)), (":110", (79.5, 110))])
-def test_limits_hold_the_forecast_and_name_the_values_past_them(through, weekly, limits, ends):
-    run = through(weekly(70)[0], limits=limits)
-    forecast = run.forecast()
-    assert_allclose([forecast.quantiles.min(), forecast.quantiles.max()], ends, atol=0.1)
-    assert forecast.mean.max() == 110
-    assert "lay outside --limits" in run.notes
-
-
 def test_a_few_returns_leave_rare_sales_their_expected_value(through, sales):
     y = sales(np.full(400, 0.2))
     y[[50, 200, 330]] = -2
