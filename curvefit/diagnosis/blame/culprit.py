@@ -1,9 +1,12 @@
 """What is to blame for a fault, and its remedy."""
 
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.diagnosis.trace import Passage
+
+AnyDiagnosis = TypeVar("AnyDiagnosis", bound=Diagnosis)
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,7 @@ class Culprit:
     remedy: str | None = None
     lasting: bool = False
 
-    def added_to(self, found: Diagnosis) -> Diagnosis:
+    def added_to(self, found: AnyDiagnosis) -> AnyDiagnosis:
         if not found.is_fault:
             found = replace(found, verdict="diverged", cause="Some inputs get no sound forecast.")
         cause, remedy = f"{found.cause} {self.cause}", self.remedy or found.remedy

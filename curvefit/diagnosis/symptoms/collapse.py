@@ -168,7 +168,9 @@ def frozen_peaks(
 def blind_probe(sample: ScoredSample, probes: dict[str, Probe]) -> str | None:
     """Of the probes that the model does not see, the one that it sees least."""
     error = sample.error(sample.predicted)
-    costly = error > max(COSTLY, 2 * sample.error(sample.rival))
+    # A model that does not follow the wave at all has another fault than a dull eye for its height.
+    follows = sample.variation(sample.predicted - sample.actual) < sample.variation(sample.actual)
+    costly = follows and error > max(COSTLY, 2 * sample.error(sample.rival))
     # Where other columns drive the curve, a sound model may not need its window at all.
     if sample.driven and not costly:
         return None

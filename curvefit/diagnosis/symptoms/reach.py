@@ -47,7 +47,7 @@ def clipped(sample: ScoredSample) -> Diagnosis | None:
         return None
     # How well it does within its range: a model that was trained on other units does not.
     within = np.nanmean((sample.predicted - reachable) ** 2) / np.nanvar(reachable)
-    truth = sample.raw(sample.actual)
+    truth = sample.raw(sample.actual)[~np.isnan(sample.actual)]
     ends = [f"below {low.min():.4g}", f"above {high.max():.4g}"]
     bounds = " or ".join(end for end in ends if "inf" not in end)
     if tap.kind == OWN_CODE:
@@ -62,12 +62,12 @@ def clipped(sample: ScoredSample) -> Diagnosis | None:
         f"{cure}, so that the output is linear, and train again. Or scale the targets into its "
         "range."
     )
-    if (size := rms(truth[~np.isnan(truth)])) > RAW and np.isin([low, high], tap.limits()).all():
+    if (size := rms(truth)) > RAW and np.isin([low, high], tap.limits()).all():
         remedy += f" Scale them in either case, as training crawls on targets of size {size:.0f}."
     return Diagnosis(
         "clipped",
         f"{head} lets no forecast go {bounds}. The targets run from "
-        f"{number(np.nanmin(truth))} to {number(np.nanmax(truth))}, so {share:.0%} are out of "
+        f"{number(truth.min())} to {number(truth.max())}, so {share:.0%} are out of "
         "reach, and the output is saturated there.",
         remedy,
         tap.name,

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 import curvefit
 from tests.diagnosis.handmade import (
@@ -47,3 +48,10 @@ def test_a_window_shorter_than_the_season_is_named():
     found = curvefit.diagnose(linear([-0.1, 0, 0.7]), sales)
     assert found.verdict == "poor"
     assert "window of 13" in found.remedy
+
+
+def test_a_model_of_another_column_is_poor_and_not_blind_to_heights():
+    table = np.c_[NOISY, np.cos(np.arange(600) / 13)]
+    x = sliding_window_view(table[:-1], (WINDOW, 2))[:, 0]
+    model = linear(np.outer(np.eye(WINDOW)[-1], [0.05, 1]).ravel(), shape=(WINDOW, 2))
+    assert curvefit.diagnose(model, (x, NOISY[WINDOW:])).verdict == "poor"
