@@ -55,14 +55,14 @@ def _fence(fit: PeakFit, peak: Peak, usual: float) -> dict[str, tuple[float, flo
         return {}
     center, reach = fit.values[peak.center], STRAY * max(peak.width(fit.values), usual)
     left, right = np.clip([center - reach, center + reach], *fit.problem.x[[0, -1]])
-    return {peak.center: (left, right), **peak.width_limits(0.0, reach)}
+    return {peak.center: (left, right), **peak.width_limits(fit.values, 0.0, reach)}
 
 
 def _has_strayed(fit: PeakFit, peak: Peak) -> bool:
     limits = fit.problem.bounds
     fenced = peak.center in limits and (
         fit.values[peak.center] in limits[peak.center]
-        or any(abs(fit.values[name]) == limits[name][1] for name in peak.widths)
+        or any(abs(fit.values[name]) == np.ptp(limits[name]) for name in peak.widths)
     )
     return fenced or not fit.values[peak.size]
 

@@ -38,10 +38,12 @@ class Peak:
     tails: tuple[str, ...] = ()
     """The widths whose sign says to which side the peak tails."""
 
-    def width_limits(self, low: float, high: float) -> dict[str, tuple[float, float]]:
-        """`low` and `high` are about standard deviations."""
+    def width_limits(
+        self, values: Values, low: float, high: float
+    ) -> dict[str, tuple[float, float]]:
+        """`low` and `high` are about standard deviations. A tail keeps to its side."""
         low, high = low / self.unit, high / self.unit
-        return {name: (-high if name in self.tails else low, high) for name in self.widths}
+        return {name: (-high, -low) if values[name] < 0 else (low, high) for name in self.widths}
 
     def placed(self, center: float, width: float) -> Values:
         """`width` is about a standard deviation."""
@@ -130,7 +132,8 @@ class PeakFit:
         """With one more peak: where the residuals show one, or as half of a peak near there."""
         places = list(_places(self.problem, self.residuals, self.sign))
         starts = [peak.placed(*place) for place in places]
-        if peak.tails:
+        # Beside another peak, a tail to the left would only mend that one's flank.
+        if peak.tails and all(self._distance(one, *places[0]) > REACH for one in self.peaks):
             starts.append(starts[0] | {name: -starts[0][name] for name in peak.tails})
         if self.peaks:
             old = min(self.peaks, key=lambda one: self._distance(one, places[0][0], 0.0))
@@ -193,7 +196,7 @@ class PeakFit:
         return {
             peak.size: (-np.inf if self.sign < 1 else 0, np.inf if self.sign > -1 else 0),
             peak.center: (x[0] - span / 20, x[-1] + span / 20),
-            **peak.width_limits(narrowest, span / 2),
+            **peak.width_limits(self.values, narrowest, span / 2),
             **peak.tree.limits,
         }
 
