@@ -171,3 +171,13 @@ def test_a_column_may_be_named_like_a_family_or_a_power(name):
 def test_a_column_that_no_formula_can_name_is_refused(name):
     with pytest.raises(curvefit.CurvefitError, match="Rename it"):
         found(pd.DataFrame({name: range(9), "y": range(9)}))
+
+
+@pytest.mark.parametrize("size", [1e-300, 1e300])
+def test_an_extreme_y_only_scales_the_coefficient(size):
+    frame = table(lambda rows: 3 * rows["t"] ** 2, 0.05, t=(1, 4))
+    result = curvefit.discover(frame.assign(y=size * frame["y"]), jobs=1)
+    assert (result.formula, result.converged) == ("a*t^2", True)
+    assert result.parameters["a"].value / size == pytest.approx(3, rel=0.01)
+    [best] = (one for one in result.candidates if one.recommended)
+    assert best.error / size == pytest.approx(0.05, rel=0.5)

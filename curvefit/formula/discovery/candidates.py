@@ -71,6 +71,8 @@ class Sample:
     weights: tuple[Floats, ...]
     functions: frozenset[str]
     max_size: int
+    unit: float = 1.0
+    """What an extreme y was divided by."""
 
     def rows(self, chosen: Ints) -> "Sample":
         weights = tuple(one[chosen] for one in self.weights)

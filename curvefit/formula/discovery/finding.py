@@ -14,6 +14,7 @@ from curvefit.formula.discovery.choice import choose, is_long, is_tangled
 from curvefit.formula.discovery.outliers import outliers
 from curvefit.formula.discovery.request import Limits
 from curvefit.formula.discovery.search import AT_OUTLIERS, BY_ITSELF, Pool, search
+from curvefit.formula.discovery.shapes import Shape, Term, free
 from curvefit.formula.discovery.shortlist import (
     Division,
     Entry,
@@ -67,16 +68,21 @@ def find(
 ) -> Finding:
     """`names` are those of the sample's columns. No parameter gets a name that is `taken`."""
 
+    def in_units(shape: Shape) -> Written:
+        if sample.unit != 1:
+            shape = tuple(Term(free(c.value * sample.unit), factors) for c, factors in shape)
+        return as_formula(shape, names, taken)
+
     def text(candidate: Candidate) -> str:
-        return written(as_formula(readable(candidate.shape), names, taken).tree)
+        return written(in_units(readable(candidate.shape)).tree)
 
     def show(best: Candidate, done: int, total: int) -> None:
         monitor.advance("searching", done, total, f"best so far: {text(best)}")
 
     def found(entry: Entry) -> Found:
-        formula = as_formula(entry.shape, names, taken)
-        fitted = formula.with_numbers(dict(zip(names, final.x, strict=True)), entry.error / 3)
-        return Found(written(formula.tree), entry.size, entry.error, fitted, entry is chosen)
+        formula, error = in_units(entry.shape), entry.error * sample.unit
+        fitted = formula.with_numbers(dict(zip(names, final.x, strict=True)), error / 3)
+        return Found(written(formula.tree), entry.size, error, fitted, entry is chosen)
 
     rng, jobs = np.random.default_rng(limits.seed), jobs or available_cores()
     deadline = time.monotonic() + (limits.seconds or np.inf)
@@ -90,7 +96,7 @@ def find(
     choice = choose(ranked, pool.found.values(), final)
     entries, chosen = shortlist(ranked, choice.candidate, sample, division)
 
-    best, formula = chosen.candidate, as_formula(chosen.shape, names, taken)
+    best, formula = chosen.candidate, in_units(chosen.shape)
     used = [name for name in names if name in formula.tree.names]
     share = doubts.smoother_share(best, final)
     no_short = choice.only_mimics or share < doubts.CLEARLY_BETTER
@@ -99,7 +105,7 @@ def find(
     apart = None if verdict else doubts.parting(best, others, final, rng)
     point = [float(f"{value:.3g}") for value in apart.point] if apart else []
     rivals = [
-        Rival(text(one), float(shapes.values(one.shape, np.array(point))))
+        Rival(text(one), sample.unit * float(shapes.values(one.shape, np.array(point))))
         for one in ([best, *apart.rivals] if apart else ())
     ]
     deciding = {name for one in rivals for name in parse(one.formula).tree.names}

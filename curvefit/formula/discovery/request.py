@@ -122,13 +122,15 @@ def sample_of(points: Points, names: Sequence[str], limits: Limits) -> tuple[Sam
     if not varying or not np.ptp(points.y):
         constant = "y" if varying else listed(names)
         raise DataError(f"{constant} is the same in every row. Choose others with --x and --y.")
-    y = points.y
+    size = np.abs(points.y).max()
+    unit = 1.0 if SMALLEST < size < LARGEST else float(size)
+    y = points.y / unit
     if points.sigma is not None:
-        weights = [1 / points.sigma]
+        weights = [unit / points.sigma]
     else:
         # Noise of one size, or where y keeps its sign, noise that grows with y.
         weights = [np.ones(len(y)), *([1 / np.abs(y)] if (y * np.sign(y[0]) > 0).all() else [])]
     x = np.array([points.columns[name] for name in varying])
-    if not all(SMALLEST < np.abs(one).max() < LARGEST for one in (y, *x)):
-        raise DataError("A column's values are beyond 1e100 or below 1e-100. Change its units.")
-    return Sample(x, y, tuple(weights), limits.functions, limits.max_size), varying
+    if not all(SMALLEST < np.abs(one).max() < LARGEST for one in x):
+        raise DataError("A predictor's values are beyond 1e100 or below 1e-100. Change its units.")
+    return Sample(x, y, tuple(weights), limits.functions, limits.max_size, unit), varying
