@@ -14,6 +14,7 @@ from curvefit.settings.merge import named_files
 from curvefit.settings.schema import Config
 
 REDRAWN = (PLOT, "report.html")
+HEADER_BYTES = 1000
 
 
 def require_writable(
@@ -33,7 +34,7 @@ def require_writable(
     if any(same_file(path, one) for one in input_files(inputs)):
         raise RunError(f"-o {path} would overwrite the data or another input. Name another file.")
     runs = [one for one in inputs if isinstance(one, Run)]
-    if os.path.isfile(path) and any(path.resolve().name in _moved_names(run) for run in runs):  # noqa: PTH113
+    if os.path.isfile(path) and any(_may_be_source(path.resolve(), run) for run in runs):  # noqa: PTH113
         raise RunError(
             f"-o {path} would overwrite what may be the run's data, as it was made from a file of "
             "that name. Name another file."
@@ -76,14 +77,22 @@ def _sources(run: Run) -> Iterator[Path]:
         yield from (run.path / one for one in named_files(settings))
 
 
-def _moved_names(run: Run) -> set[str]:
-    """The names of the files that a run was made from, where it cannot say where they are now.
+def _may_be_source(file: Path, run: Run) -> bool:
+    """Whether it has the name of a file that the run was made from, which may have moved.
 
-    Format 1 has no paths from the run, so it cannot tell that its whole project was copied.
+    Format 1 has no paths from the run, so it cannot tell that its whole project was copied. It
+    can tell an earlier prediction from the data that it finds, by their headers.
     """
-    sources = list(_sources(run))
-    found = {one.name for one in sources if os.path.isfile(one)}  # noqa: PTH113
-    return {one.name for one in sources} - (found if run.manifest.format > 1 else set())
+    namesakes = [one for one in _sources(run) if one.name == file.name]
+    if not (found := [one for one in namesakes if os.path.isfile(one)]):  # noqa: PTH113
+        return bool(namesakes)
+    return run.manifest.format == 1 and (not _is_prediction(file) or _is_prediction(found[0]))
+
+
+def _is_prediction(file: Path) -> bool:
+    with suppress(OSError), file.open("rb") as content:
+        return b"prediction" in content.readline(HEADER_BYTES)
+    return False
 
 
 def _belongs_to_run(target: Path, folder: Path) -> bool:

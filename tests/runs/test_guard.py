@@ -78,6 +78,9 @@ def test_data_that_moved_is_known_by_its_name(cli, own, format_1):
     assert "would overwrite" in cli("predict", "r", "-o", "archive/own.csv", status=1).stderr
     assert tree() == before
     cli("predict", "r", "-o", "forecasts/own.csv")
+    if format_1:
+        cli("predict", "r", "--steps", "7", "-o", "forecasts/own.csv")
+        assert len(Path("forecasts/own.csv").read_text().splitlines()) == 1 + 7
 
 
 @pytest.mark.parametrize("command", [TRAIN, FIT], ids=["train", "fit"])

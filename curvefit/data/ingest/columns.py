@@ -11,7 +11,7 @@ from curvefit.data.ingest.keys import key_columns
 from curvefit.data.notes import abridged, quoted
 from curvefit.data.tables import Table
 from curvefit.data.tables.names import folded
-from curvefit.data.tables.spellings import AXIS_NAME, CALENDAR_NAME, ID_NAMES
+from curvefit.data.tables.spellings import AXIS_NAME, CALENDAR_NAME, ID_NAMES, TIME_UNIT
 from curvefit.errors import DataError
 from curvefit.settings.schema import Column
 from curvefit.text import listed
@@ -55,7 +55,7 @@ def choose_columns(
     for name, uses in Counter(taken).items():
         if uses > 1:
             raise DataError(f"Column {quoted(name)} is chosen twice. Give each column one use.")
-    free = [name for name in _usable(table) if name not in taken]
+    free = [name for name in _usable(table, id_names) if name not in taken]
     if id_name is None and (id_name := _plain_id(table, free, taken)):
         free.remove(id_name)
         table.fill_down(id_name)
@@ -91,13 +91,15 @@ def joined_ids(table: Table, names: Sequence[str]) -> str | None:
     return table.join(names) if len(names) > 1 else next(iter(names), None)
 
 
-def _usable(table: Table) -> list[str]:
+def _usable(table: Table, ids: Sequence[str]) -> list[str]:
     """All but empty columns, parts of dates, and unnamed settings or row numbers."""
     names = [name for name in table.names if table.kind(name) != "empty"]
     if len(names) < 2:
         # Beside an empty y, x must not pass for the curve.
         names = [name for name in table.names if name in names or name not in table.unnamed]
-    joined = {part for name in names[:DATE_COLUMNS] for part in table.rest_of_date(name).values()}
+    rests = {name: table.rest_of_date(name).values() for name in names[:DATE_COLUMNS]}
+    # Where each year is a series, its weeks are x.
+    joined = {part for name, rest in rests.items() if len(rest) > (name in ids) for part in rest}
     sparse = {name for name in table.unnamed if 2 * table.empty_cells(name) > len(table)}
     names = [name for name in names if name not in joined and name not in sparse]
     if len(names) > 2 and table.unnamed & set(names) == {names[0]} and _counts(table, names[0]):
@@ -140,7 +142,8 @@ def _times(table: Table, names: Sequence[str]) -> list[str]:
 
 def _is_more_time(table: Table, name: str, x: str) -> bool:
     """Whether a column that tells apart the rows of one x does so as a month does a year's."""
-    return bool(CALENDAR_NAME.fullmatch(name)) and "number" in map(table.kind, (name, x))
+    named = any(map(TIME_UNIT.fullmatch, folded(name).split()))
+    return named and "number" in map(table.kind, (name, x))
 
 
 def _plain_keys(table: Table, free: Sequence[str], x: str | None) -> list[str]:

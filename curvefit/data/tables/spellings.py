@@ -122,6 +122,7 @@ CALENDAR_NAME = re.compile(
     "year|quarter|month|week|day|weekday|date|period|hour|time|jahr|quartal|monat|woche|datum",
     re.IGNORECASE,
 )
+TIME_UNIT = re.compile(f"{CALENDAR_NAME.pattern}|season|qtr|wk|dow|doy|hr|minute|second")
 ID_NAMES = ("unique id", "id")
 AXIS_NAME = re.compile(
     r"(?:x|t|ds|date|time|datetime|timestamp|day|week|month|quarter|year|period|datum|zeit|fecha)"

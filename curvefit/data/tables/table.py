@@ -187,20 +187,22 @@ class Table:
         at = self.names.index(name)
         sides = self.names[at + 1 : at + 1 + MOST_PARTS], self.names[:at][: -1 - MOST_PARTS : -1]
         if YEAR_NAME.fullmatch(name):
-            return parts_after("year", sides, self._head)
-        cells = self._head(name)
+            parts = parts_after("year", sides, self._stored)
+            # Beside years that never repeat, a week is something measured, such as a flowering's.
+            return parts if "week" not in parts or _repeats(self.cells(name)) else {}
+        cells = decoded(self._stored(name)[:KIND_CELLS])
         if not is_text(cells) or self.kind(name) != "date" or matching(cells, ".*:.*").any():
             return {}
         if sides[0] and self.kind(sides[0][0]) == "time":
             return {"time": sides[0][0]}
-        # Beside days that never repeat, an hour is something measured.
-        return parts_after("day", sides, self._head) if len(cells.unique()) < len(cells) else {}
+        # And so is an hour beside days that never repeat.
+        return parts_after("day", sides, self._stored) if _repeats(cells) else {}
 
-    def _head(self, name: str) -> Cells:
-        return decoded(self._columns[name].cells[:KIND_CELLS])
+    def _stored(self, name: str) -> Cells:
+        return self._columns[name].cells
 
     def _column(self, name: str) -> RawColumn:
-        return replace(self._columns[name], cells=decoded(self._columns[name].cells))
+        return replace(self._columns[name], cells=decoded(self._stored(name)))
 
     def _axis(self, name: str) -> Values:
         if name not in self._axes:
@@ -230,6 +232,10 @@ def require_width(name: str, columns: int) -> None:
             f"{name} has {columns:,} columns, past the limit of {MAX_COLUMNS:,}. "
             "Write one row for each point, with an id column if there are many series."
         )
+
+
+def _repeats(cells: Cells) -> bool:
+    return len(cells.unique()) < len(cells)
 
 
 def _kind(cells: Cells, markers: Sequence[str]) -> Kind:

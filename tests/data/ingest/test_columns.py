@@ -76,3 +76,32 @@ def test_a_time_of_day_in_digits_names_no_series():
     data = {"date": DAYS.repeat(3), "time": [600, 1200, 1800] * 4, "load": np.arange(12.0)}
     with pytest.raises(DataError, match="choose with --y"):
         choose_columns(table_from(data))
+
+
+@pytest.mark.parametrize("name", ["month_no", "Fiscal period", "season", "hr"])
+def test_a_smaller_unit_of_time_names_no_series(name):
+    data = {"year": np.repeat(range(2001, 2005), 4), name: RISING * 4, "sales": np.arange(16.0)}
+    with pytest.raises(DataError, match="choose with --y"):
+        choose_columns(table_from(data))
+
+
+@pytest.mark.parametrize("part", ["week", "month"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_where_each_year_is_a_series_its_weeks_or_months_are_x(part, order):
+    times = [("year", np.repeat([2020, 2021], 4)), (part, RISING * 2)][::order]
+    table = table_from(dict(times, sales=np.arange(8.0)))
+    assert choose_columns(table, id="year") == Columns(part, ("sales",), "year")
+
+
+@pytest.mark.parametrize(("part", "a_year"), [("week", 52), ("month", 12)])
+def test_a_count_that_goes_on_into_the_next_year_is_no_part_of_a_date(part, a_year):
+    counts = np.arange(a_year + 5)
+    table = table_from({part: counts + 1, "year": 2020 + counts // a_year, "sales": counts**2})
+    assert choose_columns(table, y=["sales"]).x == part
+
+
+@pytest.mark.parametrize(("years", "y"), [([2001, 2002, 2003, 2004], "week"), ([2001] * 4, "kW")])
+def test_what_was_measured_in_each_year_is_no_part_of_its_date(years, y):
+    table = table_from({"year": years, y: CURVE})
+    assert choose_columns(table) == Columns("year", (y,), None)
+    assert table.axis("year").tolist() == years

@@ -120,7 +120,7 @@ def test_columns_of_year_month_and_day_join_into_dates(read, text):
     [
         ("Year,Quarter,v\n2019,Q4,1\n2020,Q1,2\n", ["2019-10", "2020-01"]),
         ("year,month,day,hour,minute,v\n2020,1,2,3,5,1\n", ["2020-01-02T03:05"]),
-        ("Year,Week,v\n2020,53,1\n2021,1,2\n", ["2020-12-28", "2021-01-04"]),
+        ("Year,KW,v\n2020,53,1\n2021,1,2\n2021,2,3\n", ["2020-12-28", "2021-01-04", "2021-01-11"]),
         ("Year,Period,v\n2019,M12,1\n2020,M01,2\n", ["2019-12", "2020-01"]),
         ("Year,Quarter,Month,Day,v\n2020,Qtr 1,March,9,1\n", ["2020-03-09"]),
         ("Year,Month,v\n2020,Jan,1\n,Feb,2\n,Mar,3\n", ["2020-01", "2020-02", "2020-03"]),

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curvefit.data.tables.column import RawColumn
+from curvefit.data.tables.ids import decoded
 from curvefit.data.tables.spellings import MONTHS, Cells, filled, matching, rewritten
 
 YEAR_NAME = re.compile("year|yr|yyyy|jahr", re.IGNORECASE)
@@ -17,12 +18,14 @@ PARTS = (
     ("quarter", "period", r"q0?[1-4]"),
     ("month", "month|mon?|mm|monat", rf"m?0?[1-9]|m?1[0-2]|(?:{'|'.join(MONTHS)})\.?"),
     ("month", "period", r"m\d\d"),
-    ("week", "week|wk|woche|kw", r"(?:w|week |kw ?)?[0-5]?\d"),
+    ("week", "week|wk|woche|(?-i:KW|kw)", r"(?:w|week |kw ?)?(?:[0-4]?\d|5[0-3])"),
     ("day", "day|dd|dy|tag", r"[0-3]?\d"),
     ("hour", "hour|hr|hh|stunde", r"[0-2]?\d(?::.*| ?[ap]m)?"),
     ("hour", "time|zeit|uhrzeit", r"[0-2]?\d:.*"),
     ("minute", "minute|min|mn|mm", r"[0-5]?\d"),
 )
+# The first cells show how a column is written, and the last whether it counts on past its range.
+FIRST_CELLS, LAST_CELLS = 40, 2
 # The likelier first: a month says more than the quarter beside it.
 NEXT_PARTS = {
     "year": ("month", "week", "quarter"),
@@ -36,13 +39,13 @@ SEPARATORS = {
 
 
 def parts_after(
-    part: str, sides: Iterable[Iterable[str]], head: Callable[[str], Cells]
+    part: str, sides: Iterable[Iterable[str]], cells: Callable[[str], Cells]
 ) -> dict[str, str]:
     """The columns of ever smaller parts. Each side is searched outwards, while it holds parts."""
     found: dict[str, str] = {}
     for names in sides:
         for name in names:
-            fitting = (one for one, *spelt in PARTS if _is_part(name, head, *spelt))
+            fitting = (one for one, *spelt in PARTS if _is_part(name, cells(name), *spelt))
             if (own := next((one for one in fitting if one not in found), None)) is None:
                 break
             found[own] = name
@@ -52,11 +55,14 @@ def parts_after(
     return chain
 
 
-def _is_part(name: str, head: Callable[[str], Cells], names: str, cells: str) -> bool:
+def _is_part(name: str, cells: Cells, names: str, spelling: str) -> bool:
     if not re.fullmatch(names, name, re.IGNORECASE):
         return False
-    text = head(name).cast(pa.string())
-    return bool(2 * matching(text, cells).sum() > filled(text).sum())
+    first, last = (
+        decoded(one).cast(pa.string()) for one in (cells[:FIRST_CELLS], cells[-LAST_CELLS:])
+    )
+    counts_on = (matching(last, r"\d+") & ~matching(last, spelling)).all()
+    return bool(2 * matching(first, spelling).sum() > filled(first).sum() and not counts_on)
 
 
 def joined(first: RawColumn, parts: Mapping[str, Cells]) -> RawColumn:
