@@ -39,6 +39,7 @@ PIECE_BYTES = 2_000_000
 SPARE_ROWS = 1.25
 # These may turn out to be ids, and a float would lose their zeros or their last digits.
 CODE = r"0\d+|\d{16,}"
+DTYPES = {pa.float64(): "float64", pa.int64(): "float64", pa.timestamp("us"): "datetime64[us]"}
 
 
 def read_clean(path: Path, reading: Reading, text: Sequence[Column]) -> Table | None:
@@ -117,8 +118,7 @@ def _joined(
     pieces: Iterable[list[Cells]], types: Sequence[pa.DataType], rows: int
 ) -> tuple[list[Cells], dict[int, Axis]]:
     """The columns, and by their place the arrays that those of numbers and dates are views of."""
-    dtypes = {pa.float64(): "float64", pa.timestamp("us"): "datetime64[us]"}
-    arrays = {at: np.empty(rows, dtypes[one]) for at, one in enumerate(types) if one in dtypes}
+    arrays = {at: np.empty(rows, DTYPES[one]) for at, one in enumerate(types) if one in DTYPES}
     chunks: list[list[pa.Array]] = [[] for _ in types]
     holed, stop = set(), 0
     for piece in pieces:
@@ -145,7 +145,10 @@ def _type(sample: Table, name: str) -> pa.DataType:
     points = sample.delimiter == "," and sample.reading.decimal != "comma"
     if may_hold_thousands(cells) and (not points or nearer_as_thousands(cells)):
         return pa.string()
-    wanted = {"number": pa.float64(), "date": pa.timestamp("us")}.get(kind, pa.string())
+    # Where commas may be decimal, a later 1.234 among whole numbers must not pass for a fraction.
+    commas = sample.delimiter == ";" or sample.reading.decimal == "comma"
+    number = pa.int64() if commas and matching(cells, r"-?\d*").all() else pa.float64()
+    wanted = {"number": number, "date": pa.timestamp("us")}.get(kind, pa.string())
     try:
         cells.filter(pc.not_equal(cells, "")).cast(wanted)
     except pa.ArrowInvalid:

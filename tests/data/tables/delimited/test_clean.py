@@ -61,3 +61,16 @@ def test_codes_and_a_given_decimal_mark_survive_the_quick_way(tmp_path, monkeypa
     table = clean.read_clean(path, Reading(decimal="comma"), [])
     assert table.distinct(["shop", "item"]) == [("007", "12345678901234567")]
     assert set(table.numbers("v")) == {1234}
+
+
+@pytest.mark.parametrize(("last", "value"), [("1.234", 1234), ("987", 987)])
+def test_a_point_that_comes_late_among_whole_numbers_may_group_thousands(
+    tmp_path, monkeypatch, last, value
+):
+    monkeypatch.setattr(clean, "FEWEST_BYTES", 0)
+    monkeypatch.setattr(clean, "HEAD_BYTES", 1000)
+    path = tmp_path / "long.csv"
+    path.write_text("n;v\n" + "1;856\n" * 500 + f"2;\n3;{last}\n")
+    table = read_table(path, Reading(decimal="comma"))
+    assert_array_equal(table.numbers("v")[-3:], [856, float("nan"), value])
+    assert bool(table.parsed) == (value == 987)
