@@ -14,7 +14,8 @@ class Series:
 
     `y` and `features` are finite: a gap is filled from the past, and `observed` is False there.
     `future` holds the known inputs of the steps after the last row, as far as they were given:
-    `(steps, known inputs)`, with NaN for a value that was not.
+    `(steps, known inputs)`, with NaN for a value that was not. `drivers`, `(rows, drivers)`, are
+    known inputs whose estimated effects have been taken out of `y`. They may explain what is left.
     """
 
     id: str
@@ -23,6 +24,7 @@ class Series:
     observed: Bools
     features: Floats
     future: Floats | None = None
+    drivers: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -35,6 +37,7 @@ class Series:
             observed=self.observed[:rows],
             features=self.features[:rows],
             future=self.future if rows >= len(self) else None,
+            drivers=None if self.drivers is None else self.drivers[:rows],
         )
 
 

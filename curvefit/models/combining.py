@@ -16,8 +16,9 @@ LEAST_WEIGHT = 1e-12
 # Widths are averaged at this power. It is nearly their geometric mean, which one very wide member
 # moves little, but one of no width does not make it 0.
 ROOT = 0.25
-# Members that disagree are less sure than each claims: this times their deviation is added.
-DISAGREEMENT = 1.4
+# Members that disagree are less sure than each claims. Each side of the interval adds this times
+# the semideviation of the members on that side.
+DISAGREEMENT = 2.0
 
 
 def extremes(windows: Windows, rows: int) -> Floats:
@@ -57,10 +58,11 @@ def combined(forecasts: Sequence[Distribution], weights: Floats, spreads: Floats
     if all(one.quantiles is None for one in forecasts):
         return Distribution(mean)
     offsets = _pooled_offsets(forecasts, weights, spreads)
+    apart = ((means - mean) * np.sqrt(weights[..., None]))[..., None]
     # By hypot, since the squares of some units overflow.
-    apart = np.hypot.reduce((means - mean) * np.sqrt(weights[..., None]), axis=0, initial=0)
+    below, above = (np.hypot.reduce(side(apart, 0), initial=0) for side in (np.minimum, np.maximum))
     median = offsets[..., MEDIAN, None]
-    sides = np.hypot(offsets - median, DISAGREEMENT * apart[..., None] * SCORES)
+    sides = np.hypot(offsets - median, DISAGREEMENT * np.where(SCORES > 0, above, below) * SCORES)
     return Distribution(mean, mean[..., None] + median + np.sign(SCORES) * sides)
 
 

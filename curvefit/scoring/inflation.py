@@ -5,7 +5,7 @@ where the score is at most 1. The factor for a series and a step is
 
     the scores' quantile at the interval's level  ×  the series' part  ×  the step's part.
 
-Each is estimated in logs and shrunk toward its prior by how few independent errors stand behind it.
+Each is estimated in logs and shrunk toward 1 by how few independent errors stand behind it.
 Recent errors count most.
 """
 
@@ -18,6 +18,8 @@ from curvefit.data.arrays import Bools, Floats, Ints
 
 # Independent errors that count as much as the belief that no series, or no step, is special.
 PRIOR_SERIES, PRIOR_STEPS = 40.0, 120.0
+# Errors outside an interval that count as much as the belief that its width is right.
+PRIOR_EXCEEDANCES = 5.0
 # Paths that count as much as the default persistence of their errors.
 PRIOR_PATHS = 2
 # An interval that is too narrow costs more than one as much too wide, so the prior counts this many
@@ -39,14 +41,6 @@ HALF_LIFE_HORIZONS, HALF_LIFE_SHARE = 3, 0.25
 
 
 @dataclass(frozen=True)
-class Prior:
-    """The common factor before any error is seen, and the errors outside that it is worth."""
-
-    factor: float = 1.0
-    exceedances: float = 5.0
-
-
-@dataclass(frozen=True)
 class Inflation:
     """`cells` are `(series, steps)`, and `levels` has a factor for each interval that was asked."""
 
@@ -62,19 +56,25 @@ class Inflation:
 
 
 def learn_inflation(
-    scores: Floats, shares: Floats, which: Ints, origin: Ints, before: Ints, prior: Prior
+    scores: Floats,
+    shares: Floats,
+    which: Ints,
+    origin: Ints,
+    before: Ints,
+    prior: float = PRIOR_EXCEEDANCES,
 ) -> Inflation:
     """From the errors on the rows before `before`, `(series,)`.
 
     `scores` are `(paths, steps, intervals)`, NaN where there is none, for intervals that should
     hold the `shares`. The first interval's scores give the series' and the steps' parts. Path `i`
-    starts at row `origin[i]` of series `which[i]`.
+    starts at row `origin[i]` of series `which[i]`. The widths as they are count as much as `prior`
+    errors outside them.
     """
     count, steps = len(before), scores.shape[1]
     age = before[which, None] - (origin[:, None] + np.arange(steps))
     seen = (age > 0) & ~np.isnan(scores).any(axis=2)
     if not seen.any():
-        return Inflation(np.ones((count, steps)), np.full(len(shares), prior.factor))
+        return Inflation(np.ones((count, steps)), np.ones(len(shares)))
     half_life = max(HALF_LIFE_HORIZONS * steps, HALF_LIFE_SHARE * age[seen].max(), 12)
     weights = np.where(seen, 0.5 ** (np.maximum(age, 0) / half_life), 0)
     scores = np.where(seen[..., None], scores, 0)
@@ -157,7 +157,7 @@ def _step_parts(sizes: Floats, weights: Floats, pooled: float) -> Floats:
 
 
 def _common_factor(
-    scores: Floats, weights: Floats, share: float, pooled: float, prior: Prior
+    scores: Floats, weights: Floats, share: float, pooled: float, prior: float
 ) -> float:
     normal = NormalDist().inv_cdf
     median, quantile = np.quantile(scores, [0.5, share], weights=weights, method="inverted_cdf")
@@ -167,8 +167,8 @@ def _common_factor(
     logs = np.log(np.clip([quantile, if_normal], LEAST, MOST))
     estimate = np.average(logs, weights=[exceedances, QUANTILE_EXCEEDANCES])
     # Squared, since a few errors mostly show a passing regime, and many show a lasting fault.
-    doubt = (prior.exceedances / exceedances) ** 2 * (NARROWING if estimate < 0 else 1)
+    doubt = (prior / exceedances) ** 2 * (NARROWING if estimate < 0 else 1)
     # Most errors must agree, or one shock in the backtest would count as a lasting fault.
     usual = np.log(max(median * normal((1 + share) / 2) / normal(0.75), LEAST))
     doubt /= 1 + (np.median([0, estimate, usual]) / PLAINLY_WRONG) ** 8
-    return float(np.exp((estimate + doubt * np.log(prior.factor)) / (1 + doubt)))
+    return float(np.exp(estimate / (1 + doubt)))

@@ -42,7 +42,13 @@ def blended(series):
 def test_tame_members_give_their_weighted_mean_and_spread(blended):
     found = blended((0.5, Normal(100, 1)), (0.25, Normal(104, 1)), (0.25, Normal(96, None)))
     assert_allclose(found.mean, 100)
-    assert_allclose(found.quantiles[0, 0], 100 + np.sqrt(1 + DISAGREEMENT**2 * 8) * SCORES)
+    assert_allclose(found.quantiles[0, 0], 100 + np.sqrt(1 + DISAGREEMENT**2 * 4) * SCORES)
+
+
+def test_a_dissenting_member_widens_its_own_side_most(blended):
+    found = blended((0.9, Normal(100, 0.01)), (0.1, Normal(105, 0.01)))
+    [[[lower, upper], _]] = found.at([0.05, 0.95])
+    assert upper > 103 and 98 < lower < 100
 
 
 def test_one_very_wide_member_widens_the_blend_little(blended):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from curvefit.scoring.inflation import Prior, independent_errors, learn_inflation
+from curvefit.scoring.inflation import independent_errors, learn_inflation
 
 SHARE = np.array([0.9])
 Z = NormalDist().inv_cdf(0.95)
@@ -23,7 +23,6 @@ def factors(deviations, origins=40, seed=0):
     found = learn_inflation(
         *backtest(deviations, origins, seed),
         np.full(len(deviations), origins * deviations.shape[1]),
-        Prior(),
     )
     return found.cells * found.levels
 
@@ -47,7 +46,7 @@ def test_errors_from_the_origin_on_are_never_read():
     before = np.array([50, 82])
     targets = rest[2][:, None] + np.arange(4)
     spoiled = np.where((targets >= before[rest[1], None])[..., None], 1e6, scores)
-    clean, other = (learn_inflation(one, *rest, before, Prior()) for one in (scores, spoiled))
+    clean, other = (learn_inflation(one, *rest, before) for one in (scores, spoiled))
     assert np.array_equal(clean.cells * clean.levels, other.cells * other.levels)
 
 
@@ -55,8 +54,7 @@ def test_recent_errors_count_more_than_old_ones():
     scores, *rest = backtest(np.ones((1, 1)), origins=400)
     growth = np.repeat([1.0, 3.0], [350, 50])[:, None, None]
     late, early = (
-        learn_inflation(scores * one, *rest, np.array([400]), Prior())
-        for one in (growth, growth[::-1])
+        learn_inflation(scores * one, *rest, np.array([400])) for one in (growth, growth[::-1])
     )
     assert late.levels > 1.4 * early.levels
 
@@ -68,16 +66,14 @@ def test_a_row_that_many_paths_reach_counts_once():
 
 
 def test_the_prior_stands_until_there_are_errors_and_then_gives_way():
-    errors, prior = backtest(np.ones((1, 1)), origins=5000), Prior(factor=2)
-    assert learn_inflation(*errors, np.array([0]), prior).levels == 2
-    assert learn_inflation(*errors, np.array([5000]), prior).levels == pytest.approx(1, abs=0.05)
+    errors = backtest(np.full((1, 1), 0.5), origins=5000)
+    assert learn_inflation(*errors, np.array([0])).levels == 1
+    assert learn_inflation(*errors, np.array([5000])).levels == pytest.approx(0.5, abs=0.03)
 
 
 def test_a_few_errors_put_intervals_right_that_are_plainly_wrong_but_one_shock_is_no_such_case():
     scores, *rest = backtest(np.ones((1, 4)), origins=4)
     shock = np.array([1, 40, 1, 1])[:, None, None]
-    wrong, shocked = (
-        learn_inflation(scores * one, *rest, np.array([16]), Prior()) for one in (40, shock)
-    )
+    wrong, shocked = (learn_inflation(scores * one, *rest, np.array([16])) for one in (40, shock))
     assert 20 < wrong.levels < 60
     assert shocked.levels < 1.5

@@ -5,13 +5,11 @@ import numpy as np
 from curvefit.data.arrays import Bools, Floats
 from curvefit.data.windows import Windows
 from curvefit.models.distribution import MEDIAN, SCORES, Distribution, normal_scores
-from curvefit.scoring.inflation import Inflation, Prior
+from curvefit.scoring.inflation import Inflation
 from curvefit.scoring.intervals import Movement
 
 # The central intervals that are calibrated. Other quantiles take a factor between theirs.
 SHARES = np.array([0.9, 0.5, 0.98])
-# On the benchmark's tuning half, real futures need slightly wider intervals than models expect.
-PRIOR = Prior(factor=1.08)
 # A normal distribution's deviation, in its mean absolute deviations.
 NORMAL_DEVIATION = np.sqrt(np.pi / 2)
 # A side of an interval that has no width of its own is held to this share of the other's.

@@ -10,6 +10,7 @@ from curvefit.data.series import Dataset
 from curvefit.data.task import Task
 from curvefit.data.windows import Panel, Windows
 from curvefit.forecasting.chain import Chain, learn_chain
+from curvefit.forecasting.chain.effects import Effects
 from curvefit.forecasting.pipeline.plan import Plan
 from curvefit.forecasting.preparation import first_rows, some_series, with_inputs, without_known
 from curvefit.models.distribution import Distribution
@@ -35,12 +36,30 @@ class Fold:
         chain = learn_chain(first_rows(dataset, origin), plan.seasons, plan.config, automatic=True)
         return cls(which, dataset, Panel(dataset.series).at(origin), chain)
 
-    def for_models(self, plan: Plan) -> Dataset:
-        """The chain has taken the user's known inputs, so that any plan for them needs no model."""
-        return with_inputs(without_known(self.chain.forward(self.dataset)), plan.config)
-
     def backward(self, forecast: Distribution) -> Distribution:
         return self.chain.backward(forecast, self.dataset, self.windows)
+
+
+def for_models(dataset: Dataset, chain: Chain, plan: Plan) -> Dataset:
+    """The chain takes out the effects of the user's known inputs, so that every model honours
+    them. Those that have any stay as `drivers`, for what a regression cannot hold."""
+    rest, columns = chain.forward(dataset), driver_columns(dataset, chain)
+    series = (
+        replace(one, drivers=one.features[:, columns[one.id]]) if one.id in columns else one
+        for one in rest.series
+    )
+    return with_inputs(without_known(replace(rest, series=tuple(series))), plan.config)
+
+
+def driver_columns(dataset: Dataset, chain: Chain) -> dict[str, list[int]]:
+    """By id, the feature columns of the known inputs that have a measurable effect."""
+    found: dict[str, list[int]] = {}
+    for model in (m for stage in chain.stages if isinstance(stage, Effects) for m in stage.models):
+        active = {one.name for one in model.terms if one.source not in model.idle}
+        named = enumerate(dataset.known_names, len(dataset.feature_names))
+        if columns := [place for place, name in named if name in active]:
+            found |= dict.fromkeys(model.responses, columns)
+    return found
 
 
 def rolling_folds(ahead: Dataset, lengths: Ints, plan: Plan) -> list[Fold]:
@@ -78,7 +97,7 @@ def backtest_task(whole: Task, folds: Sequence[Fold], irregular: Bools, plan: Pl
         return whole
     which = np.concatenate([fold.which for fold in folds])
     origin = np.concatenate([fold.windows.origin for fold in folds])
-    copies = [one for fold in folds for one in fold.for_models(plan).series]
+    copies = [one for fold in folds for one in for_models(fold.dataset, fold.chain, plan).series]
     for place in np.flatnonzero(irregular.any(axis=1)):
         hidden = np.pad(irregular[place], (origin[place], 0))
         copies[place] = replace(copies[place], observed=copies[place].observed & ~hidden)

@@ -15,7 +15,6 @@ from curvefit.forecasting.continuation import extended
 from curvefit.forecasting.doubts import unlike_rows
 from curvefit.forecasting.outlook import Backtest, Outlook, first_steps, interval
 from curvefit.forecasting.pipeline.calibration import (
-    PRIOR,
     SHARES,
     conformity_scores,
     floored,
@@ -23,13 +22,19 @@ from curvefit.forecasting.pipeline.calibration import (
     never_negative,
     with_quantiles,
 )
-from curvefit.forecasting.pipeline.origins import Fold, backtest_task, rolling_folds, whole_task
+from curvefit.forecasting.pipeline.origins import (
+    Fold,
+    backtest_task,
+    for_models,
+    rolling_folds,
+    whole_task,
+)
 from curvefit.forecasting.pipeline.plan import Plan
 from curvefit.models.distribution import Distribution
 from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.registry import fit_model
 from curvefit.progress import Monitor
-from curvefit.scoring.inflation import Inflation, Prior, learn_inflation
+from curvefit.scoring.inflation import Inflation, learn_inflation
 
 # From so many origins, the first serves only to weigh a blend's members, and is not scored.
 SPARE_ORIGINS = 6
@@ -86,21 +91,26 @@ def forecast_part(
     end = Fold.at(ahead, np.arange(len(lengths)), lengths, plan)
     for note in end.chain.notes:
         monitor.note(note)
-    inputs = end.for_models(plan)
+    inputs = for_models(ahead, end.chain, plan)
     whole = whole_task(inputs, lengths, plan)
 
     level = plan.config.training.level
     learned = _carried(earlier, end, level) if earlier else _backtested(end, whole, plan, monitor)
     model = learned.model.refit(whole, monitor)
-    future = Panel(inputs.series).at(lengths)
-    base = with_quantiles(model.distribution(future), future, plan.season)
-    issued = Issued(end.chain, base, learned.inflation)
+    issued = Issued(end.chain, base_forecast(model, inputs, plan), learned.inflation)
     forecast, warnings = issued.forecast(ahead, plan.horizon)
     if not np.isfinite(interval(forecast, level)).all():
         raise ModelError("The forecast is not finite. Try a shorter --horizon.")
     outlook = Outlook(forecast, learned.backtest)
     unlike = unlike_rows(whole.panel.series, plan.season, plan.horizon)
     return PartForecast(replace(learned, model=model), issued, outlook, warnings, unlike)
+
+
+def base_forecast(model: Forecaster, inputs: Dataset, plan: Plan) -> Distribution:
+    """Of the last horizon of `inputs`, which come from `for_models`."""
+    panel = Panel(inputs.series)
+    future = panel.at(panel.lengths - plan.horizon)
+    return with_quantiles(model.distribution(future), future, plan.season)
 
 
 def _backtested(end: Fold, whole: Task, plan: Plan, monitor: Monitor) -> Learned:
@@ -131,14 +141,12 @@ def _backtested(end: Fold, whole: Task, plan: Plan, monitor: Monitor) -> Learned
     for fold, forecast in zip(folds, raw, strict=True):
         before = np.zeros_like(lengths)
         before[fold.which] = fold.windows.origin
-        inflation = _of_series(
-            learn_inflation(scores, SHARES, which, origin, before, PRIOR), fold.which
-        )
+        inflation = _of_series(learn_inflation(scores, SHARES, which, origin, before), fold.which)
         told = _finished(forecast, inflation, fold.chain, fold.dataset, fold.windows)
         figures.append(np.array([told.mean, *interval(told, config.training.level)]))
     prediction, lower, upper = np.concatenate(figures, axis=1)
     backtest = Backtest(which, origin, actual, prediction, lower, upper, irregular)
-    inflation = learn_inflation(scores, SHARES, which, origin, lengths, PRIOR)
+    inflation = learn_inflation(scores, SHARES, which, origin, lengths)
     return Learned(fitted.model, inflation, backtest, fitted.choice)
 
 
@@ -166,7 +174,7 @@ def _carried(earlier: Learned, end: Fold, level: float) -> Learned:
     errors = np.where(np.isnan(old.actual), backtest.residuals, np.nan)
     scores = _at_latest_width(old, errors)[..., None]
     shares, lengths = np.array([level / 100]), end.windows.origin
-    news = learn_inflation(scores, shares, old.which, old.origin, lengths, Prior())
+    news = learn_inflation(scores, shares, old.which, old.origin, lengths)
     # The steps keep their parts: a far step's errors come too many updates late to steer it.
     by_series = news.cells[:, :1] / np.exp(np.log(news.cells[:, 0]).mean())
     inflation = earlier.inflation * Inflation(by_series, news.levels)

@@ -3,18 +3,24 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from curvefit.data.arrays import Floats
 from curvefit.data.ingest.future import without_discontinued
 from curvefit.data.series import Dataset
+from curvefit.errors import ModelError
 from curvefit.forecasting.continuation import extended
 from curvefit.forecasting.outlook import Outlook, first_steps
 from curvefit.forecasting.pipeline.batches import forecast_parts, split_into_parts
-from curvefit.forecasting.pipeline.plan import plan_forecast
-from curvefit.forecasting.pipeline.stored import StoredForecast
+from curvefit.forecasting.pipeline.origins import driver_columns, for_models
+from curvefit.forecasting.pipeline.part import base_forecast
+from curvefit.forecasting.pipeline.plan import Plan, plan_forecast
+from curvefit.forecasting.pipeline.stored import StoredForecast, StoredPart
 from curvefit.forecasting.prediction import Asked, Prediction
 from curvefit.forecasting.preparation import some_series
 from curvefit.forecasting.totals.reconciliation import reconciled_forecast
 from curvefit.models.distribution import Distribution
+from curvefit.models.registry import load_model, pretrained_specs
 from curvefit.progress import Monitor
 from curvefit.settings.merge import changed
 from curvefit.text import some
@@ -48,13 +54,19 @@ def _continued(issued: Distribution, longer: Outlook) -> Outlook:
 
 
 def _scenario(stored: StoredForecast, dataset: Dataset, steps: int, monitor: Monitor) -> Outlook:
-    """No model runs: the chain puts the plan's effects onto what the models forecast."""
+    """Nothing is fitted: the chain puts the plan's effects onto what the models forecast."""
     old = first_steps(stored.outlook.future, steps)
     assert old.quantiles is not None
     mean, quantiles = old.mean.copy(), old.quantiles.copy()
     for part in stored.parts:
-        ahead = extended(some_series(dataset, part.series), steps)
-        forecast, warnings = part.issued.forecast(ahead, steps)
+        own, issued = some_series(dataset, part.series), part.issued
+        ahead = extended(own, steps)
+        if pretrained_specs(stored.config.model) and driver_columns(own, part.chain):
+            try:
+                issued = replace(issued, base=_base_under_plan(stored, part, own))
+            except ModelError as error:
+                monitor.note(f"The pretrained model's part is that of the run's own plan. {error}")
+        forecast, warnings = issued.forecast(ahead, steps)
         mean[part.series], quantiles[part.series] = forecast.mean, forecast.quantiles
         for warning in warnings:
             monitor.note(warning)
@@ -63,6 +75,20 @@ def _scenario(stored: StoredForecast, dataset: Dataset, steps: int, monitor: Mon
     return replace(
         stored.outlook, future=reconciled_forecast(dataset, future) if totals else future
     )
+
+
+def _base_under_plan(stored: StoredForecast, part: StoredPart, own: Dataset) -> Distribution:
+    """A pretrained model reads the drivers too, and always for a whole horizon."""
+    plan = Plan(stored.config, (stored.record.season,), ())
+    series = tuple(replace(one, future=_held(one.future, plan.horizon)) for one in own.series)
+    ahead = extended(replace(own, series=series), plan.horizon)
+    return base_forecast(load_model(part.folder), for_models(ahead, part.chain, plan), plan)
+
+
+def _held(future: Floats | None, steps: int) -> Floats:
+    """For at least so many `steps`. Where a value is missing, the one before it stays."""
+    rows = pd.DataFrame(future)
+    return rows.reindex(range(max(steps, len(rows)))).ffill().to_numpy()
 
 
 def _anew(

@@ -11,7 +11,7 @@ from curvefit.forecasting.preparation import Prepared
 from curvefit.models.naive import Naive
 from curvefit.models.protocol import Fitted
 from curvefit.progress import Monitor
-from curvefit.scoring.inflation import Inflation, Prior, learn_inflation
+from curvefit.scoring.inflation import Inflation, learn_inflation
 from curvefit.scoring.intervals import Calibration, Movement
 
 # Errors that calibrate the intervals, from validation and again from the test rows.
@@ -19,7 +19,7 @@ CALIBRATION_VALUES = 250_000
 # The intervals are calibrated anew this many times along the test rows.
 STRETCHES = 8
 # Widths from the validation rows are older than any test error, and soon give way to those.
-PRIOR = Prior(exceedances=1.0)
+PRIOR_EXCEEDANCES = 1.0
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class RecentErrors:
         scores = self.calibration.errors / np.where(widths > 0, widths, np.nan)
         which, origin = self.windows.which, self.windows.origin
         return learn_inflation(
-            scores[..., None], np.array([level / 100]), which, origin, before, PRIOR
+            scores[..., None], np.array([level / 100]), which, origin, before, PRIOR_EXCEEDANCES
         )
 
 

@@ -24,14 +24,16 @@ SHORTEST_CONTEXT = 1024
 SCORED_VALUES, FEWEST_SCORED = 100_000, 40
 # The user's columns that it reads: each costs as much as the curve.
 MOST_COLUMNS = 16
+# Its prior weight in a blend, by the rows of the usual series, and by those of a lone one.
+PRIOR, LONE_PRIOR = {100: 1.2, 1000: 2.5}, {100: 1.2, 300: 1.5, 600: 5.0}
 
 
 @dataclass(frozen=True)
 class Chronos(Forecaster):
     """`weights` is a revision on the hub, or a folder. It reads up to `memory` rows.
 
-    Of the feature columns it reads the first `features`, and the next `known` ahead too.
-    `usual_rows` is the past that the training series have for it to read.
+    Of the feature columns it reads the first `features`, and the next `known` ahead too, as it
+    does a series' drivers. `usual_rows` is the past that the training series have for it to read.
     """
 
     kind = "chronos"
@@ -80,7 +82,9 @@ class Chronos(Forecaster):
         sizes = open_encoder(weights_folder(self.weights, monitor)).sizes
         if self.horizon > (most := sizes["max_output_patches"] * sizes["output_patch_size"]):
             raise ModelError(f"chronos forecasts at most {most:,} steps. Lower --horizon.")
-        affordable = BUDGET_VALUES // (windows * (1 + self.features + self.known))
+        driven = (one.drivers for one in task.panel.series if one.drivers is not None)
+        drivers = max((one.shape[1] for one in driven), default=0)
+        affordable = BUDGET_VALUES // (windows * (1 + self.features + self.known + drivers))
         memory = min(max(affordable, SHORTEST_CONTEXT, 4 * self.horizon), sizes["context_length"])
         usual = min(int(task.panel.lengths.mean()), memory)
         return replace(self, memory=memory, usual_rows=usual)
@@ -94,6 +98,8 @@ class Chronos(Forecaster):
         rows = np.minimum(np.arange(start, start + past + self.horizon), len(series) - 1)
         y = np.where(series.observed[rows] | ~seen.any(), series.y[rows], np.nan)
         group = np.vstack([y, series.features[rows, : self.features + self.known].T])
+        if series.drivers is not None:
+            group = np.vstack([group, series.drivers[rows].T])[: 1 + MOST_COLUMNS]
         group[: 1 + self.features, past:] = np.nan
         return group
 
@@ -114,8 +120,10 @@ def fit_chronos(
 
 
 def _prior(task: Task) -> float:
-    """It is one good model among several for a short series, and the best for a long one."""
-    return float(np.interp(np.median(task.train_rows), [100, 1000], [1.2, 2.5]))
+    """It is one good model among several for a short series, and the best for a long one. Where
+    that stands alone, a rival's lead at its few origins is mostly luck."""
+    knots = LONE_PRIOR if len(task.train_rows) == 1 else PRIOR
+    return float(np.interp(np.median(task.train_rows), list(knots), list(knots.values())))
 
 
 SPEC = ModelSpec(

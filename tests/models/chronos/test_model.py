@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 import curvefit
 from curvefit.data.windows import Panel
 from curvefit.errors import ModelError
+from curvefit.models.chronos.encoder import Encoder
 from curvefit.models.chronos.weights import open_encoder
 
 pytestmark = pytest.mark.usefixtures("pretrained")
@@ -39,3 +40,44 @@ def test_its_rivals_in_a_comparison_are_scored_on_the_same_windows(wave, monkeyp
     last, chronos = map(pd.read_csv, files)
     assert last.x.is_unique and last.x.equals(chronos.x)
     assert result.leads
+
+
+@pytest.fixture
+def shop():
+    """Sales that follow the heat, and not the moon. The last 8 rows are the plan."""
+    heat, moon, noise = np.random.default_rng(0).standard_normal((3, 128))
+    sales = np.where(np.arange(128) < 120, 50 + 5 * heat + noise, np.nan)
+    days = pd.date_range("2024", periods=128)
+    return pd.DataFrame({"day": days, "sales": sales, "heat": heat, "moon": moon})
+
+
+def forecast_of(shop):
+    return curvefit.forecast(shop, y="sales", known=["heat", "moon"], model="chronos")
+
+
+def test_a_forecast_shows_it_the_drivers_that_have_an_effect_with_their_plan(shop, monkeypatch):
+    groups, quantiles = [], Encoder.quantiles
+    monkeypatch.setattr(
+        Encoder, "quantiles", lambda *given: groups.extend(given[1]) or quantiles(*given)
+    )
+    forecast_of(shop)
+    rest, heat = groups[-1]
+    assert_allclose(heat, shop.heat)
+    assert np.isnan(rest[120:]).all() and np.std(rest[:120]) < 1.5
+
+
+def test_a_scenario_is_the_forecast_that_its_plan_would_have_had(shop):
+    run, hotter = forecast_of(shop), shop.assign(heat=shop.heat + (shop.index >= 120))
+    plan, columns = hotter[120:].drop(columns="sales"), ["prediction", "lower", "upper"]
+    expected = forecast_of(hotter).forecast[columns]
+    assert_allclose(curvefit.predict(run, future=plan)[columns], expected)
+    short = curvefit.predict(run, future=plan[:3], steps=3)
+    assert_allclose(short.prediction, expected.prediction[:3], atol=1)
+
+
+def test_a_scenario_goes_on_without_weights_that_can_no_longer_be_had(shop, monkeypatch, tmp_path):
+    run = forecast_of(shop)
+    monkeypatch.setenv("CURVEFIT_CHRONOS", str(tmp_path))
+    rows = curvefit.predict(run, future=shop[120:].assign(heat=shop.heat + 1).drop(columns="sales"))
+    assert_allclose(rows.prediction - run.forecast.prediction, 5, atol=0.5)
+    assert "the run's own plan" in rows.attrs["notes"][-1]
