@@ -12,7 +12,7 @@ from curvefit.data.series import Dataset, Series
 from curvefit.data.windows import CHUNK_VALUES, Windows
 from curvefit.forecasting.chain.periods import Periods
 from curvefit.forecasting.chain.repairs.baseline import fit_baseline
-from curvefit.forecasting.chain.repairs.disruptions import find_disruption
+from curvefit.forecasting.chain.repairs.disruptions import find_disruption, shifts_beside
 from curvefit.forecasting.chain.repairs.notes import doubts, repair_notes
 from curvefit.forecasting.chain.repairs.repair import Repair
 from curvefit.forecasting.chain.repairs.shifts import find_shifts, stepping
@@ -139,7 +139,7 @@ class Repairs(Stage):
             if repair.kind == "spike" and rows.stop - rows.start == 1:
                 y[rows], spikes[rows] = repair.expected, True
             elif repair.usual:
-                y[rows], spikes[rows] = repair.usual[: rows.stop - rows.start], True
+                y[rows], spikes[rows] = repair.usual_in(series), True
             elif repair.kind != "shift":
                 hidden[rows] = True
         for repair, rows in repairs:
@@ -183,7 +183,12 @@ def learn_outliers(history: Dataset, periods: Periods) -> Repairs | None:
                 if disruption := find_disruption(series, own, flat, periods):
                     span = disruption.first, disruption.last
                     repairs = [one for one in repairs if not span[0] <= one.first <= span[1]]
-                repairs += [disruption] if disruption else find_shifts(series, own, flat, periods)
+                    repairs += [
+                        disruption,
+                        *shifts_beside(disruption, series, own.restored(flat), periods),
+                    ]
+                else:
+                    repairs += find_shifts(series, own, flat, periods)
             found[series.id] = tuple(sorted(repairs, key=lambda repair: repair.last))
     return _repairs(found, history, periods)
 

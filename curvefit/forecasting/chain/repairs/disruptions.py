@@ -7,9 +7,20 @@ import numpy as np
 from curvefit.data.arrays import Floats
 from curvefit.data.series import Series
 from curvefit.forecasting.chain.periods import Periods
-from curvefit.forecasting.chain.repairs.baseline import LEVEL_ROWS, Baseline, running_median
+from curvefit.forecasting.chain.repairs.baseline import (
+    LEVEL_ROWS,
+    Baseline,
+    fit_baseline,
+    running_median,
+)
 from curvefit.forecasting.chain.repairs.repair import Repair
-from curvefit.forecasting.chain.repairs.shifts import WIDTHS, recurs_yearly, steps_of
+from curvefit.forecasting.chain.repairs.shifts import (
+    WIDTHS,
+    find_shifts,
+    recurs_yearly,
+    stepping,
+    steps_of,
+)
 from curvefit.forecasting.chain.repairs.spikes import LONGEST_SPIKE
 
 # The opening step, as a multiple of the most that the level moves elsewhere in as long a time.
@@ -51,6 +62,20 @@ def find_disruption(
         "disruption", series.x[start:stop], series.y[start:stop].mean(), usual.mean()
     )
     return replace(repair, usual=tuple(usual.tolist()))
+
+
+def shifts_beside(disruption: Repair, series: Series, y: Floats, periods: Periods) -> list[Repair]:
+    """Those that show once it is bridged. `y` is the series' without its spikes."""
+    rows, y, observed = disruption.rows(series), y.copy(), series.observed.copy()
+    y[rows], observed[rows] = disruption.usual, False
+    baseline = fit_baseline(y[None], periods.within(len(y)))
+    if not stepping(baseline)[0]:
+        return []
+    bridged = replace(series, y=y, observed=observed)
+    shifts = find_shifts(bridged, baseline[0], baseline.flat[0], periods)
+    # The last of the recovery may pass for a step.
+    own = range(rows.start - LEVEL_ROWS, rows.stop + LEVEL_ROWS)
+    return [one for one in shifts if one.rows(series).start not in own]
 
 
 def _bends(pattern: Floats, period: int) -> Floats:

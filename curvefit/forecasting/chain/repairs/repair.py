@@ -40,6 +40,12 @@ class Repair:
         """Whether the rows are neither a new level nor zeros."""
         return self.kind in ("spike", "disruption")
 
+    def usual_in(self, series: Series) -> tuple[float, ...]:
+        """For the rows that `series` has of a disruption. It may begin or end among them."""
+        count = len(series.x[self.rows(series)])
+        begins_later = positions(series.x[:1])[0] > self.first
+        return self.usual[len(self.usual) - count :] if begins_later else self.usual[:count]
+
     def rows(self, series: Series) -> slice:
         x = positions(series.x)
         return slice(

@@ -207,3 +207,16 @@ def test_a_collapse_with_a_slow_recovery_is_bridged(through, step, season, rows,
     assert_allclose(run.seen.y, mean, rtol=0.2)
     assert not run.seen.observed[during][: length * 3 // 4].any()
     assert "Left out a disruption" in run.notes and "shift" not in run.notes
+
+
+def test_an_old_disruption_hides_no_shift_and_is_bridged_alike_in_later_rows(through, weekly):
+    mean, noise = weekly(504, noise=0.015)
+    y = mean * noise * np.where(np.arange(504) < 490, 1, 0.75)
+    y[100:160] *= np.linspace(0.1, 0.9, 60)
+    run = through(y)
+    assert "Left out a disruption" in run.notes
+    assert_allclose(run.mean, 0.75 * mean[:14], rtol=0.03)
+    [whole] = run.history.series
+    later = replace(whole, x=whole.x[131:], y=whole.y[131:], observed=whole.observed[131:])
+    [seen] = run.chain.forward(replace(run.history, series=(later,))).series
+    assert_allclose(seen.y, run.seen.y[131:])
