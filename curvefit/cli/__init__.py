@@ -1,12 +1,14 @@
 """The command line. A command imports its job only when it runs, which keeps --help quick."""
 
 import pkgutil
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
 import click
 
 from curvefit.cli import commands
+from curvefit.cli.command import wrapped
 from curvefit.errors import CurvefitError, suggestion
 
 # In the order of `--help`. A command that is not named here is listed last.
@@ -55,12 +57,20 @@ class Commands(click.Group):
         except CurvefitError as error:
             from curvefit.text import printable
 
-            lines = map(printable, str(error).split("\n"))
-            raise click.ClickException("\n".join(lines)) from error
+            raise click.ClickException(_laid_out(map(printable, str(error).split("\n")))) from error
+        except click.UsageError as error:
+            message = _laid_out(error.format_message().split("\n"))
+            example = error.ctx and error.ctx.command.epilog
+            raise click.UsageError(f"{message}\n{example or ''}".rstrip(), error.ctx) from error
         except MemoryError as error:
             raise click.ClickException(
                 "The machine ran out of memory. Try less data, or a shorter --window or --horizon."
             ) from error
+
+
+def _laid_out(lines: Iterable[str]) -> str:
+    """To follow the "Error: " that click prints."""
+    return "\n".join(wrapped(line, "" if at else "Error: ") for at, line in enumerate(lines))
 
 
 @click.group(

@@ -1,10 +1,12 @@
-"""What every command does alike: grouped help, wildcards, and a note on a repeated flag."""
+"""What every command does alike: grouped help, wildcards, and notes on how flags were given."""
 
 import os
+import re
+import shutil
 import sys
+import textwrap
 from collections import Counter
 from glob import glob
-from itertools import groupby
 from typing import Any
 
 import click
@@ -13,6 +15,10 @@ from curvefit.api import with_home
 
 # A formula or an id may hold * too, so only these are ever taken for patterns.
 FILE_PARAMETERS = {"data", "run", "model", "new", "config", "future", "events", "resume"}
+# In every command's help, these groups of flags come last.
+LAST_GROUPS = {"Reading the file": 1, "The run": 2}
+# What -o writes. An --out that ends so was probably meant for it.
+FILE_SUFFIX = re.compile(r"\.(csv|tsv|xlsx|parquet|json|png|svg|pdf|html)$", re.IGNORECASE)
 
 
 class Command(click.Command):
@@ -25,8 +31,11 @@ class Command(click.Command):
         for flag, times in Counter(typed).items():
             if times > 1 and not flag.multiple:
                 names = "/".join((flag.opts[-1], *flag.secondary_opts))
-                print(f"{names} was given {times} times. The last one is used.", file=sys.stderr)
+                warn(f"{names} was given {times} times. The last one is used.")
         self._note_repeated_settings(ctx.params)
+        if FILE_SUFFIX.search(out := str(ctx.params.get("out"))):
+            hint = " To write a file, give -o." * any("-o" in one.opts for one in self.params)
+            warn(f"--out names the run's folder, so {out!r} will be a folder.{hint}")
         for parameter in self.params:
             positional = isinstance(parameter, click.Argument)
             is_file = positional or isinstance(parameter.type, click.Path)
@@ -43,19 +52,34 @@ class Command(click.Command):
         keys += [name for name, value in values.items() if value not in (None, ())]
         for key, times in Counter(BARE.get(key, key) for key in keys).items():
             if times > 1:
-                print(f"{key!r} was given {times} times. The last --set is used.", file=sys.stderr)
+                warn(f"{key!r} was given {times} times. The last --set is used.")
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """A flag outside any group is an everyday one, and those come first."""
         flags = [one for one in self.get_params(ctx) if isinstance(one, click.Option)]
         titles = list(dict.fromkeys(["Options", *map(_title, flags)]))
-        for title, group in groupby(sorted(flags, key=lambda f: titles.index(_title(f))), _title):
+        for title in sorted(titles, key=lambda title: LAST_GROUPS.get(title, 0)):
+            rows = [one.get_help_record(ctx) for one in flags if _title(one) == title]
             with formatter.section(title):
-                formatter.write_dl([row for one in group if (row := one.get_help_record(ctx))], 24)
+                formatter.write_dl([_in_plain_words(*row) for row in rows if row], 24)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """Unwrapped, so that an example can be copied."""
         formatter.write(f"\n{self.epilog}\n" if self.epilog else "")
+
+
+def wrapped(text: str, after: str = "") -> str:
+    """For standard error, behind `after`. In a log it stays one line, which can be searched."""
+    if not sys.stderr.isatty():
+        return text
+    width = shutil.get_terminal_size().columns
+    lines = textwrap.wrap(after + text, width, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(lines)[len(after) :]
+
+
+def warn(text: str) -> None:
+    # Looked up now: a live progress bar stands in for sys.stderr to print above itself.
+    print(wrapped(text), file=sys.stderr, flush=True)
 
 
 def matches(pattern: str) -> list[str]:
@@ -77,6 +101,11 @@ def _only_match(value: Any, ctx: click.Context, parameter: click.Parameter) -> A
             parameter,
         )
     return type(value)(found[0])  # type: ignore[call-arg]
+
+
+def _in_plain_words(flag: str, meaning: str) -> tuple[str, str]:
+    """Without click's own INTEGER and [1<=x<=256]."""
+    return re.sub(r" INTEGER( RANGE)?", " N", flag), re.sub(r"  \[[^]]*x[<>]=\d+]", "", meaning)
 
 
 def _title(flag: click.Parameter) -> str:

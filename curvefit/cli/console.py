@@ -1,5 +1,6 @@
 """Results go to standard output; progress and notes go to standard error."""
 
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -11,11 +12,13 @@ import click
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from curvefit.cli.command import warn
 from curvefit.progress import Monitor
 from curvefit.report.document import Document
 from curvefit.runs.catalogue import open_run
 from curvefit.runs.files import strict_json
 from curvefit.runs.folder import Run
+from curvefit.runs.ownership import PLOT
 from curvefit.text import counted, printable
 
 if TYPE_CHECKING:
@@ -23,6 +26,8 @@ if TYPE_CHECKING:
 
 # In seconds: a log gets no line of progress for quick work, and then one this often.
 QUIET_START, LOG_INTERVAL = 2.0, 5.0
+# No interval is known to more digits than this.
+DIGITS_OF_WIDTH = 3
 
 
 def show(document: Document | RenderableType) -> None:
@@ -41,15 +46,15 @@ def say(*lines: str) -> None:
     click.echo("\n".join(map(printable, lines)))
 
 
-def say_files(**files: Path | None) -> None:
-    """Each that exists, after its label."""
-    lines = (f"{label + ':':8}{path}" for label, path in files.items() if path and path.exists())
-    say("", *lines)
+def say_files(run: Path | None, *outputs: str | Path | None) -> None:
+    """What ends every result: the run that was made, its figure, and what else was written."""
+    files = [("Run", run), ("Figure", run and run / PLOT), *(("Wrote", one) for one in outputs)]
+    if lines := [f"{label + ':':8}{one}" for label, one in files if one and Path(one).exists()]:
+        say("", *lines)
 
 
 def note(text: str) -> None:
-    # Looked up now: a live progress bar stands in for sys.stderr to print above itself.
-    print(printable(text), file=sys.stderr, flush=True)
+    warn(printable(text))
 
 
 def print_json(result: Any) -> None:
@@ -65,10 +70,21 @@ def write_rows(frame: "DataFrame", output: Path | None) -> None:
         write_table(frame, output)
         note(f"Wrote {counted(len(frame), 'row')} to {output}")
     elif sys.stdout.isatty():
-        say(*csv_text(frame).splitlines())
+        say(*csv_text(rounded(frame)).splitlines())
     else:
         # As bytes, so that a redirected table is UTF-8 whatever the console's code page.
         click.echo(csv_text(frame).encode(errors="replace"), nl=False)
+
+
+def rounded(frame: "DataFrame") -> "DataFrame":
+    """Predictions for the eye: to the digits that their narrowest interval can use."""
+    if "prediction" not in frame or "upper" not in frame:
+        return frame
+    widths = frame["upper"] - frame["lower"]
+    if not 0 < (least := widths[widths > 0].min()) < math.inf:
+        return frame
+    decimals = max(0, DIGITS_OF_WIDTH - 1 - math.floor(math.log10(least)))
+    return frame.round(dict.fromkeys(frame.loc[:, "prediction":], decimals))
 
 
 def chosen_run(path: Path | None) -> Run:
@@ -82,11 +98,11 @@ def chosen_run(path: Path | None) -> Run:
 class _Log(Monitor):
     def __init__(self) -> None:
         self._due, self._shown = time.monotonic() + QUIET_START, ""
-        self._said: set[str] = set()
+        self.said: set[str] = set()
 
     def note(self, text: str) -> None:
-        if text not in self._said:
-            self._said.add(text)
+        if text not in self.said:
+            self.said.add(text)
             note(text)
 
     def advance(self, label: str, done: int, total: int, detail: str = "") -> None:
@@ -128,4 +144,7 @@ def terminal_monitor() -> Iterator[Monitor]:
     )
     console = Console(stderr=True, markup=False, emoji=False, highlight=False)
     with Progress(*columns, console=console, transient=True, refresh_per_second=4) as progress:
-        yield _Bar(progress)
+        yield (bar := _Bar(progress))
+    if bar.said:
+        # Sets the notes off from the answer.
+        note("")

@@ -29,11 +29,19 @@ def given(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None and value != ()}
 
 
+def output_option(help: str, default: str | None = None) -> Decorator:
+    file = click.Path(dir_okay=False, path_type=Path)
+    return click.option("-o", "--output", type=file, default=default, show_default=True, help=help)
+
+
+def level_option(default: object) -> Decorator:
+    help = f"The intervals' level.  [default: {default}]"
+    return click.option("--level", type=float, metavar="PERCENT", help=help)
+
+
+rows_option = output_option("Write the rows as .csv, .tsv, .xlsx, .parquet or .json.")
 run_argument = click.argument("run", required=False, type=click.Path(path_type=Path))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-output_option = click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="The file to write."
-)
 config_option = click.option(
     "--config", type=click.Path(path_type=Path), metavar="FILE", help="A YAML config."
 )
@@ -74,14 +82,14 @@ column_options = together(
     group="Columns",
 )
 reading_options = together(
-    click.option("--sheet", help="A workbook's sheet, by name or by number from 1."),
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet, or its number from 1."),
     click.option("--block", metavar="N", help="Which of a file's blocks, from 1, or all."),
     click.option(
         "--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2020."
     ),
     click.option("--decimal", type=click.Choice(["point", "comma"]), help="How to read 1,234."),
-    click.option("--delimiter", help="What separates the cells: a character, 'tab' or 'space'."),
-    click.option("--encoding", help="The file's text encoding, such as cp1252."),
+    click.option("--delimiter", metavar="CHAR", help="What separates the cells, or tab or space."),
+    click.option("--encoding", metavar="NAME", help="The file's text encoding, such as cp1252."),
     click.option("--missing", multiple=True, metavar="TEXT", help="A cell that means missing."),
     group="Reading the file",
 )
@@ -105,9 +113,6 @@ future_option = click.option(
 )
 quantiles_option = click.option(
     "--quantiles", metavar="10,50,90", help="Quantiles to add, in percent."
-)
-level_option = click.option(
-    "--level", type=float, metavar="PERCENT", help="The intervals' level.  [default: 90]"
 )
 series_options = together(
     click.option("--known", metavar="COL", multiple=True, help="An input known ahead: a driver."),
@@ -136,7 +141,7 @@ pretrained_option = click.option(
 )
 training_options = together(
     click.option("--horizon", type=int, help="Rows to forecast.  [default: 1]"),
-    level_option,
+    level_option(90),
     json_option,
     column_options,
     series_options,

@@ -133,7 +133,7 @@ def run_fit(
             stored = fit_curves(plan, curves, monitor, jobs, scheduler)
             store_fit(run, stored, monitor)
         folder = run.path
-    papers.write(stored, monitor)
+    papers.write(stored)
     return result_of(stored, folder)
 
 

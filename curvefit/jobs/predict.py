@@ -56,6 +56,7 @@ def predict(
     sum_by: str | None = None,
     inverse: Any = None,
     output: str | PathLike[str] | None = None,
+    horizon: int | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
     """The columns `x, prediction, lower, upper`, with `id` first where there are many series.
@@ -65,8 +66,12 @@ def predict(
     `y="sales"`. `quantiles`, in percent, add columns such as `q10`. `sum_by` gives totals by
     "month", "quarter" or "year", or over "all" steps. `inverse` holds values of a formula's y,
     whose x are wanted: the columns are then `y, x, lower, upper`. What the command would note
-    is in the frame's `attrs["notes"]`.
+    is in the frame's `attrs["notes"]`. `horizon` is another name for `steps`.
     """
+    if steps is None:
+        steps = horizon
+    elif horizon not in (None, steps):
+        raise ConfigError("horizon is another name for steps. Give one of them.")
     points = list(at) if np.ndim(at) else [at]
     period = None if sum_by is None else str(sum_by)
     request = PredictRequest(

@@ -31,6 +31,8 @@ from curvefit.runs.replacing import (
 RUNS = Path("runs")
 LIBRARIES = ("curvefit", "numpy", "pandas", "scipy", "keras", "tensorflow", "tensorflow-cpu")
 RESUMABLE = ("train", "compare")
+# In a run's name, so that a line with the path of one of its files fits 80 columns.
+LONGEST_TITLE = 39
 
 
 @contextmanager
@@ -57,7 +59,7 @@ def new_run(
     try:
         require_place(kind, out, force, reads)
         if out is None:
-            run = Run(_unused(RUNS, f"{datetime.now():%Y%m%d-%H%M%S}-{slug(title)}"))
+            run = Run(_unused(RUNS, f"{datetime.now():%Y%m%d-%H%M%S}-{_short(title)}"))
         elif old:
             run = Run(_unused(old.path.parent, f"{old.path.name}.new"))
         else:
@@ -130,6 +132,14 @@ def resumed_run(path: Path, kind: Kind, monitor: Monitor | None = None) -> Itera
         raise RunError(
             f"Cannot write to {path}: {error.strerror or error}. Copy the run, and resume the copy."
         ) from error
+
+
+def _short(title: str) -> str:
+    """In whole words where it can be."""
+    name = slug(title)
+    if len(name) <= LONGEST_TITLE:
+        return name
+    return name[: LONGEST_TITLE + 1].rpartition("-")[0] or name[:LONGEST_TITLE]
 
 
 def slug(title: str) -> str:

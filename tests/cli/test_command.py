@@ -1,5 +1,6 @@
 """What every command does alike, here and on other people's machines."""
 
+import io
 import json
 import os
 import subprocess
@@ -7,8 +8,10 @@ import sys
 from pathlib import Path
 
 import click
+import pandas as pd
 import pytest
 
+import curvefit
 from curvefit.cli import GROUPS, main
 
 QUICK = ("train", "sine", "--model", "last", "--set", "data.points=100", "--json")
@@ -37,6 +40,66 @@ def test_a_repeated_flag_keeps_the_last_and_says_so(cli, flags, named):
     assert json.loads(result.stdout)["level"] == 95
     [note] = [line for line in result.stderr.splitlines() if "2 times" in line]
     assert named in note
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    """Commands take their streams for a terminal of 80 columns."""
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda self: True)
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("TERM", "dumb")
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_has_plain_words_and_ends_with_the_same_groups(cli, name):
+    text = cli(name, "--help").stdout
+    assert "INTEGER" not in text and "<=" not in text and ">=" not in text
+    titles = [line for line in text.splitlines() if line.endswith(":") and line[0] != " "]
+    last = [title for title in ("Reading the file:", "The run:") if title in titles]
+    assert titles[0] == "Options:" and titles[len(titles) - len(last) :] == last
+
+
+def test_an_error_is_wrapped_for_a_terminal_and_is_one_line_in_a_log(cli, request):
+    Path("wide.csv").write_text("first,second,third,fourth,fifth\n" + "1,2,3,4,5\n" * 9)
+    [logged] = cli("forecast", "wide.csv", status=1).stderr.splitlines()
+    request.getfixturevalue("terminal")
+    shown = cli("forecast", "wide.csv", status=1).stderr
+    assert len(logged) > 80 >= max(map(len, shown.splitlines()))
+    assert shown.split() == logged.split()
+
+
+def test_bad_usage_ends_with_the_commands_example(cli):
+    said = cli("diagnose", "model.keras", "tides.csv", status=2).stderr
+    assert said.splitlines()[-1].startswith("Example: curvefit diagnose model.keras --data")
+
+
+def test_an_out_that_looks_like_a_file_gets_a_note(cli, root):
+    line = ("fit", root / "data/decay.csv", "line", "--out")
+    assert "To write a file, give -o" in cli(*line, "values.csv").stderr
+    assert "-o" not in cli(*line, "values.v2").stderr
+
+
+def test_a_result_ends_with_its_files_and_fits_80_columns(cli, root):
+    name = "a long name as a laboratory's software would give it.csv"
+    Path(name).write_bytes((root / "data/decay.csv").read_bytes())
+    lines = cli("fit", name, "line", "-o", "values.csv").stdout.splitlines()
+    [run] = Path("runs").iterdir()
+    assert lines[-3:] == [f"Run:    {run}", f"Figure: {run / 'plot.png'}", "Wrote:  values.csv"]
+    assert max(map(len, lines)) <= 80
+
+
+def test_a_terminal_gets_short_predictions_and_a_list_of_runs_that_fits(cli, root, request):
+    cli("train", root / "data/co2.csv", "--model", "linear")
+    exact = pd.read_csv(io.StringIO(cli("predict", "--steps", 3).stdout))
+    assert len(curvefit.predict(horizon=3)) == 3
+    [listed] = cli("runs").stdout.splitlines()
+    request.getfixturevalue("terminal")
+    text = cli("predict", "--horizon", 3).stdout
+    shown, width = pd.read_csv(io.StringIO(text)), (exact.upper - exact.lower).min()
+    assert shown.x.equals(exact.x) and max(map(len, text.splitlines())) < 40
+    assert (shown.prediction - exact.prediction).abs().max() < width / 100
+    text = cli("runs").stdout
+    assert len(listed) > 80 >= max(map(len, text.splitlines())) and text.split() == listed.split()
 
 
 def test_a_wildcard_that_the_shell_left_stands_for_its_one_file(cli):

@@ -40,7 +40,7 @@ def compare(
     if resume:
         require_only_resume("jobs", "scheduler")
     elif not models:
-        raise click.UsageError("Name the models to compare, as in: curvefit compare embedding lstm")
+        raise click.UsageError("Name the models to compare.")
 
     from curvefit.cli import console
     from curvefit.forecasting.comparison.plan import Choices, parse_sweep
@@ -60,7 +60,7 @@ def compare(
         console.print_json(result)
     else:
         console.show(document_of(result))
-        console.say_files(Figure=result.run / "plot.png", Page=result.run / "report.html")
+        console.say_files(result.run, result.run / "report.html")
     if result.failures:
         raise click.ClickException(
             f"{len(result.failures)} of the trainings failed, and the others are kept. "

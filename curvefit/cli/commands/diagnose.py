@@ -25,7 +25,7 @@ FAULT_STATUS = 3
     help="How the values were scaled for training: standard, minmax, symmetric, maxabs, "
     "OFFSET,SCALE or a JSON file.",
 )
-@options.output_option
+@options.output_option("Draw the forecasts, probes and layer trace as .png, .svg or .pdf.")
 @options.json_option
 @options.together(
     click.option("--y-scaler", metavar="SCALER", help="The targets' own scaler, or none."),
@@ -59,8 +59,8 @@ def diagnose(
 ) -> None:
     """Find what is wrong with a model, and in which layer.
 
-    RUN defaults to the latest; of a comparison, each training is diagnosed. -o draws the
-    forecasts, the probes and the layer trace. The exit status is 3 on a fault.
+    RUN defaults to the latest; of a comparison, each training is diagnosed. The exit status is 3 on
+    a fault.
     """
     from curvefit.cli import console
     from curvefit.jobs.diagnose import run_diagnosis
@@ -73,9 +73,6 @@ def diagnose(
         console.print_json(found.json_keys())
     else:
         console.show(document_of(found))
-    if out:
-        console.note(f"Stored in {found.run}")
-    if output:
-        console.note(f"Drew {output}")
+        console.say_files(out and found.run, output)
     if found.is_fault:
         raise click.exceptions.Exit(FAULT_STATUS)

@@ -21,7 +21,7 @@ from curvefit.cli.commands.fit import show_fit
 @click.option(
     "--range", metavar="LOW:HIGH", help="Use only the rows with the first x in this range."
 )
-@click.option("--level", type=float, metavar="PERCENT", help="The intervals' level.  [default: 95]")
+@options.level_option(95)
 @options.json_option
 @options.together(
     click.option(

@@ -8,17 +8,20 @@ from curvefit.cli.options import json_option, output_option, run_argument
 
 @click.command(cls=Command, epilog="Example: curvefit explain runs/sales -o parts.png")
 @run_argument
-@output_option
-@click.option("--id", "ids", multiple=True, help="A series to explain. Repeat it for several.")
-@click.option("--level", default=90.0, show_default=True, help="Percent in an effect's interval.")
+@output_option("Write the parts as a table such as .csv, or draw them as .png, .svg or .pdf.")
+@click.option(
+    "--id", "ids", multiple=True, metavar="ID", help="A series to explain. Repeat it for several."
+)
+@click.option(
+    "--level", default=90.0, metavar="PERCENT", help="The intervals' level.  [default: 90]"
+)
 @json_option
 def explain(
     run: Path | None, output: Path | None, ids: tuple[str, ...], level: float, as_json: bool
 ) -> None:
     """Say why: trend, seasons, holidays, drivers and anomalies.
 
-    RUN is a forecast or a training, by default the latest. -o writes the parts as a table, or as a
-    figure where it ends in .png, .svg or .pdf.
+    RUN is a forecast or a training, by default the latest.
     """
     from curvefit.cli import console
     from curvefit.jobs.explain import explain_run
@@ -32,6 +35,6 @@ def explain(
         return
     console.show(document_of(explanation))
     if output:
-        console.say_files(Parts=output)
+        console.say_files(None, output)
     else:
         console.say("", "-o parts.png draws the parts, and -o parts.csv writes them.")

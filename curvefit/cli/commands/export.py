@@ -3,19 +3,12 @@ from pathlib import Path
 import click
 
 from curvefit.cli.command import Command
-from curvefit.cli.options import run_argument
+from curvefit.cli.options import output_option, run_argument
 
 
 @click.command(cls=Command, epilog="Example: curvefit export runs/tides -o tides.onnx")
 @run_argument
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
-    default="model.onnx",
-    show_default=True,
-    help="The file to write.",
-)
+@output_option("The ONNX file.", default="model.onnx")
 def export(run: Path | None, output: Path) -> None:
     """Write a run's model as one ONNX file, with its scaling inside.
 
@@ -24,7 +17,9 @@ def export(run: Path | None, output: Path) -> None:
     from curvefit.cli import console
     from curvefit.jobs.export import export_run
 
-    made = export_run(console.chosen_run(run), output)
+    chosen = console.chosen_run(run)
+    with console.terminal_monitor():
+        made = export_run(chosen, output)
     console.say(str(output))
     for end in made.ends:
         shape, columns = ", ".join(map(str, end.shape)), ", ".join(end.columns)

@@ -1,13 +1,13 @@
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from curvefit.cli import options
-from curvefit.cli.command import Command, matches
+from curvefit.cli.command import Command, matches, warn
 
 # A formula may end in np.pi, but in nothing else that looks like a file's suffix.
 FILE_NAME = re.compile(r".*\.(?!pi$)(?![eE][0-9]*$)[A-Za-z]\w*")
@@ -29,7 +29,7 @@ def _by_name(flag: str, name: str, example: str, convert: Callable[[str], Any], 
         for pair in (pair for text in texts for pair in text.split(",")):
             key, _, value = pair.partition("=")
             if (key := key.strip()) in found:
-                click.echo(f"{flag} gives {key!r} more than once. The last one is used.", err=True)
+                warn(f"{flag} gives {key!r} more than once. The last one is used.")
             try:
                 found[key] = convert(value)
             except ValueError:
@@ -72,7 +72,7 @@ def _told_apart(
 )
 @click.option("--profile", is_flag=True, default=None, help="Intervals from the likelihood itself.")
 @click.option("--range", metavar="LOW:HIGH", help="Fit only the rows with x in this range.")
-@click.option("--level", type=float, metavar="PERCENT", help="The intervals' level.  [default: 95]")
+@options.level_option(95)
 @click.option(
     "-o",
     "--output",
@@ -150,14 +150,13 @@ def fit(
     settings = settings_from(config, {"source": tuple(data), "formula": formula, **flags})
     with console.terminal_monitor() as monitor:
         result = run_fit(settings, monitor, out, force, outputs, width, jobs, scheduler)
-    show_fit(result, as_json)
+    show_fit(result, as_json, outputs)
 
 
-def show_fit(result: "FitResult", as_json: bool) -> None:
+def show_fit(result: "FitResult", as_json: bool, outputs: Sequence[str] = ()) -> None:
     from curvefit.cli import console
     from curvefit.formula.outcome import summary
     from curvefit.report.fit.document import result_document
-    from curvefit.runs.ownership import PLOT
 
     document = result_document(result)
     if as_json:
@@ -166,7 +165,7 @@ def show_fit(result: "FitResult", as_json: bool) -> None:
             console.note(f"Warning: {warning}")
     else:
         console.show(document)
-        console.say_files(Run=result.run, Figure=result.run and result.run / PLOT)
+        console.say_files(result.run, *outputs)
     if not result.converged:
         console.note("A fit failed or did not converge, so its values are not to be trusted.")
         raise click.exceptions.Exit(3)

@@ -12,8 +12,8 @@ from curvefit.cli.command import Command
 )
 @click.argument("data", required=False, type=click.Path(allow_dash=True, readable=False))
 @click.option("--horizon", type=int, help="Rows to forecast.  [default: from the step]")
-@options.output_option
-@options.level_option
+@options.rows_option
+@options.level_option(90)
 @options.quantiles_option
 @click.option(
     "--pretrained/--no-pretrained",
@@ -45,7 +45,7 @@ def forecast(
     DATA is a file, or - for standard input. It may hold many series.
     """
     if data is None and config is None and not assignments:
-        raise click.UsageError("Name the data to forecast, as in: curvefit forecast sales.csv")
+        raise click.UsageError("Name the data to forecast.")
 
     from curvefit.cli import console
     from curvefit.forecasting.request import Request
@@ -59,4 +59,4 @@ def forecast(
         console.print_json(result)
         return
     console.show(document_of(result))
-    console.say_files(Run=result.run, Figure=result.run / "plot.png", Rows=output)
+    console.say_files(result.run, output)

@@ -4,17 +4,17 @@ from typing import Any
 import click
 
 from curvefit.cli.command import Command
-from curvefit.cli.options import given, output_option
+from curvefit.cli.options import given, rows_option
 
 
 @click.command(
     cls=Command, epilog="Example: curvefit generate varying-peak --noise 0.02 -o wave.csv"
 )
 @click.argument("kind")
-@output_option
+@rows_option
 @click.option("--points", type=int, help="Rows in each series.  [default: 2000]")
-@click.option("--period", type=float, help="Rows in a cycle.  [default: 25]")
-@click.option("--noise", type=float, help="The deviation of added noise.  [default: 0]")
+@click.option("--period", type=float, metavar="N", help="Rows in a cycle.  [default: 25]")
+@click.option("--noise", type=float, metavar="SD", help="Added noise.  [default: 0]")
 @click.option("--series", type=int, help="How many series.  [default: 1]")
 @click.option("--seed", type=int, help="The same seed gives the same curve.  [default: 0]")
 def generate(kind: str, output: Path | None, **flags: Any) -> None:

@@ -20,7 +20,8 @@ def inspect(data: str, as_json: bool, **flags: Any) -> None:
     from curvefit.cli import console
     from curvefit.jobs.inspect import inspect as inspect_data
 
-    inspection = inspect_data(data, **options.given(flags))
+    with console.terminal_monitor():
+        inspection = inspect_data(data, **options.given(flags))
     if as_json:
         console.print_json(inspection)
     else:

@@ -8,8 +8,10 @@ from curvefit.cli.options import output_option, run_argument
 
 @click.command(cls=Command, epilog="Example: curvefit plot runs/tides -o tides.svg")
 @run_argument
-@output_option
-@click.option("--id", "ids", multiple=True, help="A series to draw. Repeat it for several.")
+@output_option("The figure, as .png, .svg or .pdf.")
+@click.option(
+    "--id", "ids", multiple=True, metavar="ID", help="A series to draw. Repeat it for several."
+)
 @click.option("--show", is_flag=True, help="Open a window.")
 def plot(run: Path | None, output: Path | None, ids: tuple[str, ...], show: bool) -> None:
     """Redraw a run as PNG, SVG or PDF.
@@ -25,7 +27,8 @@ def plot(run: Path | None, output: Path | None, ids: tuple[str, ...], show: bool
     chosen = console.chosen_run(run)
     if not (output or show):
         output = chosen.path / (f"plot-{slug(' '.join(ids))}.png" if ids else PLOT)
-    figure = draw(chosen, output, ids=ids)
+    with console.terminal_monitor():
+        figure = draw(chosen, output, ids=ids)
     if output:
         console.say(str(output))
     if show:

@@ -8,7 +8,7 @@ from curvefit.cli.command import Command
 
 
 @click.command(
-    cls=Command, epilog="Example: curvefit predict --steps 24 --level 80 -o forecast.csv"
+    cls=Command, epilog="Example: curvefit predict --horizon 24 --level 80 -o forecast.csv"
 )
 @options.run_argument
 @click.option(
@@ -17,8 +17,11 @@ from curvefit.cli.command import Command
     metavar="FILE",
     help="Continue this in place of the run's data. For a formula, its new x.",
 )
-@click.option("--steps", type=int, help="Rows to forecast.  [default: the run's horizon]")
-@options.level_option
+@click.option(
+    "--horizon", "--steps", "steps", type=int, help="Rows to forecast.  [default: the run's]"
+)
+@options.rows_option
+@options.level_option("the run's")
 @options.quantiles_option
 @click.option(
     "--sum-by",
@@ -30,7 +33,6 @@ from curvefit.cli.command import Command
 @click.option(
     "--inverse", multiple=True, metavar="Y", help="For a formula, the x at this y, or a file of y."
 )
-@options.output_option
 @options.column_options
 @options.reading_options
 @options.resample_option

@@ -8,7 +8,7 @@ from curvefit.cli.options import output_option, run_argument
 
 @click.command(cls=Command, epilog="Example: curvefit report runs/sales -o sales.html")
 @run_argument
-@output_option
+@output_option("The report, as .html or .xlsx.")
 def report(run: Path | None, output: Path | None) -> None:
     """Write a run as one web page (.html) or workbook (.xlsx).
 

@@ -46,4 +46,4 @@ def train(
         console.print_json(result)
         return
     console.show(document_of(result))
-    console.say_files(Run=result.run, Figure=result.run / "plot.png")
+    console.say_files(result.run)

@@ -10,7 +10,7 @@ from curvefit.cli.command import Command
 @click.command(cls=Command, epilog="Example: curvefit update runs/sales last-week.csv -o next.csv")
 @click.argument("run", type=click.Path(path_type=Path))
 @click.argument("new", type=click.Path(allow_dash=True, readable=False))
-@options.output_option
+@options.rows_option
 @options.future_option
 @options.json_option
 @options.column_options
@@ -47,4 +47,4 @@ def update(
         console.print_json(result)
         return
     console.show(document_of(result))
-    console.say_files(Run=result.run, Figure=result.run / "plot.png", Rows=output)
+    console.say_files(result.run, output)

@@ -39,7 +39,7 @@ def diagnosis_document(found: ScoredDiagnosis) -> Document:
     sizes = f"window {found.window:,}, horizon {found.horizon:,}" if found.window else "regression"
     noun = "test window" if found.window else "example"
     return Document(
-        title=f"{found.model} on {found.dataset}",
+        title=f"{Path(found.model).name if found.results else found.model} on {found.dataset}",
         subtitle=f"{sizes}, {counted(found.test_windows, noun)}",
         answer=list(_answer(found)),
         figure=lambda ids: _figure(found),

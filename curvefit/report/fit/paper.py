@@ -55,10 +55,9 @@ class PaperOutputs:
     width: float
     """Of a figure, in millimetres."""
 
-    def write(self, stored: StoredFit, monitor: Monitor) -> None:
+    def write(self, stored: StoredFit) -> None:
         for path in self.paths:
             _write(stored, path, self.width)
-            monitor.note(f"Wrote {path}")
 
 
 def paper_outputs(
