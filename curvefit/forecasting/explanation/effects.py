@@ -15,7 +15,7 @@ from curvefit.forecasting.chain.closing.days import ClosingDays
 from curvefit.forecasting.chain.effects import Effects
 from curvefit.forecasting.chain.effects.evidence import LARGEST_LOG
 from curvefit.forecasting.chain.effects.model import EffectEstimate
-from curvefit.forecasting.chain.effects.terms import HOLIDAYS, Term
+from curvefit.forecasting.chain.effects.terms import HOLIDAYS, EffectTerm
 from curvefit.forecasting.explanation.source import Explained
 
 # Ends the name of the effect of a change that stays, with all its leads and lags.
@@ -50,7 +50,7 @@ class Effect:
 class _Own:
     """One series' effect. `sizes` are the estimate and its two bounds, in y's units."""
 
-    term: Term
+    term: EffectTerm
     estimate: EffectEstimate
     sizes: Floats
     positive: bool
@@ -162,7 +162,7 @@ def _mean(owns: Sequence[_Own], units: Floats, score: float) -> list[float]:
     return (sizes[:, 0].mean() + np.hypot(measuring, varying) * np.array([0, -1, 1])).tolist()
 
 
-def _name(term: Term, dataset: Dataset) -> str:
+def _name(term: EffectTerm, dataset: Dataset) -> str:
     if not term.lag:
         return term.name
     size, _, unit = str(replace(dataset.step, schedule=())).partition(" ")

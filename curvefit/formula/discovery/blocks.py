@@ -27,7 +27,7 @@ U = column(0)
 
 
 @dataclass(frozen=True)
-class Family:
+class BlockFamily:
     """Blocks of one form. A `logged` one is positive, and enters with a power that is estimated."""
 
     templates: list[Factor | None]
@@ -160,7 +160,7 @@ class Blocks:
     """
 
     def __init__(self, sample: Sample) -> None:
-        self.families: list[Family] = []
+        self.families: list[BlockFamily] = []
         self._parts: list[tuple[Any, ...]] = []
         self._sample = sample
         products = _products(sample)
@@ -216,7 +216,7 @@ class Blocks:
             labels = (np.full(len(kept), one) for one in (len(self.families), at))
             self._parts.append((values, scales[kept], lengths[kept] + own, *labels, kept))
         if len(self._parts) > before:
-            self.families.append(Family(templates, arguments, units, logged))
+            self.families.append(BlockFamily(templates, arguments, units, logged))
 
     def factors(self, block: int) -> Factors:
         family, at = self.families[self.family[block]], self._argument[block]

@@ -16,7 +16,7 @@ from curvefit.forecasting.chain.closing import Closing
 from curvefit.forecasting.chain.effects import part_name
 from curvefit.forecasting.chain.effects.evidence import open_rows
 from curvefit.forecasting.chain.effects.learning import asked_dates
-from curvefit.forecasting.chain.effects.terms import Term, columns_of, driver_terms
+from curvefit.forecasting.chain.effects.terms import EffectTerm, columns_of, driver_terms
 from curvefit.forecasting.chain.stage import Parts, end_of, hide
 from curvefit.forecasting.chain.wording import NAMED
 from curvefit.settings.schema import DataConfig
@@ -42,12 +42,12 @@ class Rule:
 
 @dataclass(frozen=True)
 class ClosingDays(Closing):
-    terms: tuple[Term, ...]
+    terms: tuple[EffectTerm, ...]
     rules: dict[str, Rule]
     period: int
     kind: Literal["closing days"] = "closing days"
 
-    def settled(self, dataset: Dataset) -> list[Term]:
+    def settled(self, dataset: Dataset) -> list[EffectTerm]:
         """The terms that close every series, and so have no other effect."""
         rules = [self.rules.get(one.id) for one in dataset.series]
         everywhere = (
@@ -113,7 +113,7 @@ def learn_closing_days(history: Dataset, period: int, config: DataConfig) -> Clo
     return ClosingDays(tuple(terms[at] for at in used), rules, period) if rules else None
 
 
-def _rule(series: Series, terms: Sequence[Term], columns: Floats, period: int) -> Rule | None:
+def _rule(series: Series, terms: Sequence[EffectTerm], columns: Floats, period: int) -> Rule | None:
     """The zeros before a launch, after a stop and on every Sunday are no evidence."""
     sold = np.flatnonzero(series.y)
     rows = np.flatnonzero(open_rows(series, period))

@@ -14,7 +14,13 @@ from curvefit.data.ingest.events import beside
 from curvefit.data.series import Dataset
 from curvefit.data.steps import DAY, Step, day_in_month
 from curvefit.errors import ConfigError, suggestion
-from curvefit.forecasting.chain.effects.terms import HOLIDAYS, MONTH, OPTIONAL, Term, day_spans
+from curvefit.forecasting.chain.effects.terms import (
+    HOLIDAYS,
+    MONTH,
+    OPTIONAL,
+    EffectTerm,
+    day_spans,
+)
 
 if TYPE_CHECKING:
     from holidays import HolidayBase
@@ -44,7 +50,7 @@ def require_dates(history: Dataset, flag: str) -> None:
 
 
 @lru_cache(maxsize=16)
-def holiday_terms(places: tuple[str, ...], years: range, step: Step) -> tuple[Term, ...]:
+def holiday_terms(places: tuple[str, ...], years: range, step: Step) -> tuple[EffectTerm, ...]:
     """One for each holiday of the countries or regions, and others for the days around them."""
     named: dict[str, set[int]] = defaultdict(set)
     for place in places:
@@ -69,7 +75,7 @@ def holiday_terms(places: tuple[str, ...], years: range, step: Step) -> tuple[Te
     return tuple(terms)
 
 
-def around(term: Term, step: Step, taken: Sequence[int] = ()) -> list[Term]:
+def around(term: EffectTerm, step: Step, taken: Sequence[int] = ()) -> list[EffectTerm]:
     """Optional terms for the rows just before and after those of `term`, less any day `taken`."""
     size = max(round(step.span / DAY), 1)
     unit, reach = ("day", AROUND) if size == 1 else ("week" if size == 7 else "step", 1)
@@ -84,7 +90,7 @@ def around(term: Term, step: Step, taken: Sequence[int] = ()) -> list[Term]:
 
 
 @lru_cache(maxsize=16)
-def month_terms(years: range) -> tuple[Term, ...]:
+def month_terms(years: range) -> tuple[EffectTerm, ...]:
     """The days on which bills fall due and wages are paid."""
     months = np.arange(12 * (years.start - 1970), 12 * (years.stop - 1970)).astype("datetime64[M]")
     first, last, first_working, last_working = (
@@ -104,7 +110,7 @@ def month_terms(years: range) -> tuple[Term, ...]:
     return tuple(_term(MONTH, name, own.tolist(), UNASKED) for name, own in days.items())
 
 
-def seen(terms: Iterable[Term], history: Dataset) -> list[Term]:
+def seen(terms: Iterable[EffectTerm], history: Dataset) -> list[EffectTerm]:
     """Without the optional terms that no past row has."""
     ends = np.concatenate([one.x[[0, -1]] for one in history.series])
     spans = day_spans(np.array([ends.min(), ends.max()]), history.step)
@@ -138,7 +144,7 @@ def _calendar(place: str, years: range) -> "HolidayBase":
     )
 
 
-def _moves(term: Term, months: int) -> bool:
+def _moves(term: EffectTerm, months: int) -> bool:
     periods = np.array(term.days).astype("datetime64[D]").astype("datetime64[M]").astype(int)
     return len(np.unique(periods % 12 // months)) > 1 and "observed" not in term.name
 
@@ -147,5 +153,5 @@ def _number(date: object) -> int:
     return int(np.datetime64(str(date), "D").astype(np.int64))
 
 
-def _term(source: str, name: str, days: Iterable[int], significance: float = 1.0) -> Term:
-    return Term(source, name, "days", significance, days=tuple(sorted(days)))
+def _term(source: str, name: str, days: Iterable[int], significance: float = 1.0) -> EffectTerm:
+    return EffectTerm(source, name, "days", significance, days=tuple(sorted(days)))

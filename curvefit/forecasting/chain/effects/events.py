@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from curvefit.data.ingest.events import event_of, read_events
 from curvefit.data.steps import DAY, Step
 from curvefit.forecasting.chain.effects.dates import around
-from curvefit.forecasting.chain.effects.terms import Term
+from curvefit.forecasting.chain.effects.terms import EffectTerm
 from curvefit.settings.schema import EventDays, Reading
 
 
-def event_terms(source: str | EventDays, reading: Reading, step: Step) -> list[Term]:
+def event_terms(source: str | EventDays, reading: Reading, step: Step) -> list[EffectTerm]:
     """Rows of one name are the same event, and so teach each other its effect.
 
     Each day of an event's window has an effect of its own, unless a row holds several days.
@@ -21,7 +21,9 @@ def event_terms(source: str | EventDays, reading: Reading, step: Step) -> list[T
     for name, first, last in spans:
         days[name if in_a_row == 1 else events[name]].update(range(first, last + 1))
     terms = [
-        Term(events[name], name, "days", days=tuple(sorted(own)), full=min(_longest(own), in_a_row))
+        EffectTerm(
+            events[name], name, "days", days=tuple(sorted(own)), full=min(_longest(own), in_a_row)
+        )
         for name, own in days.items()
     ]
     near = (one for term in terms if term.name == term.source for one in around(term, step))

@@ -8,7 +8,12 @@ import numpy as np
 from curvefit.data.arrays import Bools, Floats, Ints
 from curvefit.data.series import Dataset, Series
 from curvefit.forecasting.chain.effects.inference import Evidence
-from curvefit.forecasting.chain.effects.terms import Term, columns_of, driver_terms, like_prices
+from curvefit.forecasting.chain.effects.terms import (
+    EffectTerm,
+    columns_of,
+    driver_terms,
+    like_prices,
+)
 from curvefit.forecasting.chain.periods import Periods
 from curvefit.forecasting.chain.regression import Regression, background, regress
 from curvefit.forecasting.totals.hierarchy import without_totals
@@ -56,7 +61,9 @@ def column_ranges(columns: Floats) -> Floats:
     return np.where(ranges > 0, ranges, 1)
 
 
-def evidence_of(history: Dataset, terms: Sequence[Term], log: bool, nuisance: Nuisance) -> Evidence:
+def evidence_of(
+    history: Dataset, terms: Sequence[EffectTerm], log: bool, nuisance: Nuisance
+) -> Evidence:
     shape = (len(history.series), len(terms))
     evidence = Evidence(np.zeros((*shape, len(terms))), np.zeros(shape), np.ones(shape))
     for place, columns in enumerate(columns_of(terms, history, history.series)):
@@ -67,7 +74,7 @@ def evidence_of(history: Dataset, terms: Sequence[Term], log: bool, nuisance: Nu
     return evidence
 
 
-def shaped_drivers(history: Dataset, log: bool, nuisance: Nuisance) -> list[Term]:
+def shaped_drivers(history: Dataset, log: bool, nuisance: Nuisance) -> list[EffectTerm]:
     """The drivers' terms, each driver in logs or not as fits better. They start out as y is."""
     if not (names := like_prices(history)):
         return driver_terms(history, ())
@@ -86,7 +93,7 @@ def shaped_drivers(history: Dataset, log: bool, nuisance: Nuisance) -> list[Term
     return driver_terms(history, logged)
 
 
-def multiplies(history: Dataset, terms: dict[bool, list[Term]], nuisance: Nuisance) -> bool:
+def multiplies(history: Dataset, terms: dict[bool, list[EffectTerm]], nuisance: Nuisance) -> bool:
     """Whether `terms[True]` multiply y, and `terms[False]` do not rather add to it.
 
     With no terms, whether log y is likelier than y.

@@ -16,7 +16,12 @@ from curvefit.forecasting.chain.effects.evidence import (
     shaped_drivers,
 )
 from curvefit.forecasting.chain.effects.model import fit_effects
-from curvefit.forecasting.chain.effects.terms import Term, columns_of, driver_terms, like_prices
+from curvefit.forecasting.chain.effects.terms import (
+    EffectTerm,
+    columns_of,
+    driver_terms,
+    like_prices,
+)
 from curvefit.forecasting.chain.periods import Periods
 from curvefit.forecasting.chain.repairs import learn_outliers
 from curvefit.settings.schema import DataConfig
@@ -28,7 +33,11 @@ FEWEST_DAYS = 85
 
 
 def learn_effects(
-    history: Dataset, periods: Periods, config: DataConfig, automatic: bool, settled: Sequence[Term]
+    history: Dataset,
+    periods: Periods,
+    config: DataConfig,
+    automatic: bool,
+    settled: Sequence[EffectTerm],
 ) -> Effects | None:
     """Of the drivers, holidays and events; if `automatic`, also of the days of the month.
 
@@ -55,11 +64,15 @@ def learn_effects(
 
 
 def _fitted(
-    history: Dataset, dated: list[Term], settled: Sequence[Term], nuisance: Nuisance, rough: bool
+    history: Dataset,
+    dated: list[EffectTerm],
+    settled: Sequence[EffectTerm],
+    nuisance: Nuisance,
+    rough: bool,
 ) -> Effects | None:
     """A `rough` fit has no freedom to explain a shift away: no bend, lag or choice of form."""
 
-    def candidates(rows: Dataset, log: bool) -> list[Term]:
+    def candidates(rows: Dataset, log: bool) -> list[EffectTerm]:
         drivers = (
             [one for one in driver_terms(rows, like_prices(rows) * log) if one.significance == 1]
             if rough
@@ -84,8 +97,8 @@ def _fitted(
     return Effects(tuple(filter(None, models)), period) if any(models) else None
 
 
-def asked_dates(history: Dataset, config: DataConfig) -> list[Term]:
-    terms: list[Term] = []
+def asked_dates(history: Dataset, config: DataConfig) -> list[EffectTerm]:
+    terms: list[EffectTerm] = []
     if config.holidays:
         dates.require_dates(history, "--holidays")
         years = dates.years_of(history, config.horizon)
@@ -96,7 +109,7 @@ def asked_dates(history: Dataset, config: DataConfig) -> list[Term]:
     return terms
 
 
-def _following(history: Dataset, terms: Sequence[Term], period: int) -> list[Series]:
+def _following(history: Dataset, terms: Sequence[EffectTerm], period: int) -> list[Series]:
     """The series in which the rows of some term differ from those a season on either side."""
     lag = period if period * history.step.span <= 7 * DAY else 1
     lag = max(lag, round(DAY / history.step.span))

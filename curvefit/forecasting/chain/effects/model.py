@@ -17,7 +17,7 @@ from curvefit.forecasting.chain.effects.evidence import (
     sample_of,
 )
 from curvefit.forecasting.chain.effects.inference import VAGUE, group_p_value, pooled, select
-from curvefit.forecasting.chain.effects.terms import Term, columns_of, driver
+from curvefit.forecasting.chain.effects.terms import EffectTerm, columns_of, driver
 from curvefit.forecasting.chain.stage import end_of
 
 # Above this p-value an effect is not measurable, and is left out of the forecast.
@@ -65,12 +65,12 @@ class EffectModel:
     """Effects multiply where `log`, and otherwise add. `idle` sources show no measurable effect."""
 
     log: bool
-    terms: tuple[Term, ...]
+    terms: tuple[EffectTerm, ...]
     responses: dict[str, Response]
     idle: tuple[str, ...] = ()
 
     @property
-    def effects(self) -> list[Term]:
+    def effects(self) -> list[EffectTerm]:
         """What each of a response's `estimates` is of. A bend is part of its driver's effect."""
         return [term for term in self.terms if term.shape != "bend"]
 
@@ -81,7 +81,7 @@ class EffectModel:
 
 
 def fit_effects(
-    history: Dataset, candidates: Sequence[Term], log: bool, nuisance: Nuisance
+    history: Dataset, candidates: Sequence[EffectTerm], log: bool, nuisance: Nuisance
 ) -> EffectModel | None:
     evidence = evidence_of(sample_of(history), candidates, log, nuisance)
     chosen = select(evidence, np.array([term.significance for term in candidates]))
@@ -142,7 +142,7 @@ def _response(
     errors = _squared_errors(model, mean - coefficients, covariance) * np.outer(measured, measured)
     drivers = sum(term.shape != "days" for term in terms)
 
-    def estimate(effect: Term, lags: Collection[int]) -> EffectEstimate:
+    def estimate(effect: EffectTerm, lags: Collection[int]) -> EffectEstimate:
         place = terms.index(effect)
         slopes, usual = np.eye(1, len(terms), place)[0], None
         if not effect.is_switch:

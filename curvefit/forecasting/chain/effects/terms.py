@@ -23,7 +23,7 @@ WIDEST_RATIO = 20
 
 
 @dataclass(frozen=True)
-class Term:
+class EffectTerm:
     """One column. Its `source` is what the user gave: a driver, an event, "holidays".
 
     A driver's term is a `shape` of the known input `name`, `lag` rows earlier. Any other counts
@@ -67,7 +67,7 @@ class Term:
         return float((values > self.knot).mean()) if self.shape == "bend" else 1.0
 
 
-def driver_terms(history: Dataset, logged: Collection[str]) -> list[Term]:
+def driver_terms(history: Dataset, logged: Collection[str]) -> list[EffectTerm]:
     """The `logged` drivers are taken in logs: where y is too, a coefficient is an elasticity."""
     rows = np.median([one.observed.sum() for one in history.series])
     lags = (*LAGS, *LEADS, *LONGER_LAGS * int(rows >= MANY_ROWS))[: int(rows // 8)]
@@ -75,7 +75,7 @@ def driver_terms(history: Dataset, logged: Collection[str]) -> list[Term]:
     for name in history.known_names:
         values = np.concatenate([driver(history, one, name) for one in history.series])
         distinct = np.unique(values)
-        first = Term(history.column_of(name), name, "linear")
+        first = EffectTerm(history.column_of(name), name, "linear")
         # A total, or a resampled step, holds the share of its parts in which a switch was on.
         if distinct[0] >= 0 and distinct[-1] in (0, 1) and np.isin(values, (0, 1)).mean() > 0.5:
             first = replace(first, shape="switch")
@@ -84,7 +84,7 @@ def driver_terms(history: Dataset, logged: Collection[str]) -> list[Term]:
         terms += [first, *(replace(first, lag=lag, significance=OPTIONAL) for lag in lags)]
         if not first.is_switch and len(distinct) >= FEWEST_VALUES and rows >= 4 * FEWEST_VALUES:
             knots = np.setdiff1d(np.quantile(values, BENDS), distinct[[0, -1]]).tolist()
-            terms += [Term(first.source, name, "bend", OPTIONAL, knot=knot) for knot in knots]
+            terms += [EffectTerm(first.source, name, "bend", OPTIONAL, knot=knot) for knot in knots]
     return terms
 
 
@@ -106,7 +106,7 @@ def driver(dataset: Dataset, series: Series, name: str) -> Floats:
 
 
 def columns_of(
-    terms: Sequence[Term], dataset: Dataset, series: Sequence[Series]
+    terms: Sequence[EffectTerm], dataset: Dataset, series: Sequence[Series]
 ) -> Iterator[Floats]:
     """`(rows, terms)` for each of `series`. Neighbours with the same dates share that work."""
     dated = {place: np.array(term.days) for place, term in enumerate(terms) if term.shape == "days"}
