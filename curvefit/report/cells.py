@@ -4,7 +4,7 @@ from datetime import datetime, time
 from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
-from curvefit.report.document import Cell, Table
+from curvefit.report.document import Cell, Tabular
 from curvefit.text import UNDEFINED, fixed, number, percent
 
 if TYPE_CHECKING:
@@ -28,14 +28,14 @@ def count_cell(count: int | None) -> Cell:
     return Cell(UNDEFINED if count is None else f"{count:,}", count)
 
 
-def frame_table(frame: "DataFrame", most: int = 5000, where: str = "", title: str = "") -> Table:
+def frame_table(frame: "DataFrame", most: int = 5000, where: str = "", title: str = "") -> Tabular:
     """The first `most` rows. `where` tells the reader how to get the others."""
     shown = frame.head(most)
     header = [str(name) for name in frame.columns]
     columns = [shown.iloc[:, at] for at in range(len(header))]
     words = {name for name, one in zip(header, columns, strict=True) if one.dtype.kind not in "iuf"}
     caption = f"The first {most:,} of {len(frame):,} rows{where}." if len(frame) > most else ""
-    return Table(header, list(zip(*map(_cells, columns), strict=True)), words, caption, title)
+    return Tabular(header, list(zip(*map(_cells, columns), strict=True)), words, caption, title)
 
 
 def has_time(value: object) -> bool:

@@ -58,7 +58,7 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Table:
+class Tabular:
     """Names in the first column and in those of `words`; numbers in the others.
 
     A header may break at a newline where room is short. On a page, a long table can be searched
@@ -73,7 +73,7 @@ class Table:
     hint: str = ""
 
 
-Block = Heading | Paragraph | Facts | Table
+Block = Heading | Paragraph | Facts | Tabular
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from pandas import DataFrame
 
 from curvefit.data.ingest.inspection import Extent, Inspection
 from curvefit.report.cells import count_cell
-from curvefit.report.document import Cell, Document, Facts, Table
+from curvefit.report.document import Cell, Document, Facts, Tabular
 from curvefit.text import counted, listed
 
 
@@ -16,7 +16,7 @@ def inspection_document(found: Inspection) -> Document:
     ]
     rest = len(found.columns) - len(found.details)
     header = ("Column", "Number", "Kind", "Missing")
-    table = Table(header, columns, {"Kind"}, f"and {rest:,} more" if rest else "")
+    table = Tabular(header, columns, {"Kind"}, f"and {rest:,} more" if rest else "")
     seasons = listed([f"{season:,}" for season in found.seasons])
     facts = [
         ("x", _extent(found.x, "{} to {}")),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.forecasting.results import TrainRecord
 from curvefit.report.cells import number_cell, percent_cell, ratio_cell
-from curvefit.report.document import Cell, Facts, Table, Tone
+from curvefit.report.document import Cell, Facts, Tabular, Tone
 from curvefit.scoring.metrics import Errors
 from curvefit.text import UNDEFINED
 
@@ -50,11 +50,11 @@ def baseline_rows(baselines: Mapping[str, Errors], tone: Tone = "plain") -> list
     return [error_row(f"{name} baseline", errors, tone) for name, errors in baselines.items()]
 
 
-def score_table(rows: Sequence[Row], wanted: Iterable[str], title: str = "Scores") -> Table:
+def score_table(rows: Sequence[Row], wanted: Iterable[str], title: str = "Scores") -> Tabular:
     """With those of the `wanted` columns in which some row has a value."""
     header = [one for one in wanted if any(one in r and r[one].text != UNDEFINED for r in rows)]
     cells = [[row.get(one, "") for one in header] for row in rows]
-    return Table(header, cells, words={VERDICT}, title=title)
+    return Tabular(header, cells, words={VERDICT}, title=title)
 
 
 def meanings(titles: Iterable[str]) -> Facts:

@@ -10,7 +10,7 @@ from curvefit.data.arrays import Floats
 from curvefit.data.series import Series
 from curvefit.report import scores
 from curvefit.report.cells import number_cell
-from curvefit.report.document import Block, Cell, Heading, Paragraph, Sparkline, Table
+from curvefit.report.document import Block, Cell, Heading, Paragraph, Sparkline, Tabular
 from curvefit.scoring.metrics import Errors
 from curvefit.text import some
 
@@ -26,7 +26,7 @@ def telling_table(
     series: Mapping[str, Errors],
     columns: Sequence[str] = COLUMNS,
     telling: Mapping[str, str] | None = None,
-) -> Table:
+) -> Tabular:
     """Every series where there are few, or else the `telling` ones: the best, median and worst."""
     few = len(series) <= MOST_LISTED
     shown = dict.fromkeys(series, "") if few else telling or scores.telling_series(series)
@@ -92,7 +92,7 @@ def every_series(
     if not any(isinstance(row[1], Cell) and row[1].text for row in rows):
         header, rows = header[:1] + header[2:], [row[:1] + row[2:] for row in rows]
     yield Heading("Every series", "the doubtful ones first")
-    yield Table(header, rows, words={"Attention", "Outlook"}, title="Series")
+    yield Tabular(header, rows, words={"Attention", "Outlook"}, title="Series")
 
 
 def _worst_first(series: Mapping[str, Errors]) -> list[str]:

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from curvefit.diagnosis.findings import Diagnosis
 from curvefit.forecasting.results import Failure, Lead
 from curvefit.report.comparison.sentences import is_lead_real, what_happened
-from curvefit.report.document import Document, Table
+from curvefit.report.document import Document, Tabular
 from curvefit.report.scores import against_baselines
 
 MARKUP = "[bold]a[/] :smile: [/x]"
@@ -59,7 +59,7 @@ def test_users_text_stays_text(made, printed):
 def test_no_figure_is_cut_at_any_width(printed, width):
     cells = [f"-{n}.234e-10" for n in range(1, 9)]
     text = printed(
-        Document("", answer=[Table(["Name", *"abcdefgh"], [["温度" * 30, *cells]])]), width
+        Document("", answer=[Tabular(["Name", *"abcdefgh"], [["温度" * 30, *cells]])]), width
     )
     assert set(cells) <= set(text.split())
     assert text.count("温") % 30 == 0

@@ -9,7 +9,7 @@ from curvefit.diagnosis.findings import IdUse, ScoredDiagnosis
 from curvefit.diagnosis.storage import load_diagnosis
 from curvefit.report import scores
 from curvefit.report.cells import count_cell, ratio_cell
-from curvefit.report.document import Block, Cell, Document, Facts, Paragraph, Table, Tone
+from curvefit.report.document import Block, Cell, Document, Facts, Paragraph, Tabular, Tone
 from curvefit.runs.folder import Run
 from curvefit.text import UNDEFINED, counted, fixed, listed
 
@@ -60,7 +60,9 @@ def _answer(found: ScoredDiagnosis) -> Iterator[Block]:
             (Path(one.model).name, scores.verdict_cell(one.verdict), one.layer or "")
             for one in found.results
         ]
-        yield Table(("Training", "Verdict", "Layer"), rows, {"Verdict", "Layer"}, title="Trainings")
+        yield Tabular(
+            ("Training", "Verdict", "Layer"), rows, {"Verdict", "Layer"}, title="Trainings"
+        )
     verdict = scores.verdict_cell(found.verdict)
     if found.verdict == "unscaled":
         verdict = Cell(found.verdict, tone="warning")
@@ -78,7 +80,7 @@ def _evidence(found: ScoredDiagnosis) -> Iterator[Block]:
         own = scores.error_row("this model", found.test, "strong")
         yield scores.score_table([own, *scores.baseline_rows(found.baselines)], ERRORS)
     if found.trace:
-        yield Table(TRACE, list(_trace_rows(found)), {"Kind", "Shape", ""}, title="Layer trace")
+        yield Tabular(TRACE, list(_trace_rows(found)), {"Kind", "Shape", ""}, title="Layer trace")
     facts = [("Ids", f"'{row.layer}' {_ids(row.ids)}") for row in found.trace if row.ids]
     if facts := facts + [("Probes", one) for one in _probes(found)]:
         yield Facts(facts)

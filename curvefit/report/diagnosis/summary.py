@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from curvefit.diagnosis.layer_shapes import LayerState, Summary
 from curvefit.report.cells import count_cell
-from curvefit.report.document import Block, Cell, Document, Facts, Table
+from curvefit.report.document import Block, Cell, Document, Facts, Tabular
 from curvefit.text import UNDEFINED, counted
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def summary_document(summary: Summary) -> Document:
     size = counted(summary.parameters, "parameter")
     if summary.input_shape:
         size = f"{summary.input_shape} in, {summary.output_shape} out, {size}"
-    answer: list[Block] = [Table(HEADER, rows, {"Kind", "Output shape"}, title="Shapes")]
+    answer: list[Block] = [Tabular(HEADER, rows, {"Kind", "Output shape"}, title="Shapes")]
     if summary.notes:
         answer.append(Facts([("Note", note) for note in summary.notes]))
     return Document(summary.model, size, answer, rows=lambda: _rows(summary), rows_title="Layers")

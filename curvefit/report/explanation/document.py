@@ -15,7 +15,7 @@ from curvefit.forecasting.explanation.source import MODEL
 from curvefit.forecasting.explanation.structure import is_season
 from curvefit.forecasting.pipeline.plan import dataset_steps
 from curvefit.report.cells import number_cell, percent_cell
-from curvefit.report.document import Block, Document, Facts, Heading, Paragraph, Table
+from curvefit.report.document import Block, Document, Facts, Heading, Paragraph, Tabular
 from curvefit.text import listed, number, percent
 
 if TYPE_CHECKING:
@@ -223,13 +223,13 @@ def _details(explanation: Explanation) -> Iterator[Block]:
             for name, one in explanation.effects.items()
         ]
         header = ("Effect", "Counted", "Size", "From", "To", "Share")
-        yield Table(header, rows, words={"Counted"}, title="Effects")  # type: ignore[arg-type]
+        yield Tabular(header, rows, words={"Counted"}, title="Effects")  # type: ignore[arg-type]
     found: list[Oddity] = [*explanation.anomalies, *explanation.shifts, *explanation.closures]
     if found:
         yield Heading("Anomalies, shifts and closures")
         table = [[one.id, _x(one.x), _oddity(one)] for one in found[:ROWS_LISTED]]
         caption = f"The first {ROWS_LISTED:,} of {len(found):,}." * (len(found) > ROWS_LISTED)
-        yield Table(("Series", "When", "What"), table, ("When", "What"), caption, "Anomalies")
+        yield Tabular(("Series", "When", "What"), table, ("When", "What"), caption, "Anomalies")
 
 
 def _span(size: PartSize) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from curvefit.formula.results import Discovery, FitRecord
 from curvefit.report.cells import count_cell, number_cell
-from curvefit.report.document import Block, Cell, Facts, Paragraph, Table
+from curvefit.report.document import Block, Cell, Facts, Paragraph, Tabular
 from curvefit.text import counted, listed
 
 RULE = (
@@ -26,7 +26,7 @@ def short_list(discovery: Discovery, record: FitRecord) -> Iterator[Block]:
         for one in discovery.candidates
     ]
     header = ("From simple to accurate", "Size", "Held-out\nRMSE", "")
-    yield Table(header, rows, words=("",), title="Formulas")
+    yield Tabular(header, rows, words=("",), title="Formulas")
     left_out = discovery.left_out
     unused = f"{listed(left_out)}: no effect on {labels.y} was found." if left_out else None
     if not discovery.verdict:
@@ -37,7 +37,7 @@ def short_list(discovery: Discovery, record: FitRecord) -> Iterator[Block]:
         place = listed([f"{name} = {value:g}" for name, value in discovery.measure_next.items()])
         yield Paragraph(f"These fit equally well. They part at {place}, so measure there next.")
         rivals = [[Cell(one.formula), number_cell(one.value)] for one in discovery.rivals]
-        yield Table(("Formula", f"{labels.y} there"), rivals, title="Where they part")
+        yield Tabular(("Formula", f"{labels.y} there"), rivals, title="Where they part")
 
 
 def _refit(record: FitRecord) -> str:

@@ -10,7 +10,7 @@ from rich.console import Console
 from curvefit.formula.results import Fit, FitRecord, Parameter, StoredFit
 from curvefit.formula.results.rounding import plus_minus
 from curvefit.formula.storage import load_fit
-from curvefit.report.document import Block, Cell, Document, Facts, Heading, Paragraph, Table
+from curvefit.report.document import Block, Cell, Document, Facts, Heading, Paragraph, Tabular
 from curvefit.report.fit import discovery, sentences
 from curvefit.report.fit.estimates import estimates_frame, estimates_table, interval, interval_title
 from curvefit.report.media.terminal import rendered
@@ -109,7 +109,7 @@ def _status(fit: Fit) -> Cell:
     return Cell("converged", tone="good") if fit.converged else Cell("not converged", tone="fault")
 
 
-def _ranking(fit: Fit, most: int | None = None) -> Table:
+def _ranking(fit: Fit, most: int | None = None) -> Tabular:
     rows: list[list[str | Cell]] = [
         [
             one.name,
@@ -121,7 +121,7 @@ def _ranking(fit: Fit, most: int | None = None) -> Table:
     ]
     rest = len(fit.ranking) - len(rows)
     header = ("Family", "Parameters", "RSS", "AIC", "BIC", "Above best")
-    return Table(header, rows, caption=f"{rest} more, in --json" * bool(rest), title="Families")
+    return Tabular(header, rows, caption=f"{rest} more, in --json" * bool(rest), title="Families")
 
 
 def _many(record: FitRecord) -> Iterator[Block]:
@@ -133,7 +133,7 @@ def _many(record: FitRecord) -> Iterator[Block]:
         yield estimates_table("Derived", record.derived, record)
 
 
-def _curves(record: FitRecord, most: int | None = None) -> Table:
+def _curves(record: FitRecord, most: int | None = None) -> Tabular:
     """A row for each curve, with what is its own."""
     fits, first = list(record.fits.items())[:most], next(iter(record.fits.values()))
     common = {**(record.sharing.parameters if record.sharing else {}), **record.derived}
@@ -156,7 +156,7 @@ def _curves(record: FitRecord, most: int | None = None) -> Table:
     if rest := len(record.fits) - len(rows):
         remarks.append(f"{rest:,} more: -o FILE writes them all.")
     words = ("Family", "Parameters", "Status")
-    return Table(header + ["Status"] * mixed, rows, words, " ".join(remarks), "Curves")
+    return Tabular(header + ["Status"] * mixed, rows, words, " ".join(remarks), "Curves")
 
 
 def _cell(fit: Fit, name: str, record: FitRecord) -> Cell:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from curvefit.formula.results import FitRecord, Parameter
 from curvefit.formula.results.rounding import rounded, rounded_error
-from curvefit.report.document import Cell, Table
+from curvefit.report.document import Cell, Tabular
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -96,7 +96,7 @@ def interval_title(record: FitRecord) -> str:
 
 def estimates_table(
     title: str, values: Mapping[str, Parameter], record: FitRecord, extra: int = 0
-) -> Table:
+) -> Tabular:
     rows: list[list[str | Cell]] = [
         [
             name,
@@ -106,4 +106,4 @@ def estimates_table(
         ]
         for name, one in values.items()
     ]
-    return Table((title, "Value", "Std. error", interval_title(record)), rows, title=title)
+    return Tabular((title, "Value", "Std. error", interval_title(record)), rows, title=title)

@@ -16,7 +16,7 @@ from curvefit.forecasting.updating.review import load_review
 from curvefit.models.naive import SEASONAL
 from curvefit.report import scores, series
 from curvefit.report.cells import frame_table, number_cell
-from curvefit.report.document import Block, Document, Facts, Heading, Paragraph, Table
+from curvefit.report.document import Block, Document, Facts, Heading, Paragraph, Tabular
 from curvefit.report.forecast.summary import summary, telling_series, title
 from curvefit.report.forecast.update import with_review
 from curvefit.runs.folder import Run
@@ -72,7 +72,7 @@ def _answer(stored: StoredForecast, doubtful: dict[str, str]) -> Iterator[Block]
     yield _first_rows(stored)
 
 
-def _first_rows(stored: StoredForecast) -> Table:
+def _first_rows(stored: StoredForecast) -> Tabular:
     dataset, outlook = stored.dataset, stored.outlook
     count, horizon = outlook.future.mean.shape
     which = _foremost(stored)
@@ -107,7 +107,7 @@ def _foremost(stored: StoredForecast) -> Ints:
     return which[:MOST_SERIES_SHOWN]
 
 
-def _table(prediction: Prediction) -> Table:
+def _table(prediction: Prediction) -> Tabular:
     """With the digits that tell a forecast from its bounds, however large the level beside them."""
     frame = prediction.frame()
     table, figures = frame_table(in_own_columns(frame, prediction.dataset)), len(prediction.columns)

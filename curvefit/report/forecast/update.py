@@ -7,7 +7,7 @@ from curvefit.forecasting.updating.merging import Revision
 from curvefit.forecasting.updating.review import Previous, Review
 from curvefit.report import scores
 from curvefit.report.cells import number_cell
-from curvefit.report.document import Block, Cell, Document, Facts, Heading, Paragraph, Table
+from curvefit.report.document import Block, Cell, Document, Facts, Heading, Paragraph, Tabular
 from curvefit.text import counted, interval_held, number, percent, some
 
 COLUMNS = ("Series", "MAE", "WAPE", "Bias", "Coverage")
@@ -71,10 +71,10 @@ def _every_change(review: Review) -> Iterator[Block]:
             (one.id, one.x, number_cell(one.old, 6), number_cell(one.new, 6)) for one in revised
         ]
         yield Heading("Revised values")
-        yield Table(("Series", "At", "Was", "Is"), rows, {"At"}, title="Revised")
+        yield Tabular(("Series", "At", "Was", "Is"), rows, {"At"}, title="Revised")
     ids = [(one, "new") for one in review.new_ids] + [
         (one, "stopped") for one in review.stopped_ids
     ]
     if ids:
         yield Heading("New and stopped series")
-        yield Table(("Series", "Change"), ids, {"Change"}, title="New and stopped")
+        yield Tabular(("Series", "Change"), ids, {"Change"}, title="New and stopped")

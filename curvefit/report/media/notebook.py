@@ -10,7 +10,7 @@ from curvefit.display import Shown
 from curvefit.errors import RunError
 from curvefit.progress import Monitor
 from curvefit.report.cells import frame_table
-from curvefit.report.document import Document, Facts, Table
+from curvefit.report.document import Document, Facts, Tabular
 from curvefit.report.lookup import document_of
 from curvefit.report.media.page import fragment
 from curvefit.report.media.terminal import plain
@@ -26,7 +26,7 @@ QUIET_START, UPDATE_INTERVAL = 1.0, 0.25
 
 def html_of(result: Shown) -> str:
     document = _for_python(result)
-    if document.rows and not any(isinstance(block, Table) for block in document.answer):
+    if document.rows and not any(isinstance(block, Tabular) for block in document.answer):
         table = frame_table(document.rows(), SHOWN_ROWS, ": to_frame() has them all")
         document = replace(document, answer=[*document.answer, table])
     return fragment(document)
@@ -44,7 +44,7 @@ def _for_python(result: Shown) -> Document:
     document = document_of(result)
     notes, warnings = ([*map(in_python, texts)] for texts in (document.notes, document.warnings))
     answer, evidence = (
-        [replace(one, hint="") if isinstance(one, Table) else one for one in blocks]
+        [replace(one, hint="") if isinstance(one, Tabular) else one for one in blocks]
         for blocks in (document.answer, document.evidence)
     )
     return replace(document, answer=answer, evidence=evidence, notes=notes, warnings=warnings)

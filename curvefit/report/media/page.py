@@ -13,7 +13,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from curvefit.report.document import Block, Cell, Document, Sparkline, Table, parts
+from curvefit.report.document import Block, Cell, Document, Sparkline, Tabular, parts
 from curvefit.text import printable
 
 PAGE = "report.html"
@@ -67,7 +67,7 @@ def _figures(document: Document, phone: bool) -> dict[str, Markup]:
 
 
 def _capped(block: Block) -> Block:
-    if not isinstance(block, Table) or len(block.rows) <= MOST_ROWS:
+    if not isinstance(block, Tabular) or len(block.rows) <= MOST_ROWS:
         return block
     rest = f"These are the first {MOST_ROWS:,} of {len(block.rows):,}: an .xlsx report has all."
     return replace(block, rows=block.rows[:MOST_ROWS], caption=f"{block.caption} {rest}")

@@ -19,7 +19,7 @@ from curvefit.report.document import (
     Heading,
     Paragraph,
     Sparkline,
-    Table,
+    Tabular,
     unstyled,
     warning_facts,
 )
@@ -42,7 +42,7 @@ def workbook(document: Document) -> bytes:
         if document.rows:
             add_sheet(book, document.rows_title, document.rows())
         for before, block in zip([None, *blocks], blocks, strict=False):
-            if isinstance(block, Table) and block.title != first:
+            if isinstance(block, Tabular) and block.title != first:
                 heading = before.text if isinstance(before, Heading) else ""
                 writer.table(block.title or "Scores", *_without_pictures(block), heading)
         writer.prose("Notes", _words(document, blocks))
@@ -125,7 +125,7 @@ class _Sheets:
         return self._styles[key]
 
 
-def _without_pictures(table: Table) -> tuple[list[str], list[list[Cell]]]:
+def _without_pictures(table: Tabular) -> tuple[list[str], list[list[Cell]]]:
     pictures = {at for r in table.rows for at, cell in enumerate(r) if isinstance(cell, Sparkline)}
     kept = [at for at in range(len(table.header)) if at not in pictures]
     rows = [[row[at] for at in kept] for row in table.rows]
@@ -142,7 +142,7 @@ def _words(document: Document, blocks: Sequence[Block]) -> Iterator[tuple[str, s
     every = [*blocks, warning_facts(document.warnings), notes, Heading("Method"), *document.method]
     for block, after in zip(every, [*every[1:], None], strict=True):
         match block:
-            case Heading(text, detail) if after and not isinstance(after, Table):
+            case Heading(text, detail) if after and not isinstance(after, Tabular):
                 yield text, detail
             case Paragraph(text):
                 yield "", unstyled(text)

@@ -3,7 +3,7 @@ from dataclasses import replace
 from html.parser import HTMLParser
 
 from curvefit.forecasting.results import Failure, Lead
-from curvefit.report.document import Document, Table
+from curvefit.report.document import Document, Tabular
 from curvefit.report.media.page import fragment, page
 
 
@@ -54,7 +54,7 @@ def test_users_names_stay_text(made):
 
 
 def test_a_table_too_long_for_a_page_says_where_the_rest_is():
-    table = Table(["id"], [[f"s{n}"] for n in range(5001)])
+    table = Tabular(["id"], [[f"s{n}"] for n in range(5001)])
     found = Parsed(page(Document("Many", details=lambda: [table])))
     assert found.tags.count("td") == 5000
     assert "first 5,000 of 5,001: an .xlsx report has all" in found.text
