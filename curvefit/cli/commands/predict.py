@@ -21,7 +21,7 @@ from curvefit.cli.command import Command
     "--horizon", "--steps", "steps", type=int, help="Rows to forecast.  [default: the run's]"
 )
 @options.rows_option
-@options.level_option("the run's")
+@options.level_option("the run's, or 90 for a formula's y")
 @options.quantiles_option
 @click.option(
     "--sum-by",
