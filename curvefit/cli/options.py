@@ -42,6 +42,17 @@ def level_option(default: object) -> Decorator:
 rows_option = output_option("Write the rows as .csv, .tsv, .xlsx, .parquet or .json.")
 run_argument = click.argument("run", required=False, type=click.Path(path_type=Path))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+paper_options = together(
+    click.option(
+        "-o",
+        "--output",
+        "outputs",
+        multiple=True,
+        metavar="FILE",
+        help="Values as .csv, .xlsx, .md or .tex, or a figure as .pdf, .svg or .png. Repeat it.",
+    ),
+    click.option("--width", metavar="SIZE", help="That figure's: single, double, 89mm or 3.3in."),
+)
 config_option = click.option(
     "--config", type=click.Path(path_type=Path), metavar="FILE", help="A YAML config."
 )

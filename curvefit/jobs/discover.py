@@ -26,8 +26,9 @@ from curvefit.formula.reading.source import Settings, settings_from
 from curvefit.formula.reading.table import open_table
 from curvefit.formula.results import Found, StoredFit
 from curvefit.formula.storage import fingerprint
-from curvefit.jobs.fit import store_fit
+from curvefit.jobs.fit import File, store_fit
 from curvefit.progress import Monitor
+from curvefit.report.fit.paper import paper_outputs
 from curvefit.runs.catalogue import new_run, require_place
 from curvefit.runs.folder import CONFIG
 from curvefit.settings.schema import Column
@@ -57,7 +58,9 @@ def discover(
     time_budget: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
-    out: str | PathLike[str] | None = None,
+    output: File | Sequence[File] = (),
+    width: str | float | None = None,
+    out: File | None = None,
     force: bool = False,
     **reading: Any,
 ) -> DiscoverResult:
@@ -70,7 +73,9 @@ def discover(
     limits = limits_from(functions, max_size, time_budget, seed)
     columns = [x] if isinstance(x, Column) else x
     folder: Path | Literal[False] = Path(out) if out else False
-    return run_discovery(settings, columns, limits, python_monitor(), folder, force, jobs)
+    outputs = [output] if isinstance(output, str | PathLike) else output or ()
+    monitor = python_monitor()
+    return run_discovery(settings, columns, limits, monitor, folder, force, jobs, outputs, width)
 
 
 def run_discovery(
@@ -81,10 +86,13 @@ def run_discovery(
     out: Path | Literal[False] | None,
     force: bool = False,
     jobs: int | None = None,
+    outputs: Sequence[File] = (),
+    width: str | float | None = None,
 ) -> DiscoverResult:
     """`out` is as in `run_fit`."""
     [data] = reads = settings.source.tables
     require_place("fit", out or None, force, reads)
+    papers = paper_outputs(outputs, width, reads, out or None, monitor)
     table = open_table(data, settings.source.reading)
     source, names = chosen_columns(table, settings.source, x)
     curves = read_curve(table, source, names)
@@ -107,6 +115,7 @@ def run_discovery(
             run.write_text(CONFIG, repeat.as_yaml(curves.labels))
             store_fit(run, stored, monitor)
         folder = run.path
+    papers.write(stored)
     found = stored.record.discovery or finding.discovery
     return DiscoverResult(
         **vars(result_of(stored, folder)), candidates=found.candidates, left_out=found.left_out

@@ -88,6 +88,16 @@ def test_a_result_ends_with_its_files_and_fits_80_columns(cli, root):
     assert max(map(len, lines)) <= 80
 
 
+def test_discover_writes_what_fit_writes_and_spares_its_data(cli):
+    rows = "".join(f"{x},{3 * x + 0.01 * (-1) ** x}\n" for x in range(1, 31))
+    Path("line.csv").write_text(f"x,y\n{rows}")
+    line = ("discover", "line.csv", "--max-size", 2, "--functions", "none", "--jobs", 1, "-o")
+    cli(*line, "line.csv", status=1)
+    assert not Path("runs").exists() and Path("line.csv").read_text().endswith(rows)
+    assert cli(*line, "values.csv").stdout.endswith("Wrote:  values.csv\n")
+    assert pd.read_csv("values.csv")["value"].tolist() == pytest.approx([3], abs=0.01)
+
+
 def test_a_terminal_gets_short_predictions_and_a_list_of_runs_that_fits(cli, root, request):
     cli("train", root / "data/co2.csv", "--model", "linear")
     exact = pd.read_csv(io.StringIO(cli("predict", "--steps", 3).stdout))

@@ -22,6 +22,7 @@ from curvefit.cli.commands.fit import show_fit
     "--range", metavar="LOW:HIGH", help="Use only the rows with the first x in this range."
 )
 @options.level_option(95)
+@options.paper_options
 @options.json_option
 @options.together(
     click.option(
@@ -56,6 +57,8 @@ def discover(
     time_budget: float | None,
     seed: int,
     jobs: int | None,
+    outputs: tuple[str, ...],
+    width: str | None,
     out: Path | None,
     force: bool,
     as_json: bool,
@@ -74,5 +77,5 @@ def discover(
     settings = settings_from(None, {"source": (data,), **flags})
     limits = limits_from(functions, max_size, time_budget, seed)
     with console.terminal_monitor() as monitor:
-        result = run_discovery(settings, x, limits, monitor, out, force, jobs)
-    show_fit(result, as_json)
+        result = run_discovery(settings, x, limits, monitor, out, force, jobs, outputs, width)
+    show_fit(result, as_json, outputs)

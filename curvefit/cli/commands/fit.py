@@ -73,15 +73,7 @@ def _told_apart(
 @click.option("--profile", is_flag=True, default=None, help="Intervals from the likelihood itself.")
 @click.option("--range", metavar="LOW:HIGH", help="Fit only the rows with x in this range.")
 @options.level_option(95)
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    multiple=True,
-    metavar="FILE",
-    help="The values as .csv, .xlsx, .md or .tex, or a figure as .pdf, .svg or .png. Repeat it.",
-)
-@click.option("--width", metavar="SIZE", help="That figure's: single, double, 89mm or 3.3in.")
+@options.paper_options
 @options.json_option
 @options.together(
     click.option(
