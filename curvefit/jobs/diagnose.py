@@ -35,6 +35,7 @@ def diagnose(
     *,
     scaler: Any = None,
     y_scaler: Any = None,
+    gap: int | None = None,
     output: PathName | None = None,
     out: PathName | None = None,
     force: bool = False,
@@ -45,13 +46,15 @@ def diagnose(
     `data` is a series or a table in any form; for a Keras model also `(X, y)`, a `tf.data.Dataset`
     or an `.npz` file. A run needs none. `scaler` is what the values went through in training, and
     `y_scaler` the targets' own. `output` names a figure to draw, and `out` a folder to store the
-    diagnosis in. `settings` are the config's `data` keys, such as `y="sales"` or `window=24`, and
-    `gap`, the rows skipped between a window and its targets. Of a comparison's trainings, the
+    diagnosis in. `settings` are the config's `data` keys, such as `y="sales"` or `window=24`.
+    `gap` is the rows skipped between a window and its targets. Of a comparison's trainings, the
     result is the first with a fault.
     """
     if isinstance(scaler, tuple) and len(scaler) == 2 and y_scaler is None:
         scaler, y_scaler = scaler[0], "none" if scaler[1] is None else scaler[1]
     scalers = scaler, y_scaler
+    if gap is not None:
+        settings["gap"] = gap
     return run_diagnosis(model, data, scalers, settings, output, out, force, python_monitor())
 
 
