@@ -97,6 +97,7 @@ def _quality(fit: Fit, record: FitRecord) -> Facts:
         [
             ("Fit", sentences.measures(fit)),
             ("", f"AIC {fit.aic:.1f}  ·  BIC {fit.bic:.1f}  ·  {fit.dof:,} degrees of freedom"),
+            ("Rivals", sentences.about_rivals(fit)),
             ("Noise", sentences.about_noise(record, fit.dispersion)),
             ("Lack of fit", sentences.about_replicates(fit.lack_of_fit)),
             *(("" if at else "Correlations", line) for at, line in links),

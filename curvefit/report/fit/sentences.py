@@ -6,10 +6,12 @@ from itertools import combinations
 
 from curvefit.formula.results import Fit, FitRecord, FTest, Labels, Sharing, StoredFit
 from curvefit.formula.results.rounding import exponent
-from curvefit.text import fixed, listed, number
+from curvefit.text import fixed, listed, number, some
 
 MOST_CORRELATIONS, MOST_PEAKS = 8, 2
 SIGNIFICANT = 0.05
+# A gap in BIC below this is a Bayes factor under 20, which is no strong evidence.
+CLEAR_BIC = 6
 METHODS = {
     "normal": "The sum of squared residuals is minimised.",
     "poisson": "The Poisson likelihood of the counts is maximised.",
@@ -83,6 +85,16 @@ def _statistic(test: FTest) -> str:
     if test.df2 is None:
         return f"χ²({test.df1}) = {number(test.f * test.df1)}, {chance}"
     return f"F({test.df1}, {test.df2}) = {number(test.f)}, {chance}"
+
+
+def about_rivals(fit: Fit) -> str:
+    """The families that the winner does not clearly beat."""
+    close = [f"'{one.name}'" for one in fit.ranking[1:] if one.bic - fit.bic < CLEAR_BIC]
+    return (
+        f"No clear win over {some(close, 3)}. They agree on these points, and may part beyond them."
+        if close
+        else ""
+    )
 
 
 def correlations(fit: Fit) -> list[str]:
