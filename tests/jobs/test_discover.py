@@ -105,6 +105,12 @@ def test_the_report_says_how_to_refit_and_names_only_columns_that_decide(cli):
     assert "They part at t (s) = " in shown and "idle = " not in shown
 
 
+def test_a_name_with_an_apostrophe_is_quoted_as_a_person_would():
+    frame = table(lambda f: 2.7 * f.t, 0.01, 20, t=(1, 4)).set_axis(["G'", "G''"], axis=1)
+    shown = " ".join(str(found(frame, time_budget=1e-6)).split())
+    assert """in double quotes with a backslash before each backtick, and --y "G''".""" in shown
+
+
 def test_the_limits_hold_and_a_seed_repeats_on_any_number_of_cores():
     frame = table(lambda f: 2.7 * np.exp(-0.8 * f.t), 0.01, 50, t=(0.1, 4))
     one, two = (curvefit.discover(frame, functions="none", max_size=6, jobs=n) for n in (1, 2))

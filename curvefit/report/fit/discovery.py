@@ -42,9 +42,13 @@ def short_list(discovery: Discovery, record: FitRecord) -> Iterator[Block]:
 
 def _refit(record: FitRecord) -> str:
     """What `fit` needs besides the formula. Between double quotes a shell runs its backticks."""
-    quotes = " in single quotes" * ("`" in (record.formula or ""))
+    formula, y = record.formula or "", record.labels.y
+    quotes = " in single quotes" * ("`" in formula)
+    if "'" in formula:
+        quotes = " in double quotes with a backslash before each backtick"
+    name = f'"{y}"' if "'" in y and not set(y) & set('"`$!\\') else shlex.quote(y)
     noise = f" --noise {record.noise}" * (record.noise != "normal") + " --robust" * record.robust
-    return f"Give fit the formula{quotes}, and --y {shlex.quote(record.labels.y)}{noise}."
+    return f"Give fit the formula{quotes}, and --y {name}{noise}."
 
 
 def method(discovery: Discovery) -> Paragraph:
