@@ -63,4 +63,6 @@ def _phrase(series: Series, repair: Repair, dataset: Dataset) -> str:
     span = f"on {first}" if first == last else f"from {first} to {last}"
     size = counted(rows.stop - rows.start, "zero")
     size = number(series.y[rows].mean()) if repair.is_unexplained else size
-    return f"{size} {span}{whose(dataset, series)} (about {expected} is usual)"
+    adjusted = repair.is_unexplained and size != actual
+    usual = f"about {expected} is usual{', before known effects' * adjusted}"
+    return f"{size} {span}{whose(dataset, series)} ({usual})"

@@ -12,7 +12,7 @@ from curvefit.forecasting.chain.repairs.repair import Repair, runs
 # In standard deviations, for a long series. A short one knows its own less well, and needs more.
 THRESHOLD, SHORT = 5.0, 15
 # A tail can look heavy by chance. Whatever it looks like, a departure is far if it is this many
-# times any other, and this share of the usual value.
+# times any other, and as large as a fall to this share of the usual value.
 LEAD, GROSS = 2.0, 0.5
 LONGEST_SPIKE = 3
 # A value this many times any other is a typo, whatever the noise.
@@ -120,8 +120,8 @@ def _bound(departures: Floats, baseline: Baseline) -> Floats:
     sizes, bar = np.abs(departures), threshold(departures.shape[1])
     runner_up, largest = np.partition(sizes, -2)[:, -2], sizes.argmax(axis=1) - sizes.shape[1]
     expected = (baseline.level + baseline.pattern)[np.arange(len(sizes)), largest]
-    usual = np.where(baseline.log, 1, np.abs(expected))
-    alone = np.maximum(LEAD * runner_up * bar / THRESHOLD, GROSS * usual)
+    gross = np.where(baseline.log, -np.log(GROSS), GROSS * np.abs(expected))
+    alone = np.maximum(LEAD * runner_up * bar / THRESHOLD, gross)
     return np.maximum(np.minimum(bar * noise(departures), alone), bar * baseline.least_noise)
 
 
