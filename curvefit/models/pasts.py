@@ -31,7 +31,7 @@ def intermittent(past: Floats) -> Bools:
     return (zeros > INTERMITTENT_ZEROS * seen) & ~np.any(recent < 0, axis=0)
 
 
-class Scale:
+class PastScale:
     """Pasts on a scale near 1, as logs where that is asked and they are positive, and the way back.
 
     `unit` is what 1 on that scale is usually worth, so that errors of logs and of values compare.

@@ -16,7 +16,7 @@ import numpy as np
 from curvefit.data.arrays import Floats
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
-from curvefit.models.pasts import Scale, pasts_of
+from curvefit.models.pasts import PastScale, pasts_of
 from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.smoothing import Parameters, deseasoned, smooth
 from curvefit.models.spec import ModelSpec, deferred
@@ -69,7 +69,7 @@ class Smoother(Forecaster):
         for chunk in self._chunks(windows, len(GRIDS)):
             part, past = slice(done, done := done + len(chunk)), pasts_of(chunk, self.memory)
             for index, log in enumerate(self.logs):
-                scale = Scale(past, log)
+                scale = PastScale(past, log)
                 adjusted, seasonal = deseasoned(scale.past, self.seasons, self.horizon)
                 *own, weights = parameters[chunk.which, index].T
                 trends, _ = smooth(adjusted, Parameters(*own), self.horizon)
@@ -105,13 +105,13 @@ class Smoother(Forecaster):
         return np.concatenate([self._weighted_parameters(past) for past in pasts])
 
     def _weighted_parameters(self, past: Floats) -> Floats:
-        found = np.stack([self._best_parameters(Scale(past, log)) for log in self.logs], axis=1)
+        found = np.stack([self._best_parameters(PastScale(past, log)) for log in self.logs], axis=1)
         errors, rows = found[..., -1], np.count_nonzero(~np.isnan(past), axis=0)[:, None, None]
         weights = (errors.min(axis=(1, 2), keepdims=True) / errors) ** (TEMPERING * rows)
         found[..., -1] = weights / weights.sum(axis=(1, 2), keepdims=True)
         return found
 
-    def _best_parameters(self, scale: Scale) -> Floats:
+    def _best_parameters(self, scale: PastScale) -> Floats:
         """`(pasts, trends, 5)`: each grid's row with the least one-step error, and that error."""
         past, _ = deseasoned(scale.past, self.seasons, horizon=1)
         _, squares = smooth(past, Parameters(*np.vstack(GRIDS).T[:, :, None]), horizon=1)

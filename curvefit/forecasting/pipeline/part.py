@@ -42,9 +42,10 @@ SPARE_ORIGINS = 6
 
 @dataclass(frozen=True)
 class Issued:
-    """All that stands between a plan for the known inputs and a forecast.
+    """What turns a plan for the known inputs into a forecast.
 
-    `base` is the models' forecast, before the chain puts the known effects back.
+    `base` is the models' forecast, before the chain puts the known effects back. It depends on the
+    plan only where a model reads the series' drivers.
     """
 
     chain: Chain

@@ -15,7 +15,7 @@ from curvefit.data.arrays import Floats
 from curvefit.data.task import Task
 from curvefit.data.windows import Windows
 from curvefit.models.distribution import LEVELS, MEDIAN, Distribution
-from curvefit.models.pasts import Scale, bridged, pasts_of
+from curvefit.models.pasts import PastScale, bridged, pasts_of
 from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.models.spec import ModelSpec, deferred
 from curvefit.models.storage import save_parts
@@ -81,7 +81,7 @@ class Structural(Forecaster):
         random = np.random.default_rng(0)
         windows = task.panel.at(task.train_rows).sample(TEACHING_SERIES)
         past = bridged(pasts_of(windows, self.memory), self.seasons)
-        changes = [_Changes(Scale(past, log)) for log in self.logs]
+        changes = [_Changes(PastScale(past, log)) for log in self.logs]
         draws = random.random((FIRST_DRAWS, DIMENSIONS))
         for _ in range(MOST_ROUNDS):
             filters = (filter_of(one, max(len(past) - 1, 1), 1, self.seasons) for one in draws)
@@ -111,7 +111,8 @@ class Structural(Forecaster):
         """The candidates' forecasts are mixed on each scale, and then the scales' quantiles."""
         from scipy.special import stdtrit
 
-        scales, rows = [Scale(past, log) for log in self.logs], np.sum(~np.isnan(past), axis=0) - 1
+        scales = [PastScale(past, log) for log in self.logs]
+        rows = np.sum(~np.isnan(past), axis=0) - 1
         recency = RECENCY ** np.arange(len(past) - 1)
         counted = np.maximum(np.append(0, recency.cumsum())[rows], 1)
         evidence = np.empty((len(self.filters), len(scales), len(rows)))
@@ -137,7 +138,7 @@ class Structural(Forecaster):
 class _Changes:
     """A scale's pasts as every candidate reads them: from the last value, and newest first."""
 
-    def __init__(self, scale: Scale) -> None:
+    def __init__(self, scale: PastScale) -> None:
         changes = scale.past[-2::-1] - scale.past[-1]
         self._values, self._seen = np.nan_to_num(changes), 1.0 - np.isnan(changes)
         self._rows, self._log_unit = self._seen.sum(axis=0), np.log(scale.unit)
