@@ -26,6 +26,7 @@ def with_noise(curve: Curve, x: Floats, noise: Floats) -> Curve:
         curve,
         noise_at=[float(part.mean()) for part in np.array_split(x, bins)],
         noise=[float(np.median(part)) for part in np.array_split(noise, bins)],
+        noise_mix=[],
     )
 
 
