@@ -14,6 +14,7 @@ import statistics
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -165,7 +166,10 @@ def main():
     arguments = parser.parse_args()
     if arguments.contender:
         size = (1024, 3) if arguments.quick else (8192, 8)
-        print(json.dumps({name: CONTENDERS[arguments.contender](name, *size) for name in NETWORKS}))
+        # A process keeps the threads of its first network.
+        with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+            work = CONTENDERS[arguments.contender]
+            print(json.dumps({name: fresh.submit(work, name, *size).result() for name in NETWORKS}))
         return
     ratios = [f"{name} / ours" for name in (RELEASE, "Keras fit", "PyTorch")]
     firsts = ["First epoch (s)", f"Of {RELEASE} (s)"]

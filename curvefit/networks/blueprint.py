@@ -55,9 +55,11 @@ class Architecture:
     """`body` takes a scaled window `(batch, window, 1)` to any shape; the head is added to that.
 
     `defaults` gives keys of `model` and `training`. `by_range` asks for the training range on -1
-    to 1, the same for every window, and so rules out an anchor.
+    to 1, the same for every window, and so rules out an anchor. `chain` counts the recurrent
+    steps that a window takes one after another, where a batch may be cut in halves.
     """
 
     body: Callable[[Any, Blueprint], Any]
     defaults: Callable[[Traits], Mapping[str, Any]] = lambda traits: {}
     by_range: Callable[[ModelConfig], bool] = lambda settings: False
+    chain: Callable[[ModelConfig, int], int] = lambda settings, window: 0

@@ -7,7 +7,7 @@ dataset of like size, and no training leaves anything behind for the next to mee
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +43,16 @@ class Adam(NamedTuple):
     variance: Any
 
 
+class Slope(NamedTuple):
+    """A batch's mean loss and its gradient, with how many real windows and targets it held."""
+
+    loss: Any
+    gradient: Any
+    others: tuple[Any, ...]
+    windows: Any
+    targets: Any
+
+
 class Compiled:
     """`model` is the core network, of stock layers and without weights."""
 
@@ -52,8 +62,10 @@ class Compiled:
             self.model = core_model(blueprint)
             self._fast = with_fast_lstms(self.model)
         self.batch = min(max(FORECAST_VALUES // (blueprint.window + blueprint.horizon), 8), 128)
-        self.train = tf.function(self._train, jit_compile=True, autograph=False)
-        self._forecast = tf.function(self._outputs, jit_compile=True, autograph=False)
+        xla = partial(tf.function, jit_compile=True, autograph=False)
+        self.train, self._forecast = xla(self._train), xla(self._outputs)
+        self.train_in_halves = tf.function(self._train_in_halves, autograph=False)
+        self._half_slope, self._merged_update = xla(self._slope), xla(self._update_by_halves)
 
     def forecast(self, weights: Weights, inputs: Arrays) -> Floats:
         """Scaled forecasts `(windows, horizon)`."""
@@ -108,22 +120,69 @@ class Compiled:
 
         `rates` are from `adam_rates`. Returns the new state, and the sum of the windows' losses.
         """
-        size = batches.shape[1]
 
         def step(index: Any, adam: Adam, total: Any) -> tuple[Any, Adam, Any]:
-            inputs, targets, emphasis = self._gather(rows, series, batches[index])
-            real = tf.cast(index * size + tf.range(size) < count, tf.float32)
-            emphasis *= real[:, None]
-            parts = self._split(adam.weights.trainable)
-            with tf.GradientTape() as tape:
-                tape.watch(parts)
-                outputs, others, penalties = self._call(parts, adam.weights.others, inputs, True)
-                loss = weighted_loss(outputs - targets, emphasis, loss_name) + sum(penalties)
-            gradient = _joined(tape.gradient(loss, parts, unconnected_gradients="zero"))
-            adam = self._update(adam, gradient, tuple(others), rates[index])
-            return index + 1, adam, total + loss * tf.reduce_sum(real)
+            slope = self._slope(adam.weights, rows, series, batches, count, index, loss_name)
+            adam = self._update(adam, slope.gradient, slope.others, rates[index])
+            return index + 1, adam, total + slope.loss * slope.windows
 
-        return tf.while_loop(lambda index, *_: index * size < count, step, (0, adam, 0.0))[1:]
+        return _over_batches(step, adam, batches.shape[1], count)
+
+    def _train_in_halves(
+        self,
+        adam: Adam,
+        rows: Arrays,
+        series: Arrays,
+        batches: Any,
+        count: Any,
+        rates: Any,
+        loss_name: str,
+    ) -> tuple[Adam, Any]:
+        """`train`, with each half of a batch on its own thread. Its rows must not meet in a layer.
+
+        XLA would run the halves in turn, so TensorFlow runs the loop, and XLA its parts.
+        """
+        halves = tf.reshape(batches, (-1, batches.shape[1] // 2, 2))
+
+        def step(index: Any, adam: Adam, total: Any) -> tuple[Any, Adam, Any]:
+            slopes = [
+                self._half_slope(adam.weights, rows, series, halves, count, half, loss_name)
+                for half in (2 * index, 2 * index + 1)
+            ]
+            adam, loss = self._merged_update(adam, *slopes, tf.gather(rates, index))
+            return index + 1, adam, total + loss
+
+        return _over_batches(step, adam, batches.shape[1], count)
+
+    def _slope(
+        self,
+        weights: Weights,
+        rows: Arrays,
+        series: Arrays,
+        batches: Any,
+        count: Any,
+        index: Any,
+        loss_name: str,
+    ) -> Slope:
+        size = batches.shape[1]
+        # With `batches[index]`, XLA would compile this anew for every index.
+        inputs, targets, emphasis = self._gather(rows, series, tf.gather(batches, index))
+        real = tf.cast(index * size + tf.range(size) < count, tf.float32)
+        emphasis *= real[:, None]
+        parts = self._split(weights.trainable)
+        with tf.GradientTape() as tape:
+            tape.watch(parts)
+            outputs, others, penalties = self._call(parts, weights.others, inputs, True)
+            loss = weighted_loss(outputs - targets, emphasis, loss_name) + sum(penalties)
+        gradient = _joined(tape.gradient(loss, parts, unconnected_gradients="zero"))
+        counts = tf.reduce_sum(real), tf.reduce_sum(tf.sign(emphasis))
+        return Slope(loss, gradient, tuple(others), *counts)
+
+    def _update_by_halves(self, adam: Adam, one: Slope, two: Slope, rate: Any) -> tuple[Adam, Any]:
+        share = two.targets / tf.maximum(one.targets + two.targets, 1)
+        gradient = (1 - share) * one.gradient + share * two.gradient
+        loss = (1 - share) * one.loss + share * two.loss
+        return self._update(adam, gradient, one.others, rate), loss * (one.windows + two.windows)
 
     def _gather(self, rows: Arrays, series: Arrays, batch: Any) -> tuple[Arrays, Any, Any]:
         """The inputs, targets and targets' weights of one batch."""
@@ -171,6 +230,11 @@ def weighted_loss(errors: Any, weights: Any, name: str) -> Any:
     errors = errors * weights
     total = tf.reduce_sum(tf.square(errors) if name == "mse" else tf.abs(errors))
     return total / tf.maximum(tf.reduce_sum(tf.sign(weights)), 1)
+
+
+def _over_batches(step: Callable[..., Any], adam: Adam, size: int, count: Any) -> tuple[Adam, Any]:
+    start = (0, adam, 0.0)
+    return tf.while_loop(lambda at, *_: at * size < count, step, start, parallel_iterations=1)[1:]
 
 
 def _joined(parts: list[Any]) -> Any:

@@ -11,10 +11,13 @@ from contextlib import contextmanager, suppress
 
 from curvefit.api import OWN_PROCESS
 from curvefit.errors import ModelError
+from curvefit.parallel import available_cores
 
 # Multiplications in a batch's pass through a hidden layer. Below this, handing half of a product
-# to another thread costs more than it saves: a third of the epoch for LSTM(32).
+# to another thread saves nothing, and slows the jobs beside it.
 SMALL_LAYER = 4_000_000
+# Where a second thread for half of each batch was measured to save more than it costs.
+LONG_CHAIN, HALVED_UNITS, HALVED_BATCHES = 48, range(32, 97), range(16, sys.maxsize, 2)
 
 
 def require_tensorflow_backend() -> None:
@@ -53,17 +56,24 @@ def keras_defaults() -> Iterator[None]:
         random.setstate(state)
 
 
-def settle_threads(units: int | None, window: int, batch_size: int) -> None:
-    """One thread for a small network, in curvefit's own processes alone.
+def settle_threads(units: int | None, window: int, batch_size: int, chain: int) -> bool:
+    """One thread for a small network, or two for a long `chain`, in curvefit's own processes alone.
 
     TensorFlow fixes the number for good when it first computes. So the first network of a process
-    decides, and a number that the user chose stands.
+    decides, and a number that the user chose stands. Returns whether to train in half batches.
     """
     import tensorflow as tf
 
-    chosen = "TF_NUM_INTRAOP_THREADS" in os.environ
-    chosen |= bool(tf.config.threading.get_intra_op_parallelism_threads())
-    small = units and units * (units + window) * batch_size < SMALL_LAYER
-    if small and not chosen and OWN_PROCESS in os.environ:
+    def threads() -> int:
+        given = os.environ.get("TF_NUM_INTRAOP_THREADS", "")
+        chosen = tf.config.threading.get_intra_op_parallelism_threads()
+        return chosen or (int(given) if given.isdecimal() else 0)
+
+    if not units or units * (units + window) * batch_size >= SMALL_LAYER:
+        return False
+    halves = chain >= LONG_CHAIN and units in HALVED_UNITS and batch_size in HALVED_BATCHES
+    halves = halves and available_cores() > 1 and not tf.config.get_visible_devices("GPU")
+    if OWN_PROCESS in os.environ and not threads() and "TF_NUM_INTRAOP_THREADS" not in os.environ:
         with suppress(RuntimeError):
-            tf.config.threading.set_intra_op_parallelism_threads(1)
+            tf.config.threading.set_intra_op_parallelism_threads(2 if halves else 1)
+    return halves and threads() != 1

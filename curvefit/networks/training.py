@@ -50,7 +50,9 @@ class Progress:
 class Trainer:
     """Trains `network` on `examples`. `config` has its defaults filled in."""
 
-    def __init__(self, network: Compiled, examples: Examples, config: TrainingConfig) -> None:
+    def __init__(
+        self, network: Compiled, examples: Examples, config: TrainingConfig, in_halves: bool = False
+    ) -> None:
         self.network, self.examples, self.config = network, examples, config
         self.name = network.blueprint.settings.name
         self.epochs = config.epochs or 1
@@ -61,6 +63,7 @@ class Trainer:
         self.call_steps = math.ceil(EPOCH_WINDOWS / self.batch)
         self.rate = config.learning_rate or 0.0
         self.data = tf.nest.map_structure(tf.constant, (examples.rows, examples.series))
+        self._train = network.train_in_halves if in_halves else network.train
         held = examples.validation
         self._forecast_held = network.forecaster(held.inputs) if held else None
 
@@ -105,7 +108,7 @@ class Trainer:
             rates = self._rates((number - 1) * self.epoch_steps + call * self.call_steps)
             # A function takes tensors faster than it converts arrays.
             steps = map(tf.constant, (self._batches(order), len(order), rates))
-            adam, loss = self.network.train(adam, *self.data, *steps, self.config.loss)
+            adam, loss = self._train(adam, *self.data, *steps, self.config.loss)
             total += float(loss)
         val_loss = self._validation_loss(adam.weights)
         if not (

@@ -37,14 +37,39 @@ def test_another_backend_is_named(curve, split, fit, wave, monkeypatch):
         fit(split(curve(wave))[0])
 
 
-@pytest.mark.parametrize(("own", "expected"), [(False, []), (True, [1])])
-def test_threads_are_tuned_only_in_our_own_process(monkeypatch, own, expected):
-    asked, threading = [], tf.config.threading
-    monkeypatch.setattr(threading, "get_intra_op_parallelism_threads", lambda: 0)
-    monkeypatch.setattr(threading, "set_intra_op_parallelism_threads", asked.append)
-    for name in ("TF_NUM_INTRAOP_THREADS", OWN_PROCESS):
-        monkeypatch.delenv(name, raising=False)
-    if own:
-        monkeypatch.setenv(OWN_PROCESS, "1")
-    settle_threads(units=32, window=50, batch_size=64)
-    assert asked == expected
+@pytest.fixture
+def asked(monkeypatch):
+    """The thread counts that are set, in a process of curvefit's own with four cores and no GPU."""
+    counts, threading = [], tf.config.threading
+    monkeypatch.setattr(threading, "get_intra_op_parallelism_threads", lambda: sum(counts))
+    monkeypatch.setattr(threading, "set_intra_op_parallelism_threads", counts.append)
+    monkeypatch.setattr(tf.config, "get_visible_devices", lambda kind: [])
+    monkeypatch.setattr("curvefit.networks.host.available_cores", lambda: 4)
+    monkeypatch.delenv("TF_NUM_INTRAOP_THREADS", raising=False)
+    monkeypatch.setenv(OWN_PROCESS, "1")
+    return counts
+
+
+@pytest.mark.parametrize(
+    ("units", "batch", "chain", "threads"),
+    [(32, 64, 13, [1]), (32, 64, 64, [2]), (32, 63, 64, [1]), (8, 64, 64, [1]), (512, 64, 64, [])],
+)
+def test_only_a_long_chain_gets_a_second_thread(asked, units, batch, chain, threads):
+    assert settle_threads(units, 64, batch, chain) == (threads == [2])
+    assert asked == threads
+
+
+def test_threads_are_tuned_only_in_our_own_process(asked, monkeypatch):
+    monkeypatch.delenv(OWN_PROCESS)
+    assert not settle_threads(32, 64, 64, chain=13)
+    assert settle_threads(32, 64, 64, chain=64)
+    assert asked == []
+
+
+def test_batches_stay_whole_with_one_thread_or_a_gpu(asked, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TF_NUM_INTRAOP_THREADS", "1")
+        assert not settle_threads(32, 64, 64, chain=64)
+    monkeypatch.setattr(tf.config, "get_visible_devices", lambda kind: [kind])
+    assert not settle_threads(32, 64, 64, chain=64)
+    assert asked == [1]

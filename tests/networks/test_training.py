@@ -23,12 +23,12 @@ SMALL = ModelConfig(name="dense", units=16, depth=1, anchor="last", dropout=0.1)
 CONSTRAINED = {"units": 4, "kernel_regularizer": "l2", "kernel_constraint": "unit_norm"}
 
 
-def training_of(task, settings=SMALL, **keys):
+def training_of(task, settings=SMALL, in_halves=False, **keys):
     blueprint = Blueprint(settings, task.window, task.horizon)
     scaling = fit_scaling(task.panel.series, task.train_rows, log=False)
     examples = examples_of(task, training_windows(task), blueprint, scaling, {})
     config = {"epochs": 3, "batch_size": 64, "learning_rate": 0.01, "loss": "mse"} | keys
-    return Trainer(compiled(blueprint), examples, TrainingConfig(**config))
+    return Trainer(compiled(blueprint), examples, TrainingConfig(**config), in_halves)
 
 
 def same_weights(one, other):
@@ -89,6 +89,20 @@ def test_the_loop_reaches_the_weights_of_keras_fit(curve, split, wave, settings,
 
     assert np.abs(progress.kept.trainable - start.trainable).max() > 0.03
     assert_allclose(progress.kept.trainable, weights_of(stock).trainable, atol=2e-5)
+
+
+@pytest.mark.parametrize("batch_size", [64, 16], ids=["an empty half", "a short half"])
+def test_half_batches_reach_the_weights_of_whole_ones(curve, split, wave, batch_size):
+    # Gaps leave the halves with unlike numbers of targets.
+    task, _ = split(curve(wave, observed=np.random.default_rng(0).random(400) > 0.15))
+    settings = ModelConfig(name="lstm", units=6, patch=3)
+    trainings = [training_of(task, settings, cut, batch_size=batch_size) for cut in (False, True)]
+    start = weights_of(seeded_copy(trainings[0].network.model, seed=1))
+    whole, halves = (training.run(start, Monitor()) for training in trainings)
+
+    assert np.abs(halves.kept.trainable - start.trainable).max() > 0.03
+    assert_allclose(halves.kept.trainable, whole.kept.trainable, atol=2e-5)
+    assert_allclose(*([one.loss for one in run.history] for run in (halves, whole)), rtol=1e-4)
 
 
 def test_an_epoch_meets_every_window_once_in_a_new_order(curve, split, wave):

@@ -165,7 +165,9 @@ def fit_network(
 ) -> Fitted:
     windows, asked = training_windows(task), settings
     settings, training = resolve(settings, training, traits_of(task, len(windows)))
-    settle_threads(settings.units, task.window, batch_size(training, len(windows)))
+    batch = batch_size(training, len(windows))
+    chain = architecture(settings.name).chain(settings, task.window)
+    in_halves = settle_threads(settings.units, task.window, batch, chain)
     if asked.anchor not in (None, settings.anchor):
         monitor.note(f"An Embedding's levels are fixed, so {settings.name} takes no anchor.")
     scaling = _scaling_of(task, settings)
@@ -176,13 +178,13 @@ def fit_network(
     blueprint = Blueprint(settings, task.window, task.horizon, task.season, past, task.known, width)
     vectors = _series_vectors(layer, task, settings, monitor) if layer else None
     network = compiled(vectors.for_training(blueprint) if vectors else blueprint)
-    require_memory(network.model, max(batch_size(training, len(windows)), network.batch))
+    require_memory(network.model, max(batch, network.batch))
 
     core = seeded_copy(network.model, training.seed)
     if vectors:
         vectors.lend(core)
     examples = examples_of(task, windows, blueprint, scaling, vectors.inputs if vectors else {})
-    progress = Trainer(network, examples, training).run(weights_of(core), monitor)
+    progress = Trainer(network, examples, training, in_halves).run(weights_of(core), monitor)
     assign(core, progress.kept)
     if vectors:
         vectors.take_back(core)

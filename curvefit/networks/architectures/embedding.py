@@ -24,5 +24,7 @@ def defaults(traits: Traits, levels: int) -> dict[str, Any]:
     return recurrent.defaults(traits) | {"levels": levels, "log": False}
 
 
-EMBEDDING = Architecture(body, partial(defaults, levels=2), by_range=lambda settings: True)
-BINNED = Architecture(body, partial(defaults, levels=64), by_range=lambda settings: True)
+EMBEDDING, BINNED = (
+    Architecture(body, partial(defaults, levels=levels), lambda settings: True, recurrent.chain)
+    for levels in (2, 64)
+)

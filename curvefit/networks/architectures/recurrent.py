@@ -7,6 +7,7 @@ from typing import Any
 from keras import layers
 
 from curvefit.networks.blueprint import Architecture, Blueprint, Traits
+from curvefit.settings.schema import ModelConfig
 
 # Each step costs the same, and memory fades over them. So a window is read in patches, of about
 # the cube root of its length, and never in more steps than this.
@@ -44,5 +45,11 @@ def defaults(traits: Traits) -> dict[str, Any]:
     }
 
 
-LSTM = Architecture(body, defaults)
-GRU = Architecture(partial(body, kind=layers.GRU), defaults)
+def chain(settings: ModelConfig, window: int) -> int:
+    """Nothing with Dropout, whose one random state the halves of a batch cannot share."""
+    steps = math.ceil(window / (settings.patch or 1))
+    return 0 if settings.dropout else steps * (settings.depth or 1)
+
+
+LSTM = Architecture(body, defaults, chain=chain)
+GRU = Architecture(partial(body, kind=layers.GRU), defaults, chain=chain)
