@@ -62,10 +62,9 @@ class Compiled:
             self.model = core_model(blueprint)
             self._fast = with_fast_lstms(self.model)
         self.batch = min(max(FORECAST_VALUES // (blueprint.window + blueprint.horizon), 8), 128)
-        xla = partial(tf.function, jit_compile=True, autograph=False)
-        self.train, self._forecast = xla(self._train), xla(self._outputs)
-        self.train_in_halves = tf.function(self._train_in_halves, autograph=False)
-        self._half_slope, self._merged_update = xla(self._slope), xla(self._update_by_halves)
+        self.train, self._forecast = _traced(self._train), _traced(self._outputs)
+        self.train_in_halves = _traced(self._train_in_halves, xla=False)
+        self._half_slope, self._merged_update = map(_traced, (self._slope, self._update_by_halves))
 
     def forecast(self, weights: Weights, inputs: Arrays) -> Floats:
         """Scaled forecasts `(windows, horizon)`."""
@@ -230,6 +229,11 @@ def weighted_loss(errors: Any, weights: Any, name: str) -> Any:
     errors = errors * weights
     total = tf.reduce_sum(tf.square(errors) if name == "mse" else tf.abs(errors))
     return total / tf.maximum(tf.reduce_sum(tf.sign(weights)), 1)
+
+
+def _traced(method: Callable[..., Any], xla: bool = True) -> Any:
+    # Of a bare method, TensorFlow counts all networks' traces as one's, and warns of retracing.
+    return tf.function(partial(method), jit_compile=xla, autograph=False)
 
 
 def _over_batches(step: Callable[..., Any], adam: Adam, size: int, count: Any) -> tuple[Adam, Any]:

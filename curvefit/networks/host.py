@@ -64,16 +64,16 @@ def settle_threads(units: int | None, window: int, batch_size: int, chain: int) 
     """
     import tensorflow as tf
 
-    def threads() -> int:
-        given = os.environ.get("TF_NUM_INTRAOP_THREADS", "")
-        chosen = tf.config.threading.get_intra_op_parallelism_threads()
-        return chosen or (int(given) if given.isdecimal() else 0)
-
     if not units or units * (units + window) * batch_size >= SMALL_LAYER:
         return False
     halves = chain >= LONG_CHAIN and units in HALVED_UNITS and batch_size in HALVED_BATCHES
     halves = halves and available_cores() > 1 and not tf.config.get_visible_devices("GPU")
-    if OWN_PROCESS in os.environ and not threads() and "TF_NUM_INTRAOP_THREADS" not in os.environ:
+    given = os.environ.get("TF_NUM_INTRAOP_THREADS")
+    threads = tf.config.threading.get_intra_op_parallelism_threads()
+    if OWN_PROCESS not in os.environ:
+        return halves and str(threads or given) != "1"
+    if not threads and given is None:
         with suppress(RuntimeError):
             tf.config.threading.set_intra_op_parallelism_threads(2 if halves else 1)
-    return halves and threads() != 1
+    # Halves round differently from wholes, so an earlier network's one thread must not decide.
+    return halves and given != "1"

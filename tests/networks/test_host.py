@@ -66,6 +66,12 @@ def test_threads_are_tuned_only_in_our_own_process(asked, monkeypatch):
     assert asked == []
 
 
+def test_halving_does_not_depend_on_an_earlier_network(asked):
+    assert not settle_threads(32, 64, 64, chain=0)
+    assert settle_threads(32, 64, 64, chain=64)
+    assert asked == [1]
+
+
 def test_batches_stay_whole_with_one_thread_or_a_gpu(asked, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("TF_NUM_INTRAOP_THREADS", "1")

@@ -6,6 +6,7 @@ import pytest
 import tensorflow as tf
 import yaml
 from numpy.testing import assert_allclose, assert_array_equal
+from tensorflow.python.eager.polymorphic_function import polymorphic_function
 
 from curvefit.data.features.scaling import fit_scaling
 from curvefit.errors import DataError, ModelError
@@ -215,6 +216,14 @@ def test_trainings_share_one_compilation_and_nothing_else(curve, split, fit, wav
     assert_array_equal(first.model.forecast(test), forecasts)
     assert compiled(first.model.blueprint) is network
     assert network.train.experimental_get_tracing_count() == traces
+
+
+def test_a_sweep_of_networks_draws_no_warning_of_retracing(curve, split, fit, wave, caplog):
+    # TensorFlow warns only twice in a process.
+    polymorphic_function._frequent_tracing_detector_manager._detectors.clear()
+    for units in range(3, 8):
+        fit(split(curve(wave))[0], model={"units": units}, epochs=1)
+    assert "retracing" not in caplog.text
 
 
 def test_a_time_budget_ends_the_epochs(curve, split, fit, wave):
