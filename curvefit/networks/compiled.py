@@ -64,7 +64,8 @@ class Compiled:
         self.batch = min(max(FORECAST_VALUES // (blueprint.window + blueprint.horizon), 8), 128)
         self.train, self._forecast = _traced(self._train), _traced(self._outputs)
         self.train_in_halves = _traced(self._train_in_halves, xla=False)
-        self._half_slope, self._merged_update = map(_traced, (self._slope, self._update_by_halves))
+        self._half_slope = _traced(self._slope)
+        self._merged_update = _traced(self._update_by_halves)
 
     def forecast(self, weights: Weights, inputs: Arrays) -> Floats:
         """Scaled forecasts `(windows, horizon)`."""
