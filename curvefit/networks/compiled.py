@@ -7,7 +7,7 @@ dataset of like size, and no training leaves anything behind for the next to mee
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,10 +62,12 @@ class Compiled:
             self.model = core_model(blueprint)
             self._fast = with_fast_lstms(self.model)
         self.batch = min(max(FORECAST_VALUES // (blueprint.window + blueprint.horizon), 8), 128)
-        self.train, self._forecast = _traced(self._train), _traced(self._outputs)
-        self.train_in_halves = _traced(self._train_in_halves, xla=False)
-        self._half_slope = _traced(self._slope)
-        self._merged_update = _traced(self._update_by_halves)
+        self._forecast = _traced(self._outputs)
+        self.train = _traced(partial(self._train, 1, self._slope, self._update))
+        # For a network whose rows meet in no layer. XLA would run the halves in turn, so
+        # TensorFlow runs this loop, on two threads, and XLA its parts.
+        halved = partial(self._train, 2, _traced(self._slope), _traced(self._update))
+        self.train_in_halves = _traced(halved, xla=False)
 
     def forecast(self, weights: Weights, inputs: Arrays) -> Floats:
         """Scaled forecasts `(windows, horizon)`."""
@@ -108,6 +110,9 @@ class Compiled:
 
     def _train(
         self,
+        cuts: int,
+        slope: Callable[..., Slope],
+        update: Callable[..., tuple[Adam, Any]],
         adam: Adam,
         rows: Arrays,
         series: Arrays,
@@ -118,41 +123,23 @@ class Compiled:
     ) -> tuple[Adam, Any]:
         """Learn from the first `count` windows of `batches`: `(steps, batch, [series, origin])`.
 
-        `rates` are from `adam_rates`. Returns the new state, and the sum of the windows' losses.
+        Each batch is cut in `cuts` parts. `rates` are from `adam_rates`. Returns the new state, and
+        the sum of the windows' losses.
         """
-
-        def step(index: Any, adam: Adam, total: Any) -> tuple[Any, Adam, Any]:
-            slope = self._slope(adam.weights, rows, series, batches, count, index, loss_name)
-            adam = self._update(adam, slope.gradient, slope.others, rates[index])
-            return index + 1, adam, total + slope.loss * slope.windows
-
-        return _over_batches(step, adam, batches.shape[1], count)
-
-    def _train_in_halves(
-        self,
-        adam: Adam,
-        rows: Arrays,
-        series: Arrays,
-        batches: Any,
-        count: Any,
-        rates: Any,
-        loss_name: str,
-    ) -> tuple[Adam, Any]:
-        """`train`, with each half of a batch on its own thread. Its rows must not meet in a layer.
-
-        XLA would run the halves in turn, so TensorFlow runs the loop, and XLA its parts.
-        """
-        halves = tf.reshape(batches, (-1, batches.shape[1] // 2, 2))
+        size = batches.shape[1]
+        parts = tf.reshape(batches, (-1, size // cuts, 2))
 
         def step(index: Any, adam: Adam, total: Any) -> tuple[Any, Adam, Any]:
             slopes = [
-                self._half_slope(adam.weights, rows, series, halves, count, half, loss_name)
-                for half in (2 * index, 2 * index + 1)
+                slope(adam.weights, rows, series, parts, count, cuts * index + at, loss_name)
+                for at in range(cuts)
             ]
-            adam, loss = self._merged_update(adam, *slopes, tf.gather(rates, index))
+            adam, loss = update(adam, slopes, tf.gather(rates, index))
             return index + 1, adam, total + loss
 
-        return _over_batches(step, adam, batches.shape[1], count)
+        return tf.while_loop(
+            lambda index, *_: index * size < count, step, (0, adam, 0.0), parallel_iterations=1
+        )[1:]
 
     def _slope(
         self,
@@ -178,12 +165,6 @@ class Compiled:
         counts = tf.reduce_sum(real), tf.reduce_sum(tf.sign(emphasis))
         return Slope(loss, gradient, tuple(others), *counts)
 
-    def _update_by_halves(self, adam: Adam, one: Slope, two: Slope, rate: Any) -> tuple[Adam, Any]:
-        share = two.targets / tf.maximum(one.targets + two.targets, 1)
-        gradient = (1 - share) * one.gradient + share * two.gradient
-        loss = (1 - share) * one.loss + share * two.loss
-        return self._update(adam, gradient, one.others, rate), loss * (one.windows + two.windows)
-
     def _gather(self, rows: Arrays, series: Arrays, batch: Any) -> tuple[Arrays, Any, Any]:
         """The inputs, targets and targets' weights of one batch."""
         window, past = self.blueprint.window, self.blueprint.features
@@ -198,7 +179,9 @@ class Compiled:
         ahead = places[:, window:]
         return inputs, tf.gather(rows["values"], ahead), tf.gather(rows["weights"], ahead)
 
-    def _update(self, adam: Adam, gradient: Any, others: Any, rate: Any) -> Adam:
+    def _update(self, adam: Adam, slopes: list[Slope], rate: Any) -> tuple[Adam, Any]:
+        """One step from the parts of a batch, and the sum of its windows' losses."""
+        loss, gradient, others, windows, _ = reduce(_merged, slopes)
         mean = adam.mean + (gradient - adam.mean) * (1 - BETA_1)
         variance = adam.variance + (tf.square(gradient) - adam.variance) * (1 - BETA_2)
         trainable = adam.weights.trainable - rate * mean / (tf.sqrt(variance) + EPSILON)
@@ -206,7 +189,7 @@ class Compiled:
         if any(rules):
             pairs = zip(rules, self._split(trainable), strict=True)
             trainable = _joined([rule(part) if rule else part for rule, part in pairs])
-        return Adam(Weights(trainable, others), mean, variance)
+        return Adam(Weights(trainable, others), mean, variance), loss * windows
 
     def _call(self, parts: list[Any], others: Any, inputs: Arrays, training: bool) -> Any:
         return self._fast.stateless_call(
@@ -237,9 +220,12 @@ def _traced(method: Callable[..., Any], xla: bool = True) -> Any:
     return tf.function(partial(method), jit_compile=xla, autograph=False)
 
 
-def _over_batches(step: Callable[..., Any], adam: Adam, size: int, count: Any) -> tuple[Adam, Any]:
-    start = (0, adam, 0.0)
-    return tf.while_loop(lambda at, *_: at * size < count, step, start, parallel_iterations=1)[1:]
+def _merged(one: Slope, two: Slope) -> Slope:
+    targets = one.targets + two.targets
+    share = two.targets / tf.maximum(targets, 1)
+    loss = (1 - share) * one.loss + share * two.loss
+    gradient = (1 - share) * one.gradient + share * two.gradient
+    return Slope(loss, gradient, one.others, one.windows + two.windows, targets)
 
 
 def _joined(parts: list[Any]) -> Any:
