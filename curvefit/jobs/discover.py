@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
@@ -73,9 +72,8 @@ def discover(
     limits = limits_from(functions, max_size, time_budget, seed)
     columns = [x] if isinstance(x, Column) else x
     folder: Path | Literal[False] = Path(out) if out else False
-    outputs = [output] if isinstance(output, str | PathLike) else output or ()
     monitor = python_monitor()
-    return run_discovery(settings, columns, limits, monitor, folder, force, jobs, outputs, width)
+    return run_discovery(settings, columns, limits, monitor, folder, force, jobs, output, width)
 
 
 def run_discovery(
@@ -86,7 +84,7 @@ def run_discovery(
     out: Path | Literal[False] | None,
     force: bool = False,
     jobs: int | None = None,
-    outputs: Sequence[File] = (),
+    outputs: File | Sequence[File] = (),
     width: str | float | None = None,
 ) -> DiscoverResult:
     """`out` is as in `run_fit`."""

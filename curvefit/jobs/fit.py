@@ -97,10 +97,9 @@ def fit(
     given |= {"noise": noise, "sigma": sigma, "x_sigma": x_sigma, "trials": trials}
     given |= {"robust": robust, "level": level, "profile": profile, "replicates": replicates}
     given |= reading
-    outputs = [output] if isinstance(output, str | PathLike) else output or ()
     folder: Path | Literal[False] = Path(out) if out else False
     settings = settings_from(config, given)
-    return run_fit(settings, python_monitor(), folder, force, outputs, width, jobs, scheduler)
+    return run_fit(settings, python_monitor(), folder, force, output, width, jobs, scheduler)
 
 
 def run_fit(
@@ -108,7 +107,7 @@ def run_fit(
     monitor: Monitor,
     out: Path | Literal[False] | None,
     force: bool = False,
-    outputs: Sequence[File] = (),
+    outputs: File | Sequence[File] = (),
     width: str | float | None = None,
     jobs: int = 1,
     scheduler: str | None = None,

@@ -61,14 +61,14 @@ class PaperOutputs:
 
 
 def paper_outputs(
-    outputs: Sequence[str | PathLike[str]],
+    outputs: str | PathLike[str] | Sequence[str | PathLike[str]],
     width: str | float | None,
     inputs: Sequence[object],
     out: Path | None,
     monitor: Monitor,
 ) -> PaperOutputs:
     """Refuse now whatever could not be written once the fit is done. `out` is its run's folder."""
-    paths = tuple(map(Path, outputs))
+    paths = tuple(map(Path, [outputs] if isinstance(outputs, str | PathLike) else outputs or ()))
     for path in paths:
         require_writable(path, *inputs)
         inside = out and path.resolve().is_relative_to(out.resolve())
