@@ -10,11 +10,12 @@ import pytest
 from curvefit.errors import ConfigError
 from curvefit.runs.outputs import write_table
 
+EXACT = {"y": lambda cell: float(cell or "nan")}
 READERS = {
-    "csv": lambda path: pd.read_csv(path, float_precision="round_trip"),
-    "txt": lambda path: pd.read_csv(path, float_precision="round_trip"),
-    "csv.gz": lambda path: pd.read_csv(path, float_precision="round_trip"),
-    "tsv": lambda path: pd.read_csv(path, sep="\t", float_precision="round_trip"),
+    "csv": lambda path: pd.read_csv(path, converters=EXACT),
+    "txt": lambda path: pd.read_csv(path, converters=EXACT),
+    "csv.gz": lambda path: pd.read_csv(path, converters=EXACT),
+    "tsv": lambda path: pd.read_csv(path, sep="\t", converters=EXACT),
     "XLSX": lambda path: pd.read_excel(path, engine="openpyxl"),
     "parquet": pd.read_parquet,
     "json": lambda path: pd.read_json(path, precise_float=True),
