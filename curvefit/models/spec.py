@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import Any, Literal
 
 from curvefit.data.task import Task
+from curvefit.errors import ModelError
 from curvefit.models.protocol import Fitted, Forecaster
 from curvefit.progress import Monitor
 from curvefit.settings.schema import ModelConfig, TrainingConfig
@@ -58,4 +59,14 @@ class ModelSpec:
 
 def deferred(path: str) -> Callable[..., Any]:
     """The function "module:name", imported at its first call: TensorFlow and ONNX load slowly."""
-    return lambda *arguments, **keywords: resolve_name(path)(*arguments, **keywords)
+    return lambda *arguments, **keywords: _imported(path)(*arguments, **keywords)
+
+
+def _imported(path: str) -> Callable[..., Any]:
+    try:
+        return resolve_name(path)
+    except Exception as error:  # Libraries whose versions clash fail in any way.
+        raise ModelError(
+            f"A library that this model needs cannot be imported ({error}). "
+            "Reinstall curvefit, so that its libraries' versions match."
+        ) from error

@@ -87,3 +87,16 @@ def test_a_run_whose_package_has_gone_says_so(cli, installed):
     (installed / "entry_points.txt").unlink()
     registry._outside.cache_clear()
     assert "'drift', is not installed" in cli("predict", status=1).stderr
+
+
+@pytest.mark.parametrize("failure", ["AttributeError", "ImportError"])
+def test_a_library_that_fails_to_import_is_not_taken_for_a_damaged_model(cli, installed, failure):
+    spec = "SPEC = ModelSpec('drift', fit, load=deferred('clashing:load'))"
+    (installed.parent / "drifting.py").write_text(
+        f"{PACKAGE}from curvefit.models.spec import deferred\n{spec}"
+    )
+    (installed.parent / "clashing.py").write_text(f"raise {failure}('too new')")
+    cli("train", *TRAIN, "--model", "drift")
+    message = " ".join(cli("predict", status=1).stderr.split())
+    assert "cannot be imported (too new). Reinstall curvefit" in message
+    assert "damaged" not in message
