@@ -16,6 +16,7 @@ DAY = 86_400.0
 WEEK = 7 * DAY
 YEAR = 365.25 * DAY
 HALF_MONTH_DAYS = 365.2425 / 24
+ONE_DAY, ONE_MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 MONDAY = np.datetime64("1970-01-05", "us")
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
@@ -84,7 +85,7 @@ class Step:
         elif self._code == "B":
             moved = np.busday_offset(days, counts, roll="backward")
         else:
-            moved = days + counts * round(self.span / DAY)
+            moved = days + counts * round(self.span / DAY) * ONE_DAY
         return self.utc(moved + (local - days))
 
     def clock_steps(self, x: Axis) -> Ints:
@@ -103,7 +104,7 @@ class Step:
 
     def day_of_half(self, halves: Ints) -> Axis:
         months, second = (halves // 2).astype("datetime64[M]"), halves % 2 == 1
-        middle = months.astype("datetime64[D]") + (_offset(self.frequency).day_of_month - 1)
+        middle = months + (_offset(self.frequency).day_of_month - 1) * ONE_DAY
         end = day_in_month(months, self._code[1:])
         return np.where(second == (self._code == "SMS"), middle, end)
 
@@ -222,7 +223,7 @@ class Step:
 def day_in_month(months: Axis, code: str) -> Axis:
     """The first or last day, or working day, of each month: MS, ME, BMS or BME."""
     end = code.endswith("E")
-    days = (months + end).astype("datetime64[D]") - end
+    days = months + end * ONE_MONTH - end * ONE_DAY
     if code.startswith("B"):
         return np.busday_offset(days, 0, roll="backward" if end else "forward")
     return days
@@ -230,7 +231,8 @@ def day_in_month(months: Axis, code: str) -> Axis:
 
 def _months_on(days: Axis, counts: Ints, code: str) -> Axis:
     months = days.astype("datetime64[M]")
-    moved = day_in_month(months + counts, code)
+    later = months + counts * ONE_MONTH
+    moved = day_in_month(later, code)
     if code.startswith("B") or code.endswith("E"):
         return moved
-    return np.minimum(moved + (days - months), day_in_month(months + counts, "ME"))
+    return np.minimum(moved + (days - months), day_in_month(later, "ME"))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvefit.data.arrays import Axis, Floats, Ints
-from curvefit.data.steps import DAY, Step, day_in_month
+from curvefit.data.steps import DAY, ONE_DAY, Step, day_in_month
 
 # In steps: how far x may stray either side of an even grid. Quarters rounded to one decimal stray
 # by 0.2, while steps that are truly uneven wander off without limit.
@@ -43,7 +43,7 @@ def find_spacing(x: Axis, starts: Ints, timezone: str | None) -> Spacing | None:
         # Where all series have the same x, the first speaks for them.
         if (found := find_spacing(x[:rows], starts[:1], timezone)) is None:
             return None
-        leaps = np.append(found.leaps, 0).astype(np.min_scalar_type(-found.leaps.max() - 1))
+        leaps = np.append(found.leaps, [0]).astype(np.min_scalar_type(-found.leaps.max() - 1))
         return replace(found, leaps=np.tile(leaps, len(starts))[:-1])
     if x.dtype.kind != "M":
         found = _even(x, starts)
@@ -152,7 +152,7 @@ def _by_months(days: Axis, starts: Ints, timezone: str | None) -> Spacing | None
     last = day_in_month(months, "ME")
     expected = {
         "ME": last,
-        "MS": np.minimum(months.astype(days.dtype) + usual, last),
+        "MS": np.minimum(months + usual * ONE_DAY, last),
         "BME": day_in_month(months, "BME"),
         "BMS": day_in_month(months, "BMS"),
     }

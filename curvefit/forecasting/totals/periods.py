@@ -8,7 +8,7 @@ import pandas as pd
 
 from curvefit.data.arrays import Axis, Bools, Floats, Ints
 from curvefit.data.series import Dataset
-from curvefit.data.steps import DAY, YEAR, Step
+from curvefit.data.steps import DAY, ONE_MONTH, YEAR, Step
 from curvefit.errors import ConfigError, suggestion
 from curvefit.forecasting.totals.closures import closed_rows, next_steps
 from curvefit.forecasting.totals.dependence import ErrorPaths, Patterns, pattern_weights
@@ -117,7 +117,8 @@ def _period_starts(x: Axis, period: str, step: Step) -> Axis:
     if period == WHOLE:
         return np.full(len(x), x[0])
     months = step.local(x).astype("datetime64[M]")
-    return step.utc((months - months.astype(int) % MONTHS[period]).astype("datetime64[us]"))
+    into = months.astype(int) % MONTHS[period] * ONE_MONTH
+    return step.utc((months - into).astype("datetime64[us]"))
 
 
 def _past(dataset: Dataset, which: Ints, start: Axis | None) -> pd.DataFrame:

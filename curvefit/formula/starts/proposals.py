@@ -76,7 +76,7 @@ class Proposal:
         swing = self.signal - trend @ np.linalg.lstsq(trend, self.signal)[0]
         binned = np.bincount(np.rint(x / cell).astype(int), swing).astype(np.float32)
         size = fft.next_fast_len(OVERSAMPLING * len(binned), real=True)
-        height = np.append(np.abs(fft.rfft(binned, size)), 0.0) + 1e-30
+        height = np.append(np.abs(fft.rfft(binned, size)), [0.0]) + 1e-30
         peaks = 1 + np.flatnonzero((height[1:-1] >= height[:-2]) & (height[1:-1] >= height[2:]))
         peaks = peaks[np.argsort(-height[peaks])[:SPECTRAL_PEAKS]] if len(peaks) else np.array([1])
         power = height[peaks].astype(float) ** 1.5

@@ -71,7 +71,9 @@ def test_a_series_in_each_row_needs_only_its_id():
     assert by_id(found) == {"H1": [0, 1, 2, 3, 4, 5], "H2": [9, 8, 7]}
 
 
-@pytest.mark.parametrize("steps", [np.arange(1990, 1996), np.datetime64("2020-01-30") + range(6)])
+@pytest.mark.parametrize(
+    "steps", [np.arange(1990, 1996), np.arange("2020-01-30", "2020-02-05", dtype="M8[D]")]
+)
 def test_years_or_dates_across_the_top_are_x(tmp_path, steps):
     path = tmp_path / "wide.csv"
     path.write_text(f"Land,Code,{','.join(map(str, steps))}\nA,a,1,2,3,4,5,7\nB,b,6,5,4,3,2,0\n")

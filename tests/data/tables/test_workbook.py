@@ -59,7 +59,8 @@ def test_24_o_clock_is_the_next_midnight(read, shown, mac):
             sheet.write_number(row + 1, 1, (row % 24 + 1) / 24, clock)
             sheet.write_number(row + 1, 2, row)
     assert_array_equal(
-        read(file.getvalue()).axis("Date"), np.datetime64("2024-01-01T01") + range(48)
+        read(file.getvalue()).axis("Date"),
+        np.arange("2024-01-01T01", "2024-01-03T01", dtype="M8[h]"),
     )
 
 

@@ -89,7 +89,7 @@ def test_residuals_are_scaled_by_the_errors_of_x_too():
 
 @pytest.mark.parametrize("first", ["0001-01-01", "9999-12-20"])
 def test_dates_at_the_calendars_ends_are_drawn(cli, first):
-    days = np.datetime64(first) + np.arange(12)
+    days = np.datetime64(first) + np.arange(12).astype("m8[D]")
     Path("d.csv").write_text("day,y\n" + "".join(f"{d},{n % 5}\n" for n, d in enumerate(days)))
     cli("fit", "d.csv", "line", "--out", "run", "-o", "fit.svg")
     assert Path("run/plot.png").is_file() and Path("fit.svg").is_file()
