@@ -16,7 +16,7 @@ from curvefit.data.ingest.resampling import (
 )
 from curvefit.data.ingest.spacing import STRAY, Spacing, find_spacing
 from curvefit.data.notes import written
-from curvefit.data.steps import DAY, MONDAY, Step
+from curvefit.data.steps import DAY, MONDAY, ONE_DAY, Step
 from curvefit.data.tables import Table
 from curvefit.errors import DataError
 from curvefit.settings.schema import DataConfig
@@ -131,7 +131,7 @@ def _partial_ends(x: Axis, starts: Axis, step: Step) -> tuple[bool, bool]:
         usual = (weekdays > NOTABLE * weekdays.max()).tolist()
         if np.ptp(x) < np.timedelta64(6, "D"):
             usual[:5] = [True] * 5
-        end = x[-1] + np.timedelta64(1, "D")
+        end = x[-1] + ONE_DAY
         before, after = np.busday_count([starts[0], end], [x[0], stops[-1]], usual)
         # One day at the start is more often a holiday than a late beginning.
         return before > step.span / DAY / 20, after > 0

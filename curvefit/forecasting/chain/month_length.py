@@ -10,7 +10,7 @@ import numpy as np
 
 from curvefit.data.arrays import Axis, Bools, Floats
 from curvefit.data.series import Dataset, Series
-from curvefit.data.steps import DAY, YEAR, Step
+from curvefit.data.steps import DAY, ONE_MONTH, YEAR, Step
 from curvefit.data.windows import Windows
 from curvefit.forecasting.chain.stage import Stage, by_series, target_rows
 from curvefit.forecasting.chain.wording import NAMED
@@ -56,7 +56,7 @@ class MonthLength(Stage):
 def relative_lengths(x: Axis, step: Step) -> Floats:
     """The days in each x's month, over those in an average month."""
     months = step.local(x).astype("datetime64[M]")
-    following = months + np.timedelta64(1, "M")
+    following = months + ONE_MONTH
     days = following.astype("datetime64[D]") - months.astype("datetime64[D]")
     return days.astype(float) / (YEAR / DAY / 12)
 
